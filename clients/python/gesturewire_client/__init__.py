@@ -1,0 +1,18 @@
+"""Client for a gesturewire server. `gesturewire_client.watching` adds cameras and video files."""
+
+from gesturewire_client.protocol import Ack, Draining, Error, Gesture, Ready, Start, Summary
+from gesturewire_client.stream import DEFAULT_URL, Stream, StreamError, connect
+
+__all__ = [
+    "DEFAULT_URL",
+    "Ack",
+    "Draining",
+    "Error",
+    "Gesture",
+    "Ready",
+    "Start",
+    "Stream",
+    "StreamError",
+    "Summary",
+    "connect",
+]

@@ -1,0 +1,186 @@
+"""Version 1 of the wire format. The server and this client share these definitions."""
+
+import struct
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+STREAM_PATH = "/v1/stream"
+
+_HEADER = struct.Struct(">2sBBId")
+_MAGIC = b"GW"
+_VERSION = 1
+
+
+class Modality(IntEnum):
+    COLOUR = 0
+    DEPTH = 1
+    INFRARED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class FrameHeader:
+    seq: int
+    time_ms: float
+    modality: int = Modality.COLOUR
+
+    def pack(self) -> bytes:
+        return _HEADER.pack(_MAGIC, _VERSION, self.modality, self.seq, self.time_ms)
+
+
+def split_frame(message: bytes) -> tuple[FrameHeader | None, bytes]:
+    """Separate a binary message's header, if it has one, from its image. Raises ValueError on a broken header."""
+    if not message.startswith(_MAGIC):
+        return None, message
+    if len(message) < _HEADER.size:
+        raise ValueError(f"The frame's header is cut short: it needs {_HEADER.size} bytes, and then the image.")
+    _, version, modality, seq, time_ms = _HEADER.unpack_from(message)
+    if version != _VERSION:
+        raise ValueError(f"The frame's header has version {version}: this server speaks version {_VERSION}.")
+    return FrameHeader(seq, time_ms, modality), message[_HEADER.size :]
+
+
+class ErrorCode(StrEnum):
+    BAD_START = "bad_start"
+    BAD_TOKEN = "bad_token"
+    BAD_ORIGIN = "bad_origin"
+    BAD_MESSAGE = "bad_message"
+    BAD_HEADER = "bad_header"
+    BAD_TIMESTAMP = "bad_timestamp"
+    UNSUPPORTED_MODALITY = "unsupported_modality"
+    EMPTY_FRAME = "empty_frame"
+    NOT_AN_IMAGE = "not_an_image"
+    DAMAGED_IMAGE = "damaged_image"
+    TOO_MANY_PIXELS = "too_many_pixels"
+    MESSAGE_TOO_LARGE = "message_too_large"
+    SERVER_FULL = "server_full"
+    IDLE = "idle"
+    RESTARTING = "restarting"
+    INTERNAL = "internal"
+
+
+class _FromClient(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+_Threshold = Annotated[float, Field(gt=0, le=1)]
+
+
+class Start(_FromClient):
+    """A session's options. Detector settings that are left out take the model's defaults."""
+
+    type: Literal["start"] = "start"
+    model: str = "default"
+    mode: Literal["live", "lossless"] = "live"
+    mirrored: bool = False
+    rotation: Literal[0, 90, 180, 270] = 0
+    gestures: Annotated[list[str], Field(min_length=1)] | None = None
+    threshold: _Threshold | None = None
+    thresholds: dict[str, _Threshold] = {}
+    smoothing_ms: Annotated[float, Field(ge=0, le=10_000)] | None = None
+    cooldown_ms: Annotated[float, Field(ge=0, le=3_600_000)] | None = None
+    scores: bool = False
+    token: str | None = Field(default=None, repr=False)
+
+
+class Reset(_FromClient):
+    type: Literal["reset"] = "reset"
+
+
+class End(_FromClient):
+    type: Literal["end"] = "end"
+
+
+ClientMessage = Annotated[Start | Reset | End, Field(discriminator="type")]
+
+FrameStatus = Literal["processed", "skipped", "dropped", "rejected"]
+
+
+class Limits(BaseModel):
+    max_frame_bytes: int
+    max_frame_pixels: int
+    max_control_bytes: int
+
+
+class Ready(BaseModel):
+    type: Literal["ready"] = "ready"
+    session: str
+    model: str
+    gestures: list[str]
+    fps: float
+    max_in_flight: int
+    limits: Limits
+
+
+class Ack(BaseModel):
+    type: Literal["ack"] = "ack"
+    seq: int
+    status: FrameStatus
+    server_ms: float
+    scores: dict[str, float] | None = None
+    landmarks: list[tuple[float, float]] | None = None
+
+
+class Delay(BaseModel):
+    onset_ms: float
+    queue_ms: float
+    decode_ms: float
+    inference_ms: float
+    server_ms: float
+    capture_to_receipt_ms: float | None = None
+    """Added by the client library."""
+
+
+class Gesture(BaseModel):
+    type: Literal["gesture"] = "gesture"
+    id: str
+    label: str
+    confidence: float
+    seq: int
+    start_ms: float
+    time_ms: float
+    server_time: datetime
+    delay: Delay
+
+
+class Error(BaseModel):
+    type: Literal["error"] = "error"
+    code: str
+    message: str
+    fatal: bool
+    seq: int | None = None
+
+
+class Draining(BaseModel):
+    type: Literal["draining"] = "draining"
+    deadline_ms: float
+
+
+class Percentiles(BaseModel):
+    p50: float
+    p95: float
+    p99: float
+
+
+class Summary(BaseModel):
+    type: Literal["summary"] = "summary"
+    frames: dict[str, int]
+    gestures: int
+    server_ms: Percentiles | None = None
+    """From arrival to ack, over the latest processed frames."""
+
+
+ServerMessage = Annotated[Ready | Ack | Gesture | Error | Draining | Summary, Field(discriminator="type")]
+
+
+def describe_problems(error: ValidationError) -> str:
+    """One line that names each wrong field. It never repeats a field's value, which may be a token."""
+    problems = []
+    for problem in error.errors()[:5]:
+        place = ".".join(map(str, problem["loc"]))
+        reason = "unknown option" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append(f"{place}: {reason}" if place else reason)
+    return "; ".join(problems)

@@ -1,0 +1,181 @@
+"""One connection to a server: frames out under flow control, typed messages in."""
+
+import asyncio
+import ssl
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
+
+import websockets
+from pydantic import TypeAdapter, ValidationError
+
+from gesturewire_client.protocol import (
+    STREAM_PATH,
+    Ack,
+    Draining,
+    End,
+    Error,
+    FrameHeader,
+    Gesture,
+    Ready,
+    Reset,
+    ServerMessage,
+    Start,
+    Summary,
+)
+
+DEFAULT_URL = "ws://127.0.0.1:8000"
+
+Message = Ack | Gesture | Error | Draining | Summary
+
+_MESSAGE: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
+_WORTH_RETRYING = {"unreachable", "closed", "server_full", "restarting", "idle", "internal"}
+_READY_TIMEOUT_S = 20
+
+
+class StreamError(Exception):
+    """The session could not start or was cut short. `code` is the server's, or `unreachable`, `closed` or `bad_url`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @property
+    def worth_retrying(self) -> bool:
+        return self.code in _WORTH_RETRYING
+
+
+class Stream:
+    """Iterate over it for the server's messages, in another task than the one that sends, or after `end`."""
+
+    def __init__(self, socket: websockets.ClientConnection, ready: Ready, acks: bool) -> None:
+        self.ready = ready
+        self._socket, self._with_acks = socket, acks
+        self._next_seq = 0
+        self._captured_at: dict[int, float] = {}
+        self._acked = asyncio.Event()
+        self._inbox: asyncio.Queue[Message | None] = asyncio.Queue()
+        self._failure: StreamError | None = None
+        self._finished = False
+
+    async def wait_for_room(self) -> None:
+        """Return once fewer than `max_in_flight` frames are unacknowledged. Capture after this to stay current."""
+        while len(self._captured_at) >= self.ready.max_in_flight and not self._finished:
+            self._acked.clear()
+            await self._acked.wait()
+
+    async def send(self, image: bytes, time_ms: float | None = None, captured_at: float | None = None) -> int:
+        """Send a JPEG, PNG or WebP file as the next frame, and return its `seq`.
+
+        `time_ms` is its time on any clock, and `captured_at` the `time.monotonic()` from which delay is counted.
+        Both default to now.
+        """
+        captured_at = captured_at or time.monotonic()
+        await self.wait_for_room()
+        seq, self._next_seq = self._next_seq, (self._next_seq + 1) % 2**32
+        self._captured_at[seq] = captured_at
+        await self._send(FrameHeader(seq, 1000 * captured_at if time_ms is None else time_ms).pack() + image)
+        return seq
+
+    async def reset(self) -> None:
+        await self._send(Reset().model_dump_json())
+
+    async def end(self) -> None:
+        """Ask the server to finish. Iteration stops after its `Summary`."""
+        await self._send(End().model_dump_json())
+
+    async def __aiter__(self) -> AsyncIterator[Message]:
+        while message := await self._inbox.get():
+            yield message
+        self._inbox.put_nowait(None)
+        if self._failure:
+            raise self._failure
+
+    async def _send(self, data: bytes | str) -> None:
+        try:
+            await self._socket.send(data)
+        except websockets.ConnectionClosed as closed:
+            raise self._failure or _closed(closed) from None
+
+    async def _receive_all(self) -> None:
+        try:
+            while not isinstance(message := await _receive(self._socket), Summary):
+                self._note(message)
+            self._inbox.put_nowait(message)
+        except StreamError as failure:
+            self._failure = failure
+        finally:
+            self._finished = True
+            self._acked.set()
+            self._inbox.put_nowait(None)
+
+    def _note(self, message: Ready | Message) -> None:
+        if isinstance(message, Gesture) and (captured_at := self._captured_at.get(message.seq)):
+            message.delay.capture_to_receipt_ms = round(1000 * (time.monotonic() - captured_at), 2)
+        if isinstance(message, Ack):
+            self._captured_at.pop(message.seq, None)
+            self._acked.set()
+        if not isinstance(message, Ready) and (self._with_acks or not isinstance(message, Ack)):
+            self._inbox.put_nowait(message)
+
+
+@asynccontextmanager
+async def connect(
+    url: str = DEFAULT_URL, options: Start | None = None, *, acks: bool = False, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[Stream]:
+    """Open a session. Acks are passed on only with `acks` or `options.scores`, and must then be read."""
+    options = options or Start()
+    async with await _open(url, tls) as socket:
+        with suppress(websockets.ConnectionClosed):  # a refusal that came first is still there to be read
+            await socket.send(options.model_dump_json(exclude_none=True))
+        try:
+            ready = await asyncio.wait_for(_receive(socket), _READY_TIMEOUT_S)
+        except TimeoutError:
+            ready = None
+        if not isinstance(ready, Ready):
+            raise StreamError("closed", "The server did not answer with `ready`.")
+        stream = Stream(socket, ready, acks or options.scores)
+        receiving = asyncio.create_task(stream._receive_all())
+        try:
+            yield stream
+        finally:
+            receiving.cancel()
+
+
+async def _open(url: str, tls: ssl.SSLContext | None) -> websockets.ClientConnection:
+    try:
+        parts = urlsplit(url if "://" in url else f"ws://{url}")
+        scheme = {"http": "ws", "https": "wss"}.get(parts.scheme, parts.scheme)
+        path = parts.path.rstrip("/").removesuffix(STREAM_PATH) + STREAM_PATH
+        address = parts._replace(scheme=scheme, path=path, fragment="").geturl()
+        secure = (tls or ssl.create_default_context()) if scheme == "wss" else None
+        return await websockets.connect(address, compression=None, ssl=secure)
+    except ssl.SSLCertVerificationError as error:
+        raise StreamError("bad_url", f"The server's certificate is not trusted: {error.verify_message}.") from None
+    except (websockets.InvalidURI, ValueError):
+        raise StreamError("bad_url", f"The server's address should look like {DEFAULT_URL}.") from None
+    except (OSError, websockets.InvalidHandshake) as error:
+        place = parts.netloc.rpartition("@")[2]
+        raise StreamError("unreachable", f"Cannot reach a gesturewire server at {place}: {error}") from None
+
+
+async def _receive(socket: websockets.ClientConnection) -> Ready | Message:
+    while True:
+        try:
+            message = _MESSAGE.validate_json(await socket.recv())
+        except websockets.ConnectionClosed as closed:
+            raise _closed(closed) from None
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "union_tag_invalid":  # a newer server may add kinds of message
+                continue
+            raise StreamError("closed", "The server sent a message that breaks the protocol.") from error
+        if isinstance(message, Error) and message.fatal:
+            raise StreamError(message.code, message.message)
+        return message
+
+
+def _closed(closed: websockets.ConnectionClosed) -> StreamError:
+    code = closed.rcvd.code if closed.rcvd else 1006
+    reason = {1009: "message_too_large", 1012: "restarting"}.get(code, "closed")
+    return StreamError(reason, f"The connection to the server closed (code {code}, {reason}).")
