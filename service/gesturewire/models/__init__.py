@@ -1,0 +1,1 @@
+"""Models: a per-frame encoder and a temporal head, their folders, and the runtimes that execute them."""

@@ -1,0 +1,93 @@
+"""The learned part of `hands`: an embedding of each frame, and causal convolutions over the last 63 of them.
+
+It uses only operators that numpy and torch share. So one definition trains, serves on a GPU, and serves on a CPU
+where torch is not installed.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gesturewire.models.hands.features import FEATURE_SIZE
+from gesturewire.models.hands.motion import MAP_SIZE
+
+Array = Any
+"""A numpy array or a torch tensor."""
+Weights = Mapping[str, Array]
+
+WIDTH = 128
+LEVELS = 5
+WINDOW_FRAMES = 2 ** (LEVELS + 1) - 1
+
+_PATCH = 4
+_PATCH_WIDTH, _BLOCK_WIDTH = 32, 64
+
+
+def weight_shapes(classes: int) -> dict[str, tuple[int, ...]]:
+    layers = {
+        "patches": (3 * _PATCH * _PATCH, _PATCH_WIDTH),
+        "blocks": (4 * _PATCH_WIDTH, _BLOCK_WIDTH),
+        "maps": ((MAP_SIZE // _PATCH // 2) ** 2 * _BLOCK_WIDTH, WIDTH),
+        "features1": (FEATURE_SIZE, 192),
+        "features2": (192, WIDTH),
+        "frame": (WIDTH, WIDTH),
+        **{f"level{level}.{tap}": (WIDTH, WIDTH) for level in range(LEVELS) for tap in ("old", "middle", "new")},
+        "hidden": (WIDTH, WIDTH),
+        "classes": (WIDTH, classes),
+    }
+    return {**layers, **{f"{name}.bias": shape[1:] for name, shape in layers.items()}}
+
+
+def embed(weights: Weights, features: Array, maps: Array) -> Array:
+    """(frames, FEATURE_SIZE) and (frames, 3, MAP_SIZE, MAP_SIZE) to (frames, WIDTH)."""
+    patches = _relu(_linear(weights, "patches", _tiles(maps.swapaxes(1, 2).swapaxes(2, 3), _PATCH)))
+    blocks = _relu(_linear(weights, "blocks", _tiles(patches, 2)))
+    motion = _linear(weights, "maps", blocks.reshape(len(maps), -1))
+    hand = _linear(weights, "features2", _relu(_linear(weights, "features1", features)))
+    return _normalise(_linear(weights, "frame", _relu(hand + motion)))
+
+
+def window_logits(weights: Weights, windows: Array) -> Array:
+    """(windows, WINDOW_FRAMES, WIDTH) to logits for each window's last frame, computing only what that one needs."""
+    x = windows
+    for level in range(LEVELS):
+        x = _combine(weights, level, x[:, :-2:2], x[:, 1:-1:2], x[:, 2::2])
+    return _logits(weights, x[:, 0])
+
+
+def sequence_logits(weights: Weights, sequences: Array) -> Array:
+    """`window_logits` for every whole window of (sequences, frames, WIDTH) at once."""
+    x = sequences
+    for level in range(LEVELS):
+        gap = 2**level
+        x = _combine(weights, level, x[:, : -2 * gap], x[:, gap:-gap], x[:, 2 * gap :])
+    return _logits(weights, x)
+
+
+def _combine(weights: Weights, level: int, old: Array, middle: Array, new: Array) -> Array:
+    taps = {"old": old, "middle": middle, "new": new}
+    return _normalise(new + _relu(sum(_linear(weights, f"level{level}.{tap}", x) for tap, x in taps.items())))
+
+
+def _tiles(images: Array, size: int) -> Array:
+    """Joins the channels of each square of `size` cells, so that a linear layer acts as a strided convolution."""
+    count, side, _, channels = images.shape
+    rows = images.reshape(count, side // size, size, side // size, size * channels)
+    return rows.swapaxes(2, 3).reshape(count, side // size, side // size, size * size * channels)
+
+
+def _logits(weights: Weights, x: Array) -> Array:
+    return _linear(weights, "classes", _relu(_linear(weights, "hidden", x)))
+
+
+def _linear(weights: Weights, name: str, x: Array) -> Array:
+    return x @ weights[name] + weights[f"{name}.bias"]
+
+
+def _relu(x: Array) -> Array:
+    return x.clip(min=0) if isinstance(x, np.ndarray) else x.relu()  # clip has a slow gradient
+
+
+def _normalise(x: Array) -> Array:
+    return x * ((x * x).mean(-1)[..., None] + 1e-4) ** -0.5

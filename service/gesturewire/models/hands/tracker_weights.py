@@ -1,0 +1,64 @@
+"""Finds the hand tracker's two networks, fetching them once from Google's own MediaPipe wheel."""
+
+import hashlib
+import logging
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from gesturewire.errors import UserError
+
+PALM_NETWORK = "palm_detection_lite.tflite"
+LANDMARK_NETWORK = "hand_landmark_lite.tflite"
+
+_SHA256 = {
+    PALM_NETWORK: "e9a4aaddf90dda56a87235303cf00e4c2d3fb28725f68fd88772997dac905c18",
+    LANDMARK_NETWORK: "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6",
+}
+# The last release whose wheel holds the networks. It is only unzipped, so one fixed platform serves every machine.
+_WHEEL = "mediapipe==0.10.21"
+_PIP_OPTIONS = "--no-deps --only-binary=:all: --platform=manylinux_2_28_x86_64 --python-version=3.11 --retries=1"
+
+log = logging.getLogger(__name__)
+
+
+def ensure_tracker_weights(folder: Path | None = None) -> Path:
+    """Return a folder that holds both networks, verified. By default it is in the user's cache."""
+    folder = folder or user_cache_path("gesturewire") / "tracker"
+    if not all(_is_intact(folder / name) for name in _SHA256):
+        try:
+            _fetch_into(folder)
+        except OSError as error:
+            raise UserError(
+                f"Cannot write the hand tracker's weights to {folder} ({error.strerror}): "
+                "name a writable folder with --weights-dir."
+            ) from error
+    return folder
+
+
+def _is_intact(path: Path) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == _SHA256[path.name]
+
+
+def _fetch_into(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    # Staged beside the target and renamed, so that a second process never reads half a file.
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        pip = [sys.executable, "-m", "pip", "download", _WHEEL, *_PIP_OPTIONS.split(), "--no-input", "--dest", staging]
+        if subprocess.run(pip, capture_output=True).returncode:
+            raise UserError(
+                f"Could not download the hand tracker's weights ({_WHEEL}, through pip): run "
+                "`gesturewire weights DIR` on a machine with a network, copy DIR here and pass --weights-dir DIR."
+            )
+        with zipfile.ZipFile(next(Path(staging).glob("*.whl"))) as wheel:
+            members = {Path(member).name: member for member in wheel.namelist()}
+            for name in _SHA256:
+                staged = Path(wheel.extract(members[name], staging))
+                if not _is_intact(staged):
+                    raise UserError(f"{name} in the downloaded {_WHEEL} has the wrong SHA-256: check pip's index.")
+                staged.replace(folder / name)
+    log.info("Saved the hand tracker's weights in %s", folder)

@@ -1,0 +1,27 @@
+"""The default model's gestures."""
+
+from gesturewire.models.spec import Gesture
+
+_GESTURES = {
+    "swipe_left": ("Sweep or flick an open hand towards your left.", 200),
+    "swipe_right": ("Sweep or flick an open hand towards your right.", 200),
+    "swipe_up": ("Hold an open hand low in view, then sweep or flick it upwards.", 200),
+    "swipe_down": ("Raise an open hand, then briskly sweep or flick it downwards.", 200),
+    "stop": ("Raise an open palm towards the camera and hold it still.", 450),
+    "thumb_up": ("Make a fist with the thumb pointing up and hold it.", 250),
+    "thumb_down": ("Make a fist with the thumb pointing down and hold it.", 250),
+    "zoom_in": ("Show a closed hand, then spread it open in place.", 200),
+    "zoom_out": ("Show an open hand, then close it in place.", 200),
+    "wave": ("Wave an open hand from side to side, at least twice.", 600),
+    "circle_clockwise": ("Draw a circle with one hand, clockwise as you see it.", 900),
+    "circle_counterclockwise": ("Draw a circle with one hand, counterclockwise as you see it.", 900),
+}
+_OPPOSITES = [("swipe_left", "swipe_right"), ("circle_clockwise", "circle_counterclockwise")]
+
+GESTURES = [Gesture(label=label, description=how, lead_ms=lead) for label, (how, lead) in _GESTURES.items()]
+BACKGROUND = "none"
+LABELS = [BACKGROUND, *_GESTURES]
+
+
+def mirrored_label(label: str) -> str:
+    return next((pair[1 - pair.index(label)] for pair in _OPPOSITES if label in pair), label)
