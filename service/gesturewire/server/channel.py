@@ -1,0 +1,98 @@
+"""A WebSocket that speaks the protocol's messages, and ends in one of two ways: the client goes, or is refused."""
+
+import asyncio
+from contextlib import suppress
+from enum import IntEnum
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from gesturewire.server.settings import LIMITS
+from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
+
+_CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
+
+
+class CloseCode(IntEnum):
+    DONE = 1000
+    REFUSED = 1008
+    TOO_LARGE = 1009
+    INTERNAL = 1011
+    RESTARTING = 1012
+    FULL = 1013
+
+
+class ClientGone(Exception):
+    """It closed the socket, vanished, or stopped reading."""
+
+
+class Refusal(Exception):
+    def __init__(self, close_code: CloseCode, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.close_code = close_code
+        self.error = Error(code=code, message=message, fatal=True)
+
+
+class Channel:
+    def __init__(self, socket: WebSocket, send_timeout_s: float) -> None:
+        self.headers = socket.headers
+        self._socket, self._send_timeout_s = socket, send_timeout_s
+
+    async def receive(self, timeout_s: float, started: bool) -> bytes | Start | Reset | End:
+        """The next frame or valid control message. A bad control message is answered here, and passed over."""
+        try:
+            async with asyncio.timeout(timeout_s):
+                while True:
+                    data = await self._receive_within_limits()
+                    if isinstance(data, bytes):
+                        return data
+                    if control := await self._parse(data, started):
+                        return control
+        except TimeoutError:
+            message = f"Nothing arrived for {timeout_s:g} s: connect again when there are frames to send."
+            raise Refusal(CloseCode.REFUSED, ErrorCode.IDLE, message) from None
+
+    async def send(self, message: BaseModel) -> None:
+        # Waiting here, rather than queueing, is what bounds the memory that a client who never reads can hold.
+        try:
+            async with asyncio.timeout(self._send_timeout_s):
+                await self._socket.send_text(message.model_dump_json(exclude_none=True))
+        except (WebSocketDisconnect, RuntimeError, TimeoutError) as error:
+            raise ClientGone from error
+
+    async def close(self, code: CloseCode, last_message: BaseModel | None = None) -> None:
+        with suppress(ClientGone, WebSocketDisconnect, RuntimeError, TimeoutError):
+            if last_message:
+                await self.send(last_message)
+            await asyncio.wait_for(self._socket.close(code), self._send_timeout_s)
+
+    async def _receive_within_limits(self) -> bytes | str:
+        await asyncio.sleep(0)  # receiving a buffered message never yields, so a flood would starve other sessions
+        message = await self._socket.receive()
+        if message["type"] == "websocket.disconnect":
+            raise ClientGone
+        data: bytes | str = message["text"] if message.get("bytes") is None else message["bytes"]
+        if len(data) > LIMITS.max_frame_bytes:
+            problem = (
+                f"The message has {len(data)} bytes, over the limit of {LIMITS.max_frame_bytes}: scale frames down."
+            )
+            raise Refusal(CloseCode.TOO_LARGE, ErrorCode.MESSAGE_TOO_LARGE, problem)
+        return data
+
+    async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:
+        if len(text.encode()) > LIMITS.max_control_bytes:
+            problem = f"A text message is limited to {LIMITS.max_control_bytes} bytes: send frames as binary messages."
+        else:
+            try:
+                control = _CONTROL.validate_json(text)
+            except ValidationError as error:
+                problem = describe_problems(error)
+                if not started and error.errors()[0]["loc"][:1] == ("start",):
+                    raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, problem) from None
+                problem = f"Send text as a JSON object of type start, reset or end. {problem}"
+            else:
+                if not (started and isinstance(control, Start)):
+                    return control
+                problem = "start must be the first message: open a new connection to change options."
+        await self.send(Error(code=ErrorCode.BAD_MESSAGE, message=problem, fatal=False))
+        return None

@@ -1,0 +1,21 @@
+"""What an operator can set, and the limits that they cannot."""
+
+from dataclasses import dataclass, field
+
+from gesturewire.frames import MAX_FRAME_BYTES, MAX_FRAME_PIXELS
+from gesturewire_client.protocol import Limits
+
+LIMITS = Limits(max_frame_bytes=MAX_FRAME_BYTES, max_frame_pixels=MAX_FRAME_PIXELS, max_control_bytes=16 * 1024)
+MAX_IN_FLIGHT = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    token: str | None = field(default=None, repr=False)
+    allowed_origins: tuple[str, ...] = ()
+    max_sessions: int = 100
+    first_message_timeout_s: float = 30
+    idle_timeout_s: float = 600
+    send_timeout_s: float = 10
+    drain_s: float = 5
+    """Under Docker's ten seconds from SIGTERM to SIGKILL."""
