@@ -1,0 +1,58 @@
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption
+from gesturewire.errors import UserError
+from gesturewire.models.runtimes import Device, open_runtime
+
+
+def evaluate(
+    data: Annotated[
+        list[Path], typer.Option(exists=True, file_okay=False, help="A folder with labels.csv. Can be repeated.")
+    ],
+    model: Annotated[str, typer.Option(help="'hands' or a model folder.")] = "hands",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    url: Annotated[
+        str | None, typer.Option(help="Play the clips through this server, which must serve the model.")
+    ] = None,
+    plots: Annotated[
+        Path | None, typer.Option(help="A folder for the confusion matrix, the sweep and the failed clips' timelines.")
+    ] = None,
+    timeline: Annotated[list[str] | None, typer.Option(help="With --plots, draw this clip's timeline too.")] = None,
+    token: TokenOption = None,
+    device: DeviceOption = Device.AUTO,
+    weights_dir: WeightsDirOption = None,
+) -> None:
+    """Measure a model on labelled clips, through the same step that serves it."""
+    from gesturewire.evaluation.labels import read_clips
+    from gesturewire.evaluation.playback import play_directly, play_over_socket
+    from gesturewire.evaluation.printing import print_report
+    from gesturewire.evaluation.running import play_all
+    from gesturewire.evaluation.scoring import score
+    from gesturewire.models.folder import read_model_folder
+    from gesturewire.models.loading import find_model_folder, load_model
+    from gesturewire.recognition.recognizer import Recognizer
+    from gesturewire_client import Start
+
+    if plots and not find_spec("matplotlib"):
+        raise UserError("--plots needs the plots extra: run pip install '.[plots]' in the checkout.")
+    spec, _ = read_model_folder(find_model_folder(model))
+    clips = [clip for folder in data for clip in read_clips(folder, spec.gesture_labels)]
+    if url:
+        player = partial(play_over_socket, url, Start(model=spec.name, token=token))
+    else:
+        player = partial(play_directly, Recognizer(load_model(model, open_runtime(device), weights_dir)))
+    playbacks = play_all(player, clips)
+    report = score(playbacks)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        print_report(report)
+    if plots:
+        from gesturewire.evaluation.plots import draw_plots
+
+        draw_plots(plots, spec, playbacks, timeline or [])

@@ -1,0 +1,23 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gesturewire.models.runtimes import Device
+
+
+def setting(name: str, description: str, **details: Any) -> Any:
+    """An option that can also be given as a GESTUREWIRE_* variable."""
+    return typer.Option(
+        f"--{name}", envvar=f"GESTUREWIRE_{name.upper().replace('-', '_')}", help=description, **details
+    )
+
+
+DeviceOption = Annotated[Device, setting("device", "auto is cuda if the gpu extra and a GPU are there, otherwise cpu.")]
+WeightsDirOption = Annotated[
+    Path | None,
+    setting("weights-dir", "Folder with the hand tracker's weights. By default they are fetched and cached."),
+]
+TokenOption = Annotated[str | None, setting("token", "The secret that clients must give.")]

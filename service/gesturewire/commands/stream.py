@@ -1,0 +1,71 @@
+import asyncio
+import ssl
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from gesturewire.commands.options import TokenOption, setting
+from gesturewire.errors import UserError
+from gesturewire_client import DEFAULT_URL, Error, Gesture, Start, StreamError, Summary
+from gesturewire_client.protocol import describe_problems
+from gesturewire_client.stream import Message
+
+
+def stream(
+    source: Annotated[str, typer.Argument(help="A video file, a folder of frames, a camera index or an RTSP URL.")],
+    url: Annotated[str, setting("url", "The server.")] = DEFAULT_URL,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each gesture as a line of JSON.")] = False,
+    token: TokenOption = None,
+    model: Annotated[str, typer.Option(help="One of the server's models.")] = "default",
+    gesture: Annotated[list[str] | None, typer.Option(help="Report only this gesture. Can be repeated.")] = None,
+    threshold: Annotated[float | None, typer.Option(help="Confidence needed to fire, up to 1.")] = None,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The picture is flipped, like a selfie.")] = False,
+    rotation: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright.")] = 0,
+    fps: Annotated[
+        float | None,
+        typer.Option(min=1, help="A folder's frame rate (15 if not given), or a video's if its own is wrong."),
+    ] = None,
+    ca_file: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
+    ] = None,
+) -> None:
+    """Send video to a server and print the gestures in it."""
+    from gesturewire_client.sources import SourceError
+    from gesturewire_client.watching import watch
+
+    chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
+    try:
+        options = Start.model_validate(chosen | {"token": token})
+        tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
+        asyncio.run(_print_all(watch(source, url, options, fps=fps, tls=tls), as_json))
+    except ValidationError as error:
+        raise UserError(describe_problems(error)) from error
+    except (SourceError, StreamError, ssl.SSLError) as error:
+        raise UserError(str(error)) from error
+
+
+async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
+    """Gestures go to standard output, and nothing else does."""
+    async for message in messages:
+        if isinstance(message, Gesture):
+            print(message.model_dump_json() if as_json else _describe(message), flush=True)
+        elif isinstance(message, Error):
+            print(f"frame {message.seq}: {message.message}", file=sys.stderr)
+        elif isinstance(message, Summary):
+            counts = ", ".join(f"{count} {status}" for status, count in message.frames.items() if count)
+            print(f"gestures: {message.gestures}; frames: {counts or 'none'}", file=sys.stderr)
+            if message.frames["rejected"] and not message.frames["processed"]:
+                raise UserError("The server could read none of the frames.")
+
+
+def _describe(gesture: Gesture) -> str:
+    delay = gesture.delay
+    return (
+        f"{gesture.time_ms / 1000:7.2f} s  {gesture.label}  confidence {gesture.confidence:.2f}"
+        f"  began {gesture.start_ms / 1000:.2f} s  delay: onset {delay.onset_ms:.0f} ms,"
+        f" server {delay.server_ms:.0f} ms, capture to receipt {delay.capture_to_receipt_ms:.0f} ms"
+    )

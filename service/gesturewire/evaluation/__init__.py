@@ -1,0 +1,1 @@
+"""Measuring accuracy and cost on real footage."""

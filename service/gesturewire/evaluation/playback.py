@@ -1,0 +1,76 @@
+"""Plays a clip through the serving step, directly or over a socket, and records what came out."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.errors import UserError
+from gesturewire.evaluation.labels import Clip
+from gesturewire.frames import BadFrame
+from gesturewire.models.spec import DetectorSettings, ModelSpec
+from gesturewire.recognition.clock import MAX_GAP_MS
+from gesturewire.recognition.detector import Detector, Event
+from gesturewire.recognition.recognizer import Frame, Recognizer
+from gesturewire.recognition.session import Session
+from gesturewire_client import Ack, Error, Gesture, Start
+from gesturewire_client.sources import SourceFrame
+from gesturewire_client.watching import play
+
+
+@dataclass
+class Playback:
+    clip: Clip
+    events: list[Event] = field(default_factory=list)
+    timeline: list[tuple[float, Floats]] = field(default_factory=list)
+    """Each processed frame's time and probabilities."""
+
+    def duration_ms(self) -> float:
+        return self.timeline[-1][0] - self.timeline[0][0] if self.timeline else 0
+
+    def redetected(self, spec: ModelSpec, settings: DetectorSettings) -> "Playback":
+        """What other detector settings would have made of the same probabilities."""
+        events, detector, last_ms = [], Detector(spec, settings), 0.0
+        for time_ms, probabilities in self.timeline:
+            if not 0 <= time_ms - last_ms <= MAX_GAP_MS:
+                detector = Detector(spec, settings)
+            events += detector.update(time_ms, probabilities)
+            last_ms = time_ms
+        return replace(self, events=events)
+
+
+def play_directly(recognizer: Recognizer, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
+    session, playback = Session(recognizer.model, Start(mirrored=clip.mirrored)), Playback(clip)
+    for frame in frames:
+        if moment := session.clock.admit(frame.time_ms):
+            [result] = recognizer.step([(session, Frame(frame.image, moment))])
+            if isinstance(result, BadFrame):
+                raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {result}")
+            playback.events += result.events
+            playback.timeline.append((frame.time_ms, result.probabilities))
+    return playback
+
+
+def play_over_socket(url: str, options: Start, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
+    playback, times_ms = Playback(clip), []
+
+    def noting_times() -> Iterator[SourceFrame]:
+        for frame in frames:
+            times_ms.append(frame.time_ms)
+            yield frame
+
+    async def collect() -> None:
+        async for message in play(
+            noting_times(), url, options.model_copy(update={"mirrored": clip.mirrored, "scores": True})
+        ):
+            if isinstance(message, Gesture):
+                playback.events.append(Event(message.label, message.confidence, message.start_ms, message.time_ms))
+            elif isinstance(message, Ack) and message.scores:
+                playback.timeline.append((times_ms[message.seq], np.array(list(message.scores.values()))))
+            elif isinstance(message, Error):
+                raise UserError(f"{clip.path}, frame {message.seq}: {message.message}")
+
+    asyncio.run(collect())
+    return playback

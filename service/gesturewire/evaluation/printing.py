@@ -1,0 +1,36 @@
+"""A report as text."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from gesturewire.evaluation.labels import NO_GESTURE
+from gesturewire.evaluation.scoring import Report, Share
+
+
+def describe_share(share: Share, with_interval: bool = False) -> str:
+    if not share.total:
+        return "-"
+    interval = f"; 95% interval {share.interval[0]:.0%} to {share.interval[1]:.0%}" if with_interval else ""
+    return f"{share.right}/{share.total} ({share.right / share.total:.0%}{interval})"
+
+
+def print_report(report: Report) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)  # file names are text
+    table = Table("gesture", "clips right", "precision", "recall", box=box.SIMPLE_HEAD)
+    for label, result in report.gestures.items():
+        table.add_row(label, *map(describe_share, (result.clips, result.precision, result.recall)))
+    console.print(table)
+    console.print(f"Gesture clips right: {describe_share(report.gesture_clips, with_interval=True)}")
+    console.print(f"Other clips silent: {describe_share(report.silent_clips, with_interval=True)}")
+    if report.levenshtein_accuracy is not None:
+        console.print(f"Levenshtein accuracy: {report.levenshtein_accuracy:.3f}")
+    rate = f"{report.false_events_an_hour:g} an hour"
+    console.print(f"False events: {report.false_events} in {report.minutes:.1f} minutes ({rate})")
+    if delay := report.delay:
+        console.print(
+            f"Delay after the end: median {delay.median_ms:.0f} ms, p95 {delay.p95_ms:.0f} ms ({delay.events} events)"
+        )
+    for failure in report.failures:
+        expected, got = (", ".join(labels) or NO_GESTURE for labels in (failure.expected, failure.got))
+        console.print(f"Failed: {failure.file}: expected {expected}; got {got}")

@@ -1,0 +1,150 @@
+"""Compares the events of each clip with its labels."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import BaseModel, computed_field
+from rapidfuzz.distance import Levenshtein
+
+from gesturewire.evaluation.labels import NO_GESTURE, Span
+from gesturewire.evaluation.playback import Playback
+from gesturewire.recognition.detector import Event
+
+_LATEST_MS = 1000.0  # an event later than this after a gesture's end is not that gesture's
+
+
+class Share(BaseModel):
+    right: int
+    total: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval."""
+        z, right, total = 1.96, self.right, self.total
+        half = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
+        return round((right + z * z / 2 - half) / (total + z * z), 3), round(
+            (right + z * z / 2 + half) / (total + z * z), 3
+        )
+
+
+class GestureScore(BaseModel):
+    clips: Share
+    precision: Share
+    recall: Share
+
+
+class DelayScore(BaseModel):
+    events: int
+    median_ms: float
+    p95_ms: float
+
+
+class Failure(BaseModel):
+    file: str
+    expected: list[str]
+    got: list[str]
+
+
+class Report(BaseModel):
+    gesture_clips: Share
+    """Clips whose events are exactly their labels."""
+    silent_clips: Share
+    levenshtein_accuracy: float | None
+    false_events: int
+    minutes: float
+    false_events_an_hour: float
+    delay: DelayScore | None
+    """Event time minus the gesture's end, where labels.csv gives one."""
+    gestures: dict[str, GestureScore]
+    confusion: dict[str, dict[str, int]]
+    """How often each true label met each emitted one."""
+    failures: list[Failure]
+
+
+@dataclass
+class _Matching:
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    """True and emitted labels, with NO_GESTURE for a miss or an event out of nowhere."""
+    emitted: list[str] = field(default_factory=list)
+    """Leaves out the further events of a gesture that repeats."""
+    delays_ms: list[float] = field(default_factory=list)
+
+
+def is_right(playback: Playback) -> bool:
+    return all(true == emitted for true, emitted in _match(playback).pairs)
+
+
+def score(playbacks: Sequence[Playback]) -> Report:
+    matchings = [_match(playback) for playback in playbacks]
+    truths = [[span.label for span in playback.clip.spans] for playback in playbacks]
+    right = [is_right(playback) for playback in playbacks]
+    pairs = Counter(pair for matching in matchings for pair in matching.pairs)
+    labels = sorted({label for pair in pairs for label in pair})
+    distance = sum(Levenshtein.distance(truth, m.emitted) for truth, m in zip(truths, matchings, strict=True))
+    false_events = sum(count for (true, emitted), count in pairs.items() if emitted not in (true, NO_GESTURE))
+    minutes = sum(playback.duration_ms() for playback in playbacks) / 60_000
+
+    def clips(chosen: list[bool]) -> Share:
+        return Share(right=sum(ok and wanted for ok, wanted in zip(right, chosen, strict=True)), total=sum(chosen))
+
+    def gesture_score(label: str) -> GestureScore:
+        return GestureScore(
+            clips=clips([label in truth for truth in truths]),
+            precision=Share(right=pairs[label, label], total=sum(pairs[true, label] for true in labels)),
+            recall=Share(right=pairs[label, label], total=sum(pairs[label, emitted] for emitted in labels)),
+        )
+
+    return Report(
+        gesture_clips=clips([bool(truth) for truth in truths]),
+        silent_clips=clips([not truth for truth in truths]),
+        levenshtein_accuracy=max(0, 1 - distance / sum(map(len, truths))) if any(truths) else None,
+        false_events=false_events,
+        minutes=round(minutes, 2),
+        false_events_an_hour=round(60 * false_events / minutes, 1) if minutes else 0,
+        delay=_delay_score([delay for matching in matchings for delay in matching.delays_ms]),
+        gestures={label: gesture_score(label) for label in labels if label != NO_GESTURE},
+        confusion={
+            true: {emitted: pairs[true, emitted] for emitted in labels if pairs[true, emitted]} for true in labels
+        },
+        failures=[
+            Failure(file=playback.clip.path.name, expected=truth, got=[event.label for event in playback.events])
+            for playback, truth, ok in zip(playbacks, truths, right, strict=True)
+            if not ok
+        ],
+    )
+
+
+def _delay_score(delays_ms: list[float]) -> DelayScore | None:
+    if not delays_ms:
+        return None
+    median, p95 = np.percentile(delays_ms, [50, 95]).round().tolist()
+    return DelayScore(events=len(delays_ms), median_ms=median, p95_ms=p95)
+
+
+def _match(playback: Playback) -> _Matching:
+    matching, spans = _Matching(), playback.clip.spans
+    missed, strays = dict(enumerate(spans)), []
+    for event in playback.events:
+        fitting = [i for i, span in enumerate(spans) if span.label == event.label and _covers(span, event)]
+        if (index := next((i for i in fitting if i in missed), None)) is not None:
+            matching.pairs.append((event.label, event.label))
+            if (end_ms := missed.pop(index).end_ms) is not None:
+                matching.delays_ms.append(event.time_ms - end_ms)
+        elif any(spans[i].repeats for i in fitting):
+            continue
+        else:
+            strays.append(event)
+        matching.emitted.append(event.label)
+    for event in strays:
+        mistaken = next((i for i, span in missed.items() if _covers(span, event)), None)
+        matching.pairs.append((NO_GESTURE if mistaken is None else missed.pop(mistaken).label, event.label))
+    matching.pairs += [(span.label, NO_GESTURE) for span in missed.values()]
+    return matching
+
+
+def _covers(span: Span, event: Event) -> bool:
+    return (span.start_ms or 0) <= event.time_ms <= (math.inf if span.end_ms is None else span.end_ms + _LATEST_MS)

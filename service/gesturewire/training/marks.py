@@ -1,0 +1,56 @@
+"""When a gesture should fire, and the training targets that follow from that."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Integers
+from gesturewire.models.hands.vocabulary import LABELS
+
+UNSURE = -1
+"""The target of a frame in which firing is neither right nor wrong."""
+
+_LINGER_S = 0.3
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str | None
+    """None for a stretch of a recording in which it is not known what should fire."""
+    onset: float
+    """Seconds at which the gesture begins."""
+    plain_from: float
+    plain_until: float
+    may_fire_early: float = 0.1
+    """How many seconds before `plain_from` an event would be no mistake."""
+
+    @property
+    def ends(self) -> float:
+        """When a stroke's movement stops."""
+        return self.plain_until - _LINGER_S
+
+
+def stroke_mark(label: str, onset: float, seconds: float) -> Mark:
+    return Mark(label, onset, onset + 0.66 * seconds, onset + seconds + _LINGER_S, may_fire_early=0.14 * seconds)
+
+
+def pose_mark(label: str, formed: float, held: float) -> Mark:
+    # A palm waits longer than a thumb, since so many other gestures begin with one. The mark ends while the forming is
+    # still in the window: that, and not the pose alone, is what fires.
+    wait = 0.48 if label == "stop" else 0.25
+    return Mark(label, formed, formed + wait, formed + min(held, 2.2), may_fire_early=0.08)
+
+
+def unsure_mark(start: float, end: float) -> Mark:
+    return Mark(None, start, start, end)
+
+
+def frame_targets(marks: Iterable[Mark], seconds: Floats) -> Integers:
+    targets = np.zeros(len(seconds), np.int8)
+    for mark in marks:
+        around = (seconds >= mark.plain_from - mark.may_fire_early) & (seconds <= mark.plain_until + 0.2)
+        targets[around & (targets == 0)] = UNSURE
+        if mark.label:
+            targets[(seconds >= mark.plain_from) & (seconds <= mark.plain_until)] = LABELS.index(mark.label)
+    return targets

@@ -1,0 +1,41 @@
+"""Muon for the head's inner matrices, which converge in far fewer steps with it, and AdamW for the rest.
+
+torch's own Muon computes in bfloat16, which most CPUs emulate slowly.
+"""
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.93
+_WEIGHT_DECAY = 0.1
+
+
+class Optimiser:
+    def __init__(self, weights: dict[str, Tensor]) -> None:
+        inner = {name for name, weight in weights.items() if weight.ndim == 2 and name != "classes"}
+        self._matrices = [weight for name, weight in weights.items() if name in inner]
+        self._velocities = [torch.zeros_like(matrix) for matrix in self._matrices]
+        self._adam = torch.optim.AdamW([weight for name, weight in weights.items() if name not in inner])
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for matrix, velocity in zip(self._matrices, self._velocities, strict=True):
+            assert matrix.grad is not None
+            direction = _orthogonalise(matrix.grad.lerp(velocity.lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM))
+            # Scaled to the size of an Adam update, so that one rate serves both.
+            matrix.mul_(1 - rate * _WEIGHT_DECAY).sub_(direction, alpha=0.2 * rate * max(matrix.shape) ** 0.5)
+            matrix.grad = None
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.step()
+        self._adam.zero_grad()
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    """Newton-Schulz iteration: pushes every singular value towards 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T
+    x: Tensor = matrix / (matrix.square().sum().sqrt() + 1e-7)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x

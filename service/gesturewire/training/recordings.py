@@ -1,0 +1,73 @@
+"""Reads the recorded landmark sets, and finds the strokes in the one that marks only its prompts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Points
+from gesturewire.errors import UserError
+from gesturewire.models.hands.features import hand_scale
+from gesturewire.training.marks import Mark, stroke_mark, unsure_mark
+
+ASPECT = 4 / 3
+"""The sets do not record theirs; hands look right at this one."""
+
+_TIPS = [8, 12, 16, 20]
+_DIRECTIONS = {"swipe_left": 1, "swipe_right": -1, "swipe_up": -1j, "swipe_down": 1j}
+
+
+@dataclass(frozen=True)
+class Recording:
+    label: str
+    hands: Points
+    """(frames, hands, 21) in frame heights, unmirrored, NaN where no hand was seen."""
+    seconds: Floats | None
+    cues: list[tuple[str, float]]
+
+
+def read_recordings(folder: Path, name: str) -> list[Recording]:
+    path = folder / f"{name}.npz"
+    if not path.is_file():
+        raise UserError(f"{path} is missing: --data needs cued.npz, strokes.npz, poses.npz and signing.npz.")
+    arrays = dict(np.load(path))
+    landmarks = arrays["landmarks"].astype(float)
+    hands = ((1 - landmarks[..., 0]) * ASPECT + 1j * landmarks[..., 1]).reshape(len(landmarks), -1, 21)
+    recordings = []
+    for label, start, end in zip(arrays["labels"], arrays["offsets"], arrays["offsets"][1:], strict=False):
+        seconds, cues = None, []
+        if "cue" in arrays:
+            seconds, cue = arrays["seconds"][start:end].astype(float), arrays["cue"][start:end]
+            cues = [(str(cue[i]), seconds[i]) for i in range(1, len(cue)) if cue[i] and cue[i] != cue[i - 1]]
+        recordings.append(Recording(str(label), hands[start:end], seconds, cues))
+    return recordings
+
+
+def resample(hand: Points, seconds: Floats, new_seconds: Floats) -> Points:
+    """One hand's (frames, 21) landmarks at other times, bridging the frames in which it was not seen."""
+    seen = ~np.isnan(hand[:, 0])
+    return np.stack([np.interp(new_seconds, seconds[seen], point) for point in hand[seen].T], axis=1)
+
+
+def find_strokes(recording: Recording) -> list[Mark]:
+    """A mark for each prompt, model-labelled: the stroke is the run of fastest movement in the prompted direction."""
+    assert recording.seconds is not None
+    marks = []
+    for cue, at in recording.cues:
+        seconds = np.arange(at - 0.6, at + 1.8, 1 / 30)
+        hand = resample(recording.hands[:, 0], recording.seconds, seconds)
+        label = "zoom_out" if cue == "close_fist" else cue
+        if label in _DIRECTIONS:
+            progress = (hand[:, _TIPS].mean(axis=1) / _DIRECTIONS[label]).real
+        else:
+            progress = -np.abs(hand[:, _TIPS] - hand[:, :1]).mean(axis=1)
+        progress /= np.median([hand_scale(points) for points in hand])
+        speed = np.convolve(np.gradient(progress), [0.25, 0.5, 0.25], "same")
+        peak = int(speed.argmax())
+        slow = np.flatnonzero(speed < 0.12 * speed[peak])
+        first, last = max(slow[slow < peak], default=0), min(slow[slow > peak], default=len(speed) - 1)
+        if label.startswith("rotate") or progress[last] - progress[first] < 0.5:
+            marks.append(unsure_mark(seconds[0], seconds[-1] + 0.6))
+        else:
+            marks.append(stroke_mark(label, seconds[first], seconds[last] - seconds[first]))
+    return marks

@@ -1,0 +1,127 @@
+"""One arm's movement through a clip, built up move by move, and the marks that say what should fire when."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.training.marks import Mark
+from gesturewire.training.simulator import shapes
+from gesturewire.training.simulator.camera import Camera
+from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.skeleton import CHANNELS, Pose
+
+SECONDS = np.arange(0, 9, 1 / 60)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Where a hand can both reach and be seen."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+    z: float
+
+    def at(self, across: float, down: float) -> Pose:
+        return {"x": self.left + across * self.width, "y": self.top + down * self.height, "z": self.z}
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+
+def ease(progress: Floats) -> Floats:
+    """The minimum-jerk curve, which reaching movements follow."""
+    progress = progress.clip(0, 1)
+    return np.asarray(progress**3 * (10 - 15 * progress + 6 * progress**2))
+
+
+class Actor:
+    def __init__(self, dice: Dice, camera: Camera) -> None:
+        self.dice, self.camera = dice, camera
+        self.now = 0.0
+        self.marks: list[Mark] = []
+        self.two_handed: list[tuple[float, float]] = []
+        self.resting = True
+        self.stage = self._new_stage()
+        self.pose = self.rest_pose()
+        """Where the moves so far end."""
+        self.channels: dict[str, Floats] = {name: np.full(len(SECONDS), float(self.pose[name])) for name in CHANNELS}
+
+    def _new_stage(self) -> Stage:
+        z = -self.dice(0.1, min(0.4, 0.42 * self.camera.distance))
+        left, right, top, bottom = self.camera.view(z)
+        # The stage is for the wrist, and the hand stands above it.
+        top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, 0.36)
+        left, right = max(left + 0.02, -0.52), min(right - 0.04, 0.22)
+        return Stage(left, max(right, left + 0.1), min(top, bottom - 0.08), bottom, z)
+
+    def rest_pose(self) -> Pose:
+        dice = self.dice
+        hanging = self.camera.distance > 1.3 and dice.chance(0.6)
+        below_view = self.stage.bottom + dice(0.12, 0.3) if dice.chance(0.92) else self.stage.bottom + dice(0, 0.1)
+        place = {
+            "x": dice(-0.3, -0.02) if dice.chance(0.85) else dice(-0.5, -0.3),
+            "y": min(below_view, 0.48),
+            "z": self.stage.z,
+        }
+        turn = shapes.bearing(0, dice(70, 115), dice(-10, 60), dice(0, 70))
+        if hanging:
+            place = {"x": dice(-0.3, -0.2), "y": dice(0.48, 0.56), "z": -0.05}
+            turn = shapes.bearing(0, dice(150, 180), 0, dice(20, 100))
+        return place | turn | shapes.relaxed(dice) | {"elbow_out": dice(0, 0.3)}
+
+    def move(self, seconds: float, target: Pose, advance: float = 1) -> None:
+        """With `advance` under 1 the next move begins before this one ends, and the two blend."""
+        skew = self.dice.log(0.75, 1.3)
+        progress = ((SECONDS - self.now) / seconds).clip(0, 1)
+        travel, turn = ease(progress**skew), ease(progress ** (skew * self.dice.log(0.75, 1.3)))
+        for name, value in target.items():
+            self.channels[name] += (value - self.pose[name]) * (travel if name in "xyz" else turn)
+        self.pose = self.pose | target
+        self.now += seconds * advance
+
+    def overlay(self, seconds: float, offsets: Callable[[Floats], dict[str, Floats]], fade: float = 0.15) -> None:
+        """Add a passing movement, given as a function of the time since it began. The clock stays."""
+        since = SECONDS - self.now
+        envelope = ease(since / fade) * ease((seconds - since) / fade)
+        for name, values in offsets(since).items():
+            self.channels[name] += envelope * values
+
+    def wait(self, seconds: float) -> None:
+        self.now += seconds
+
+    def distance_to(self, target: Pose) -> float:
+        return float(np.hypot(*(target.get(axis, self.pose[axis]) - self.pose[axis] for axis in "xy")))
+
+    def prepare(self, target: Pose) -> None:
+        """Bring the hand to where a gesture starts: quickly from rest, and without haste when it is already up."""
+        dice = self.dice
+        if self.resting:
+            seconds = dice(0.4, 1.1)
+            place = {axis: target[axis] for axis in "xyz" if axis in target}
+            # The hand takes its shape on the way, early or late.
+            self.move(seconds * dice(0.4, 1), {name: target[name] for name in target if name not in place}, advance=0)
+            self.move(seconds, place, advance=dice(0.9, 1))
+        else:
+            self.move(dice(0.4, 0.8) + self.distance_to(target) / dice(0.2, 0.4), target)
+        self.resting = False
+
+    def lower(self) -> None:
+        dice, rest = self.dice, self.rest_pose()
+        if dice.chance(0.5):  # straight down, from wherever it is
+            rest["x"] += dice(0.4, 0.9) * (self.pose["x"] - rest["x"])
+        seconds = dice(0.4, 1.1)
+        loosened = dice.pick(shapes.relaxed, shapes.relaxed, shapes.fist)(dice)
+        if self.pose["ring"] < 0.6 and dice.chance(0.75):
+            self.move(seconds * dice(0.2, 0.9), loosened, advance=dice(0, 0.15))
+        self.move(seconds, {name: value for name, value in rest.items() if name not in loosened})
+        self.move(0.3, shapes.relaxed(dice), advance=0)
+        self.resting = True

@@ -1,0 +1,86 @@
+"""Reports simulated hands with the real tracker's faults: losing them, misreading them and seeing ones not there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Integers, Points
+from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.performance import DISTANT_METRE, Arm, Performance
+
+_HAND_METRES = 0.18
+
+
+class Report(NamedTuple):
+    points: Points | None
+    handedness: float = 0
+    switched: bool = False
+    performing: bool = False
+    """It is the first arm's hand, the one that makes the gestures."""
+
+
+def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> Iterator[Report]:
+    # From a sharp, well-lit picture to one in which the hand is never found.
+    murk = dice(0.3, 1.25) if dice.chance(0.33 if show.body_metre > DISTANT_METRE else 0.08) else dice(0, 0.3)
+    speeds = [_speed(arm, indices, show.seconds) for arm in show.arms]
+    clarities = [
+        _clarity(arm, indices, v, show.aspect, exposure, murk) for arm, v in zip(show.arms, speeds, strict=True)
+    ]
+    jitter, bias, lag = dice.log(0.0005, 0.004), dice.scatter(21) * dice(0, 0.003), dice(0, 0.25)
+    side_belief = dice.weighted({1: 0.83, -1: 0.05, 0: 0.12}) * dice(0.4, 1)
+    wavering = dice.log(0.05, 0.6)
+    phantom_from = dice(-20, len(indices)) if dice.chance(0.12) else np.inf
+    phantom_until = phantom_from + dice.log(2, 60)
+    phantom = _phantom(show, dice)
+
+    followed: int | None = None
+    last: Points | None = None
+    for frame, index in enumerate(indices):
+        busiest = max(range(len(speeds)), key=lambda i: clarities[i][frame] * (speeds[i][frame] + dice(0, 0.1)))
+        if followed is not None and not dice.chance(clarities[followed][frame] ** 0.35):
+            followed = None
+        before = followed
+        outmoved = followed is not None and speeds[busiest][frame] > 3 * speeds[followed][frame] + 0.1
+        if (followed is None or outmoved) and dice.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
+            followed, last = busiest, None
+        if followed is None:
+            haunted = phantom_from <= frame < phantom_until
+            yield Report(phantom + dice.scatter(21) * 0.005 * show.body_metre, dice(-1, 1)) if haunted else Report(None)
+            continue
+        arm, doubt = show.arms[followed], 1 - clarities[followed][frame]
+        noise = dice.scatter(21) * (jitter + 0.005 * doubt) + bias + dice.scatter(1) * jitter
+        points = arm.hand[index] + noise * arm.metre[index]
+        if dice.chance(0.004 + 0.22 * doubt):  # the right place, but the wrong size, turn and fingers
+            centre, other = points.mean(), arm.hand[dice.rng.integers(len(arm.hand))]
+            shape = (points - centre) * dice(0.4, 1) + (other - other.mean()) * dice(0, 0.4)
+            points = centre + shape * np.exp(complex(dice.about(0.15), dice.about(0.4)))
+        last = points if last is None else points + lag * doubt * (last - points)
+        handedness = float(np.clip(arm.handedness * side_belief + dice.about(wavering + 0.7 * doubt), -1, 1))
+        yield Report(last, handedness, switched=before not in (None, followed), performing=followed == 0)
+
+
+def _speed(arm: Arm, indices: Integers, seconds: Floats) -> Floats:
+    """Metres a second, across the view."""
+    return np.asarray(np.abs(np.gradient(arm.hand[:, [9, 12]].mean(axis=1), seconds))[indices] / arm.metre[indices])
+
+
+def _clarity(arm: Arm, indices: Integers, speed: Floats, aspect: float, exposure: float, murk: float) -> Floats:
+    """From 0 to 1, how easily the hand is found in each frame."""
+    hand, metre = arm.hand[indices], arm.metre[indices]
+    inside = ((hand.real > 0) & (hand.real < aspect) & (hand.imag > 0) & (hand.imag < 1)).mean(axis=1)
+    if arm.seen is not None:
+        inside *= arm.seen[indices]
+    palm_area = np.abs(((hand[:, 5] - hand[:, 0]).conjugate() * (hand[:, 17] - hand[:, 0])).imag) / (metre**2 * 0.005)
+    blur = speed * (exposure + 0.012) / _HAND_METRES
+    trouble = blur * (2.5 + 5 * murk) + (1 - palm_area.clip(0, 1)) * (0.08 + 1.3 * murk) + murk**3 + 0.012 / metre
+    return np.asarray(np.exp(-1.6 * trouble**2) * ((inside - 0.35 - 0.3 * murk) / 0.3).clip(0, 1))
+
+
+def _phantom(show: Performance, dice: Dice) -> Points:
+    """A crumpled hand on an ear, a chin or a collar."""
+    arm = show.arms[0]
+    index = dice.rng.integers(len(arm.hand))
+    shape = (arm.hand[index] - arm.hand[index].mean()) / arm.metre[index] * dice(0.3, 1) * np.exp(1j * dice.about(1))
+    place = complex(dice.about(0.08), dice(-0.25, 0.1))
+    return np.asarray(show.neck[0] + (place + shape + dice.scatter(21) * 0.012) * show.body_metre)

@@ -1,0 +1,185 @@
+"""Paints a performance as the thumbnails that the motion stream reads.
+
+Crude shapes are enough at this size. What must be right is what fools a frame difference: blur, low contrast, shadows,
+exposure, noise, other people and a camera that moves.
+"""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from gesturewire.arrays import Floats, Integers, Pixels, Points
+from gesturewire.models.hands.motion import THUMBNAIL_SIZE
+from gesturewire.training.simulator.actor import ease
+from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.performance import Arm, Performance
+
+_CANVAS_AREA = 84 * 84
+_SUBPIXEL_BITS = 3
+_PALM_OUTLINE = [0, 1, 2, 5, 9, 13, 17]
+_FINGERS = np.arange(1, 21).reshape(5, 4)
+
+
+class Painter:
+    def __init__(self, performance: Performance, dice: Dice) -> None:
+        self._show, self._dice = performance, dice
+        self._height = round((_CANVAS_AREA / performance.aspect) ** 0.5)
+        self._size = round(self._height * performance.aspect), self._height
+        self._skin = np.array([1, dice(0.65, 0.9), dice(0.5, 0.85)]) * dice(60, 240)
+        self._shirt = self._colour()
+        self._hand = self._skin * dice.log(0.65, 1.5)
+        self._forearm = self._shirt * dice(0.8, 1.25) if dice.chance(0.45) else self._hand * dice(0.75, 1)
+        self._room = self._texture(self._colour() * 0.5 + dice(30, 130), things=dice.pick(0, 3, 8, 20))
+        self._body = self._person(performance.body_metre, self._shirt)
+        self._shadow = dice.scatter(1)[0] * 0.12 * performance.body_metre if dice.chance(0.3) else None
+        self._shadow_depth = dice(0.75, 0.96)
+        self.exposure = dice.log(0.008, 0.07)
+        """Seconds for which the shutter is open."""
+
+        seconds, quiet = performance.seconds, not performance.marks
+        self._passers = [
+            self._passer() for _ in range(dice.pick(1, 1, 2) if dice.chance(0.55 if quiet else 0.04) else 0)
+        ]
+        self.shake: Points = dice.path(seconds, dice(0.3, 2)) * (dice.log(0.0005, 0.006) if dice.chance(0.2) else 0)
+        """How far the camera's own movement has shifted the picture."""
+        if dice.chance(0.2 if quiet else 0):
+            start, length = dice(seconds[0], seconds[-1] - 2), dice(0.3, 3)
+            during = ease((seconds - start) / 0.3) * ease((start + length - seconds) / 0.3)
+            self.shake += during * dice.path(seconds, dice(0.4, 2)) * dice(0, 0.08)
+            self.shake += (ease((seconds - start) / length) - 0.5) * complex(dice.about(0.5), dice.about(0.2))
+
+    def paint(self, indices: Integers) -> Iterator[Pixels]:
+        """A thumbnail for each index into the performance's times."""
+        dice, seconds = self._dice, self._show.seconds
+        shading = np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 5) * dice(0.05, 0.3)) * dice.log(0.25, 1.4)
+        gains = np.exp(dice.drift(seconds, dice(0.2, 2))[:, 0] * dice.log(0.001, 0.03))
+        switch_at = dice(seconds[0], seconds[-1]) if dice.chance(0.04 if self._show.marks else 0.2) else np.inf
+        switched = shading * np.exp(
+            self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3) * dice(0.05, 0.4) + dice.about(0.6)
+        )
+        noise = dice.rng.standard_normal((8, *shading.shape), np.float32) * np.float32(dice.log(0.2, 4))
+        adapts, gain, usual = dice(0, 0.3) * dice.chance(0.6), 1.0, None
+        # Compression makes patches of a still picture flicker.
+        flicker = np.stack([self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 16) for _ in range(8)])
+        noise += np.clip(flicker**3, -8, 8) * np.float32(dice.log(0.03, 1))
+        for count, index in enumerate(indices):
+            picture = self._expose(int(index))
+            brightness = sum(cv2.mean(picture)) + 1
+            usual = usual or brightness
+            gain += adapts * (usual / brightness - gain)
+            lit = picture * (switched if seconds[index] > switch_at else shading) * np.float32(gain * gains[index])
+            yield np.asarray(cv2.convertScaleAbs(lit + noise[(count * 3 + count // 8) % 8]))
+
+    def _expose(self, index: int) -> Floats:
+        show, height = self._show, self._height
+        scene = self._room.copy()
+        for sprite, path in self._passers:
+            self._paste(scene, sprite, path[index])
+        self._paste(scene, self._body, show.neck[index] - show.neck[0])
+        earlier = max(index - max(round(self.exposure / (show.seconds[1] - show.seconds[0])), 1), 0)
+        arms = [arm for arm in show.arms if min(arm.hand[index].imag.min(), arm.elbow[index].imag) < 1.25]
+        blur = max((abs(arm.hand[index, 12] - arm.hand[earlier, 12]) * height for arm in arms), default=0)
+        steps = int(min(1 + blur / 3, 4))
+        total = np.zeros(scene.shape, np.float32)
+        for step in range(steps):
+            canvas = scene.copy()
+            for arm in arms:
+                self._draw_arm(canvas, arm, index, earlier, step / steps)
+            cv2.accumulate(canvas, total)
+        if shift := self.shake[index] * height:
+            total = self._shifted(total, shift, cv2.BORDER_REFLECT)
+        doubled = cv2.resize(total, (2 * THUMBNAIL_SIZE, 2 * THUMBNAIL_SIZE))
+        return np.asarray(cv2.resize(doubled, (THUMBNAIL_SIZE, THUMBNAIL_SIZE), interpolation=cv2.INTER_AREA) / steps)
+
+    def _draw_arm(self, canvas: Pixels, arm: Arm, index: int, earlier: int, back: float) -> None:
+        hand = arm.hand[index] * (1 - back) + arm.hand[earlier] * back
+        points = np.append(hand, [arm.elbow[index], arm.shoulder[index]])
+        metre = arm.metre[index] * self._height
+        pixels = self._pixels(points)
+
+        def stroke(target: Pixels, lines: Integers, colour: Floats, metres: float) -> None:
+            width = max(round(metres * metre), 1)
+            cv2.polylines(target, list(lines), False, colour.tolist(), width, cv2.LINE_8, _SUBPIXEL_BITS)
+
+        if self._shadow is not None:
+            shade = np.full_like(canvas, 255)
+            cast = self._pixels(points[[12, 0, 21]] + self._shadow)
+            stroke(shade, cast[None], np.full(3, 255 * self._shadow_depth), 0.07)
+            cv2.multiply(canvas, cv2.blur(shade, (5, 5)), canvas, 1 / 255)
+        # Skin brightens and darkens as it turns, which shows even where a hand moves over itself or the face.
+        glint = 1 + 0.18 * np.sin(3 * np.angle(hand[9] - hand[0]) + 25 * abs(hand[5] - hand[17]) / arm.metre[index])
+        stroke(canvas, pixels[None, [22, 21]], self._shirt * 0.88, 0.07)
+        stroke(canvas, pixels[None, [21, 0]], self._forearm, 0.058)
+        stroke(canvas, pixels[None, [21, 0]], self._forearm * 1.12, 0.02)
+        cv2.fillPoly(canvas, [pixels[_PALM_OUTLINE]], (self._hand * glint).tolist(), cv2.LINE_8, _SUBPIXEL_BITS)
+        stroke(canvas, pixels[None, [*_PALM_OUTLINE, 0]], self._hand * glint * 0.9, 0.02)
+        stroke(canvas, pixels[_FINGERS[::2]], self._hand * glint * 1.06, 0.017)
+        stroke(canvas, pixels[_FINGERS[1::2]], self._hand * glint * 0.9, 0.017)
+
+    def _pixels(self, points: Points) -> Integers:
+        return (np.stack([points.real, points.imag], axis=-1) * (self._height << _SUBPIXEL_BITS)).astype(np.int32)
+
+    def _colour(self) -> Floats:
+        return np.asarray(self._dice(15, 220) * np.exp(self._dice.rng.normal(0, self._dice(0.02, 0.4), 3)))
+
+    def _blotches(self, width: int, height: int, count: int) -> Floats:
+        coarse = self._dice.rng.standard_normal((count, count, 1), np.float32) * np.ones(3, np.float32)
+        return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))
+
+    def _texture(self, colour: Floats, things: int) -> Pixels:
+        dice, (width, height) = self._dice, self._size
+        canvas = np.full((height, width, 3), colour, np.float32)
+        for _ in range(things):
+            x, y = int(dice(-5, width)), int(dice(-5, height))
+            corner = x + int(dice.log(1, width / 2)), y + int(dice.log(1, height / 2))
+            cv2.rectangle(canvas, (x, y), corner, self._colour().tolist(), -1)
+        grain = self._blotches(width, height, 6) * dice(0.03, 0.2) + self._blotches(width, height, 30) * dice(0, 0.12)
+        return np.asarray(cv2.convertScaleAbs(canvas * np.exp(grain)))
+
+    def _person(self, metre: float, shirt: Floats, neck: complex | None = None) -> Pixels:
+        """A body, with its opacity as a fourth channel."""
+        dice, neck = self._dice, complex(self._show.neck[0]) if neck is None else neck
+        sprite = cv2.cvtColor(self._texture(shirt, things=dice.pick(0, 0, 6)), cv2.COLOR_RGB2RGBA)
+        sprite[..., 3] = 0
+        outline = np.zeros(sprite.shape[:2], np.uint8)
+
+        def oval(target: Pixels, centre: complex, size: complex, colour: list[float]) -> None:
+            place, axes = self._pixels(np.array([neck + centre * metre, size * metre])).tolist()
+            cv2.ellipse(target, place, axes, 0, 0, 360, colour, -1, cv2.LINE_8, _SUBPIXEL_BITS)
+
+        for centre, size in (
+            (0.12j, 0.23 + 0.16j),
+            (0.4j, 0.19 + 0.42j),
+            (0.9j - 0.08, 0.08 + 0.6j),
+            (0.9j + 0.08, 0.08 + 0.6j),
+        ):
+            oval(outline, centre, size, [255])
+        sprite[..., 3] = outline
+        oval(sprite, -0.22j, complex(0.09, dice(0.11, 0.17)), [*self._colour() * 0.4, 255])
+        oval(sprite, -0.17j, 0.072 + 0.11j, [*self._skin, 255])
+        for centre, size in (
+            (-0.21j - 0.032, 0.018 + 0.009j),
+            (-0.21j + 0.032, 0.018 + 0.009j),
+            (-0.13j, 0.028 + 0.008j),
+        ):
+            oval(sprite, centre, size, [*self._skin * 0.55, 255])
+        return np.asarray(sprite)
+
+    def _passer(self) -> tuple[Pixels, Points]:
+        dice, show = self._dice, self._show
+        metre = min(show.body_metre, 1.5) * dice.log(0.25, 1 if show.marks else 1.6)
+        sprite = self._person(metre, self._colour(), complex(show.aspect / 2, dice(-0.1, 0.65)))
+        since = show.seconds - dice(show.seconds[0] + 1, show.seconds[-1] - 2)
+        if dice.chance(0.4):  # stops for a while, and may turn back
+            since = np.minimum(since, 0) + dice.sign() * np.maximum(since - dice(0.3, 3), 0)
+        velocity = dice.sign() * dice(0.4, 1.9) * metre * np.exp(1j * dice.about(0.25))
+        return sprite, since * velocity + 0.015j * metre * np.sin(11 * since)
+
+    def _paste(self, scene: Pixels, sprite: Pixels, offset: complex) -> None:
+        moved = self._shifted(sprite, offset * self._height, cv2.BORDER_REPLICATE)
+        opacity = moved[..., 3] * np.float32(1 / 255)
+        scene[:] = cv2.blendLinear(cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB), scene, opacity, 1 - opacity)
+
+    def _shifted(self, image: np.ndarray, shift: complex, border: int) -> np.ndarray:
+        return cv2.warpAffine(image, np.array([[1, 0, shift.real], [0, 1, shift.imag]]), self._size, borderMode=border)
