@@ -1,0 +1,27 @@
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+# "[gpu]" adds torch, whose wheels carry the CUDA libraries.
+ARG EXTRAS=""
+ENV PATH=/opt/gesturewire/bin:$PATH
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md LICENSE NOTICE ./
+COPY service service
+COPY clients clients
+RUN python3 -m venv /opt/gesturewire \
+    && pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}" \
+    && gesturewire weights /opt/gesturewire/weights
+
+FROM ${BASE}
+COPY --from=build /opt/gesturewire /opt/gesturewire
+RUN useradd --uid 10001 --no-create-home gesturewire
+ENV PATH=/opt/gesturewire/bin:$PATH \
+    GESTUREWIRE_HOST=0.0.0.0 \
+    GESTUREWIRE_PORT=8000 \
+    GESTUREWIRE_WEIGHTS_DIR=/opt/gesturewire/weights
+USER 10001
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
+    CMD ["python3", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', os.environ['GESTUREWIRE_PORT']); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["gesturewire"]
+CMD ["serve"]
