@@ -57,7 +57,7 @@ class LiveFeed:
                 with closing(read_frames(self._source, self._fps)) as frames:
                     for frame in frames:
                         if self._stopped.is_set():
-                            return None
+                            return
                         delays = retry_delays()
                         offer((frame, time.monotonic()))
             except Exception as error:

@@ -4,9 +4,9 @@ import struct
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 STREAM_PATH = "/v1/stream"
 
@@ -174,6 +174,15 @@ class Summary(BaseModel):
 
 
 ServerMessage = Annotated[Ready | Ack | Gesture | Error | Draining | Summary, Field(discriminator="type")]
+
+
+def message_schema() -> dict[str, Any]:
+    """A JSON Schema that any text message, in either direction, satisfies."""
+    schema = TypeAdapter(ClientMessage | ServerMessage).json_schema()
+    for definition in schema["$defs"].values():
+        if "type" in definition["properties"]:  # a default in Python, but never absent on the wire
+            definition["required"] = ["type", *definition.get("required", [])]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "gesturewire messages", **schema}
 
 
 def describe_problems(error: ValidationError) -> str:

@@ -36,6 +36,7 @@ async def watch(
                 yield message
         return
     async with LiveFeed(str(source), fps) as feed:
+        await feed.newest()  # before connecting, so that a bad source is reported first
         delays: Iterator[float] | None = None
         while True:
             try:

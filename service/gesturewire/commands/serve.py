@@ -1,13 +1,19 @@
 import secrets
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
+from gesturewire.errors import UserError
 from gesturewire.models.runtimes import Device, open_runtime
+
+_EVERYWHERE = "0.0.0.0"
 
 
 def serve(
-    host: Annotated[str, setting("host", "Address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
+    host: Annotated[
+        str | None, setting("host", "Address to listen on. Any but loopback needs a token.", show_default="127.0.0.1")
+    ] = None,
     port: Annotated[int, setting("port", "0 takes any free port.", min=0, max=65535)] = 8000,
     model: Annotated[list[str] | None, setting("model", "'hands' or a model folder; the first is the default.")] = None,
     device: DeviceOption = Device.AUTO,
@@ -17,22 +23,46 @@ def serve(
         list[str] | None, setting("allow-origin", "A web origin that may connect when there is no token.")
     ] = None,
     max_sessions: Annotated[int, setting("max-sessions", "Further clients are refused.", min=1)] = 100,
+    lan: Annotated[
+        bool, setting("lan", "For phones: listen on the local network with TLS, and show a QR code.")
+    ] = False,
+    tls_cert: Annotated[Path | None, setting("tls-cert", "Serve HTTPS with this PEM certificate.", exists=True)] = None,
+    tls_key: Annotated[Path | None, setting("tls-key", "Its key, if in another file.", exists=True)] = None,
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Run the server."""
+    import segno
+
     from gesturewire.models.loading import load_model
     from gesturewire.server.access import is_loopback
+    from gesturewire.server.lan import check_certificate, lan_addresses, own_certificate
     from gesturewire.server.runner import DrainingServer, listen
     from gesturewire.server.service import Service
     from gesturewire.server.settings import Settings
 
-    generated = None if token or no_token or is_loopback(host) else secrets.token_urlsafe(16)
+    host = host or (_EVERYWHERE if lan else "127.0.0.1")
+    if tls_cert:
+        check_certificate(tls_cert, tls_key)
+    elif tls_key:
+        raise UserError("--tls-key needs --tls-cert.")
+    elif lan:
+        tls_cert, tls_key = own_certificate(lan_addresses())
+    generated = secrets.token_urlsafe(16) if (lan or not is_loopback(host)) and not (token or no_token) else None
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
+
     runtime = open_runtime(device)
     models = [load_model(name, runtime, weights_dir) for name in model or ["hands"]]
     service = Service(models, Settings(token or generated, origins, max_sessions))
     with listen(host, port) as listener:
-        link = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-        link += f"#token={quote(generated)}" if generated else ""
+        shown_host = (lan_addresses()[0] if lan else "127.0.0.1") if host == _EVERYWHERE else host
+        link = _link(shown_host, listener.getsockname()[1], secure=bool(tls_cert), token=generated)
         print(f"Serving {', '.join(service.recognizers)} on {runtime.device} at {link}", flush=True)
-        DrainingServer(service).run([listener])
+        if lan:
+            segno.make(link).terminal(compact=True, border=2)
+            print(f"A browser warns once about a self-signed certificate. This server's is {tls_cert}", flush=True)
+        DrainingServer(service, tls_cert, tls_key).run([listener])
+
+
+def _link(host: str, port: int, secure: bool, token: str | None) -> str:
+    address = f"{'https' if secure else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/"
+    return f"{address}#token={quote(token)}" if token else address  # browsers send a fragment to no server

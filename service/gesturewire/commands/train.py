@@ -18,8 +18,8 @@ def train(
     data: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="Recorded landmarks to mix into the simulation.")
     ] = None,
-    clips: Annotated[int, typer.Option(min=1, help="How many clips to simulate. Each takes 0.2 MB.")] = 24_000,
-    epochs: Annotated[int, typer.Option(min=1)] = 8,
+    clips: Annotated[int, typer.Option(min=1, help="How many clips to simulate. Each takes 0.2 MB.")] = 26_000,
+    epochs: Annotated[int, typer.Option(min=1)] = 6,
     seed: Annotated[int, typer.Option(min=0)] = 1,
     leave_out: Annotated[str | None, typer.Option(help="A person in cued.npz to keep back for testing.")] = None,
 ) -> None:

@@ -12,6 +12,8 @@ from gesturewire_client.protocol import Start
 
 
 class Session:
+    _moment: Moment
+
     def __init__(self, model: Model, options: Start) -> None:
         self.options = options
         self.clock = FrameClock(model.spec.fps)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
@@ -14,10 +15,9 @@ from starlette.middleware.base import RequestResponseEndpoint
 from gesturewire.models.base import Model
 from gesturewire.models.spec import ModelSpec
 from gesturewire.server.access import has_token
+from gesturewire.server.pages import add_pages
 from gesturewire.server.service import Service
-from gesturewire_client.protocol import STREAM_PATH
-
-_OPEN_PATHS = {"/healthz", "/readyz"}
+from gesturewire_client.protocol import STREAM_PATH, message_schema
 
 
 class ModelInfo(ModelSpec):
@@ -51,9 +51,11 @@ def create_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
+    open_paths = {"/healthz", "/readyz", *add_pages(app)}
+
     @app.middleware("http")
     async def require_token(request: Request, call_next: RequestResponseEndpoint) -> Response:
-        if request.scope["path"] in _OPEN_PATHS or has_token(service.settings, request.headers):
+        if request.scope["path"] in open_paths or has_token(service.settings, request.headers):
             return await call_next(request)
         detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
         return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
@@ -82,6 +84,11 @@ def create_app(service: Service) -> FastAPI:
         if not (recognizer := service.find(name)):
             raise HTTPException(404, "No such model: /v1/models lists them.")
         return ModelInfo.of(recognizer.model)
+
+    @app.get("/v1/schema")
+    async def schema() -> dict[str, Any]:
+        """The JSON Schema of the WebSocket's text messages."""
+        return message_schema()
 
     @app.get("/metrics", response_class=Response)
     async def metrics() -> Response:

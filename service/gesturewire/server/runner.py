@@ -1,6 +1,7 @@
 """uvicorn, set up for frames and taught to drain."""
 
 import socket
+from pathlib import Path
 
 import uvicorn
 
@@ -18,12 +19,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class DrainingServer(uvicorn.Server):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, tls_cert: Path | None, tls_key: Path | None) -> None:
         config = uvicorn.Config(
             create_app(service),
             # Above our own limit, so that a client who is a little over is told why; uvicorn itself only closes.
             ws_max_size=2 * LIMITS.max_frame_bytes,
             ws_per_message_deflate=False,  # JPEG does not compress
+            ssl_certfile=tls_cert,
+            ssl_keyfile=tls_key,
             log_config=None,
             log_level="warning",  # the lines below this level include URLs, where a careless client puts its token
             timeout_graceful_shutdown=2,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,9 +9,8 @@ from torch.nn import functional
 
 from gesturewire.arrays import Floats
 from gesturewire.models.hands import head
-from gesturewire.models.hands.features import MIRROR
-from gesturewire.models.hands.motion import MAP_SIZE
-from gesturewire.models.hands.vocabulary import LABELS, mirrored_label
+from gesturewire.models.hands.vocabulary import LABELS
+from gesturewire.training.augmenting import augment
 from gesturewire.training.marks import UNSURE
 from gesturewire.training.optimiser import Optimiser
 from gesturewire.training.simulator.filming import Example
@@ -21,8 +19,6 @@ BATCH_CLIPS = 24
 
 _PEAK_RATE = 4e-3
 _GESTURE_WEIGHT = 1.5  # most frames are background
-# Indexed by target; UNSURE is -1 and so takes the last entry.
-_MIRRORED_TARGETS = np.array([*(LABELS.index(mirrored_label(label)) for label in LABELS), UNSURE])
 
 
 class Fitter:
@@ -39,7 +35,7 @@ class Fitter:
         optimiser = Optimiser(self._weights)
         order = np.concatenate([self._rng.permutation(len(examples)) for _ in range(epochs)])
         for start in range(0, len(order), BATCH_CLIPS):
-            loss = self.loss([self._varied(examples[i]) for i in order[start : start + BATCH_CLIPS]])
+            loss = self.loss([augment(examples[i], self._rng) for i in order[start : start + BATCH_CLIPS]])
             torch.autograd.backward(loss)
             progress = (start + BATCH_CLIPS / 2) / len(order)
             optimiser.step(_PEAK_RATE * max(min(progress / 0.03, (1 - progress) / 0.8, 1), 0))
@@ -58,17 +54,3 @@ class Fitter:
             0 if name.endswith(".bias") else (0.5 if name.startswith(("level", "classes")) else 1) / shape[0] ** 0.5
         )
         return torch.tensor(self._rng.normal(0, spread, shape), dtype=torch.float32, requires_grad=True)
-
-    def _varied(self, example: Example) -> Example:
-        """A clip never comes twice the same: it may be mirrored, and its features and maps are nudged."""
-        rng, features, targets = self._rng, example.features.astype(np.float32), example.targets
-        offset, gain = rng.standard_normal((2, features.shape[1]), np.float32)
-        features = features * (1 + 0.06 * gain) + 0.04 * offset * (features != 0)
-        rows, columns = ((np.arange(MAP_SIZE) + shift).clip(0, MAP_SIZE - 1) for shift in rng.integers(-1, 2, 2))
-        maps = example.maps.take(rows, axis=2).take(columns, axis=3)
-        maps = np.asarray(cv2.convertScaleAbs(maps.reshape(-1, MAP_SIZE), alpha=rng.uniform(0.65, 1.3))).reshape(
-            maps.shape
-        )
-        if rng.random() < 0.5:
-            return Example(features * MIRROR, maps[..., ::-1], _MIRRORED_TARGETS[targets])
-        return Example(features, maps, targets)

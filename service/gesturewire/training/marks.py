@@ -11,7 +11,7 @@ from gesturewire.models.hands.vocabulary import LABELS
 UNSURE = -1
 """The target of a frame in which firing is neither right nor wrong."""
 
-_LINGER_S = 0.3
+_LINGER_S = 0.27
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def unsure_mark(start: float, end: float) -> Mark:
 def frame_targets(marks: Iterable[Mark], seconds: Floats) -> Integers:
     targets = np.zeros(len(seconds), np.int8)
     for mark in marks:
-        around = (seconds >= mark.plain_from - mark.may_fire_early) & (seconds <= mark.plain_until + 0.2)
+        around = (seconds >= mark.plain_from - mark.may_fire_early) & (seconds <= mark.plain_until + 0.13)
         targets[around & (targets == 0)] = UNSURE
         if mark.label:
             targets[(seconds >= mark.plain_from) & (seconds <= mark.plain_until)] = LABELS.index(mark.label)

@@ -13,7 +13,7 @@ from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.training.corpus import make_examples
 from gesturewire.training.fitting import BATCH_CLIPS, Fitter
 
-DETECTOR = DetectorSettings(threshold=0.7, smoothing_ms=100, cooldown_ms=400, rearm_below=0.4, quiet_ms=400)
+DETECTOR = DetectorSettings(threshold=0.6, smoothing_ms=100, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
 
 
 def hands_spec(name: str) -> ModelSpec:

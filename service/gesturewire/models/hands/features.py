@@ -22,17 +22,17 @@ _SPAN_RATIOS = np.array([1.0, 1.0, 0.9, 0.66, 0.5, 0.55, 0.8])
 # The vector holds the x of every directed value, then every y, then the plain values.
 _HAND_DIRECTED, _HAND_PLAIN = 21 + len(_MOVERS) + 3, 16
 _MOTION_DIRECTED, _MOTION_PLAIN = 6, 9
-_DIRECTED = _HAND_DIRECTED + _MOTION_DIRECTED
-FEATURE_SIZE = 2 * _DIRECTED + _HAND_PLAIN + _MOTION_PLAIN + 2
+DIRECTED = _HAND_DIRECTED + _MOTION_DIRECTED
+FEATURE_SIZE = 2 * DIRECTED + _HAND_PLAIN + _MOTION_PLAIN + 2
 
 MIRROR = np.ones(FEATURE_SIZE, np.float32)
 """Multiplying by this gives the features of the mirrored frame."""
-MIRROR[:_DIRECTED] = -1
+MIRROR[:DIRECTED] = -1
 
 WITHOUT_MOTION = np.ones(FEATURE_SIZE, np.float32)
 """Multiplying by this gives the features of landmarks that come with no picture."""
-WITHOUT_MOTION[_HAND_DIRECTED:_DIRECTED] = WITHOUT_MOTION[_DIRECTED + _HAND_DIRECTED : 2 * _DIRECTED] = 0
-WITHOUT_MOTION[2 * _DIRECTED + _HAND_PLAIN : -2] = 0
+WITHOUT_MOTION[_HAND_DIRECTED:DIRECTED] = WITHOUT_MOTION[DIRECTED + _HAND_DIRECTED : 2 * DIRECTED] = 0
+WITHOUT_MOTION[2 * DIRECTED + _HAND_PLAIN : -2] = 0
 
 _X, _Y = CELLS.real.ravel() - 0.5, CELLS.imag.ravel() - 0.5
 _MOMENTS = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _Y * _Y, _X * _Y], axis=1).astype(np.float32)

@@ -10,11 +10,12 @@ from gesturewire.arrays import Floats, Points
 from gesturewire.errors import UserError
 from gesturewire.models.base import EncoderInput
 from gesturewire.models.hands import head
-from gesturewire.models.hands.features import FeatureStream
+from gesturewire.models.hands.features import MIRROR, FeatureStream
 from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
 from gesturewire.models.hands.networks import HandNetworks
 from gesturewire.models.hands.tracker import Sighting, Track, track_hands
 from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
+from gesturewire.models.hands.vocabulary import mirrored_label
 from gesturewire.models.runtimes import Runtime
 from gesturewire.models.spec import ModelSpec
 
@@ -37,7 +38,7 @@ class Carry:
 
 
 class HandsModel:
-    feature_shape: tuple[int, ...] = (head.WIDTH,)
+    feature_shape: tuple[int, ...] = (2, head.WIDTH)
     working_side = 640
 
     def __init__(self, spec: ModelSpec, weights: dict[str, Floats], runtime: Runtime, weights_dir: Path | None) -> None:
@@ -47,6 +48,7 @@ class HandsModel:
         self.spec, self.runtime = spec, runtime
         self.parameters = sum(array.size for array in weights.values())
         self._weights = {name: runtime.upload(array) for name, array in weights.items()}
+        self._mirrored_columns = [spec.labels.index(mirrored_label(label)) for label in spec.labels]
         self._networks = HandNetworks(runtime, ensure_tracker_weights(weights_dir))
 
     def new_carry(self) -> Carry:
@@ -73,16 +75,21 @@ class HandsModel:
         return np.stack(features), np.stack(maps)
 
     def embed(self, features: Floats, maps: Floats) -> Floats:
-        return self.runtime.download(head.embed(self._weights, *map(self.runtime.upload, (features, maps))))
+        """Each frame is embedded as it is and mirrored. Judging both is steadier, and treats the two hands alike."""
+        views = np.concatenate([features, features * MIRROR]), np.concatenate([maps, maps[..., ::-1]])
+        embedded = self.runtime.download(head.embed(self._weights, *map(self.runtime.upload, views)))
+        return embedded.reshape(2, len(features), head.WIDTH).swapaxes(0, 1)
 
     def encode(self, inputs: Sequence[EncoderInput]) -> Floats:
         return self.embed(*self.observe(inputs))
 
     def classify(self, windows: Floats) -> Floats:
-        logits = self.runtime.download(head.window_logits(self._weights, self.runtime.upload(windows)))
+        views = self.runtime.upload(np.concatenate([windows[:, :, 0], windows[:, :, 1]]))
+        plain, mirrored = np.split(self.runtime.download(head.window_logits(self._weights, views)), 2)
+        logits = (plain + mirrored[:, self._mirrored_columns]) / 2
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def landmarks(self, carry: Carry) -> Points | None:
         hand = carry.track.hand
-        return hand.points.real / carry.width + 1j * hand.points.imag / carry.height if hand else None
+        return np.asarray(hand.points.real / carry.width + 1j * hand.points.imag / carry.height) if hand else None

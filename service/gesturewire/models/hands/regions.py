@@ -8,11 +8,16 @@ import numpy as np
 from gesturewire.arrays import Pixels, Points
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Region:
     centre: complex
     across: complex
     """The square's top edge, from its left end to its right, in pixels."""
+
+    def __post_init__(self) -> None:
+        # Each crop follows from the last one's landmarks. Whole pixels stop the rounding differences between
+        # runtimes and batch sizes from growing through that loop.
+        self.centre, self.across = complex(np.round(self.centre)), complex(np.round(self.across))
 
     @property
     def side(self) -> float:

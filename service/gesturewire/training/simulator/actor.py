@@ -99,7 +99,7 @@ class Actor:
         self.now += seconds
 
     def distance_to(self, target: Pose) -> float:
-        return float(np.hypot(*(target.get(axis, self.pose[axis]) - self.pose[axis] for axis in "xy")))
+        return float(np.hypot(target["x"] - self.pose["x"], target["y"] - self.pose["y"]))
 
     def prepare(self, target: Pose) -> None:
         """Bring the hand to where a gesture starts: quickly from rest, and without haste when it is already up."""

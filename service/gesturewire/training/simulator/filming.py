@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels
-from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureStream
+from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureStream
 from gesturewire.models.hands.motion import MotionSensor
 from gesturewire.recognition.clock import FrameClock
 from gesturewire.training.marks import Mark, frame_targets
@@ -17,7 +17,7 @@ from gesturewire.training.simulator.performance import DISTANT_METRE, Performanc
 TICKS = 96
 CLIP_SECONDS = TICKS / FPS + 0.3
 
-_TOLD_BY_MOTION = ("swipe_left", "swipe_right", "wave")
+_TOLD_BY_MOTION = ("swipe_left", "swipe_right")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Example:
     features: Floats
     maps: Pixels
     targets: Integers
+    hand_suffices: bool
+    """Its targets can be told from the landmarks alone."""
 
 
 def film(show: Performance, dice: Dice) -> Example:
@@ -36,8 +38,6 @@ def film(show: Performance, dice: Dice) -> Example:
     painter, sensor, stream = Painter(show, dice), MotionSensor(), FeatureStream()
     reports = list(flawed_tracker.track(show, indices, painter.exposure, dice))
 
-    # Some clips go without a picture, so that the hand stream learns to stand alone where the hand is well seen.
-    blind = np.mean([report.performing for report in reports]) > 0.5 and dice.chance(0.2)
     maps = np.stack([sensor.update(*frame) for frame in zip(painter.paint(indices), elapsed_ms, strict=True)])
     rows = []
     for report, shake, frame_maps, elapsed in zip(
@@ -48,14 +48,19 @@ def film(show: Performance, dice: Dice) -> Example:
         points = None if report.points is None else report.points + shake
         rows.append(stream.update(points, report.handedness, frame_maps, show.aspect, elapsed))
     features = np.stack(rows)
-    if blind:
-        features, maps = features * WITHOUT_MOTION, maps * 0
     frames = np.repeat(np.arange(len(times)), repeats)[:TICKS]
     seen_at = show.begins + times[[report.performing for report in reports]]
-    by_motion = _TOLD_BY_MOTION if show.body_metre > DISTANT_METRE and not blind else ()
+    by_motion = _TOLD_BY_MOTION if show.body_metre > DISTANT_METRE else ()
     marks = [mark for mark in show.marks if mark.label in (None, *by_motion) or _was_seen(mark, seen_at)]
     targets = frame_targets(marks, show.begins + times)
-    return Example(features[frames].astype(np.float16), (255 * maps[frames] + 0.5).astype(np.uint8), targets[frames])
+    return Example(
+        features[frames].astype(np.float16),
+        (255 * maps[frames] + 0.5).astype(np.uint8),
+        targets[frames],
+        hand_suffices=all(
+            _was_seen(mark, seen_at) for mark in marks if mark.label and mark.onset < show.begins + times[-1]
+        ),
+    )
 
 
 def _was_seen(mark: Mark, seen_at: Floats) -> bool:
@@ -67,7 +72,8 @@ def _capture_times(dice: Dice) -> tuple[Floats, Integers]:
     """The frames that the model's clock lets through, and how many ticks each fills."""
     fps = dice.weighted({30: 4, 15: 2, 12: 3, 10: 1, 8: 1, 20: 1, 25: 1})
     lost, jitter = dice.pick(0, 0, 0, 0, 0.1, 0.25), dice.pick(0, 0, 0.006)
-    clock, times, ticks, count = FrameClock(FPS), [], [-1], 0
+    times: list[float] = []
+    clock, ticks, count = FrameClock(FPS), [-1], 0
     while ticks[-1] < TICKS - 1:
         time, count = count / fps + dice(0, 2 * jitter), count + 1
         overdue = not times or time - times[-1] > 0.3

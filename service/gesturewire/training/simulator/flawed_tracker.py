@@ -23,10 +23,9 @@ class Report(NamedTuple):
 def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> Iterator[Report]:
     # From a sharp, well-lit picture to one in which the hand is never found.
     murk = dice(0.3, 1.25) if dice.chance(0.33 if show.body_metre > DISTANT_METRE else 0.08) else dice(0, 0.3)
+    smear = (exposure + 0.012) * dice.pick(0.25, 1, 1)
     speeds = [_speed(arm, indices, show.seconds) for arm in show.arms]
-    clarities = [
-        _clarity(arm, indices, v, show.aspect, exposure, murk) for arm, v in zip(show.arms, speeds, strict=True)
-    ]
+    clarities = [_clarity(arm, indices, v, show.aspect, smear, murk) for arm, v in zip(show.arms, speeds, strict=True)]
     jitter, bias, lag = dice.log(0.0005, 0.004), dice.scatter(21) * dice(0, 0.003), dice(0, 0.25)
     side_belief = dice.weighted({1: 0.83, -1: 0.05, 0: 0.12}) * dice(0.4, 1)
     wavering = dice.log(0.05, 0.6)
@@ -65,14 +64,14 @@ def _speed(arm: Arm, indices: Integers, seconds: Floats) -> Floats:
     return np.asarray(np.abs(np.gradient(arm.hand[:, [9, 12]].mean(axis=1), seconds))[indices] / arm.metre[indices])
 
 
-def _clarity(arm: Arm, indices: Integers, speed: Floats, aspect: float, exposure: float, murk: float) -> Floats:
+def _clarity(arm: Arm, indices: Integers, speed: Floats, aspect: float, smear: float, murk: float) -> Floats:
     """From 0 to 1, how easily the hand is found in each frame."""
     hand, metre = arm.hand[indices], arm.metre[indices]
     inside = ((hand.real > 0) & (hand.real < aspect) & (hand.imag > 0) & (hand.imag < 1)).mean(axis=1)
     if arm.seen is not None:
         inside *= arm.seen[indices]
     palm_area = np.abs(((hand[:, 5] - hand[:, 0]).conjugate() * (hand[:, 17] - hand[:, 0])).imag) / (metre**2 * 0.005)
-    blur = speed * (exposure + 0.012) / _HAND_METRES
+    blur = speed * smear / _HAND_METRES
     trouble = blur * (2.5 + 5 * murk) + (1 - palm_area.clip(0, 1)) * (0.08 + 1.3 * murk) + murk**3 + 0.012 / metre
     return np.asarray(np.exp(-1.6 * trouble**2) * ((inside - 0.35 - 0.3 * murk) / 0.3).clip(0, 1))
 

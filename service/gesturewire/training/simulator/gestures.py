@@ -16,9 +16,16 @@ def somewhere(actor: Actor) -> Pose:
 
 def hold(actor: Actor, label: str, pose: Pose) -> None:
     dice = actor.dice
-    actor.prepare(somewhere(actor) | pose)
-    if dice.chance(0.6):  # people push a sign towards whoever it is for, and take a while to settle
-        settled = {axis: actor.pose[axis] + dice.about(0.012) for axis in "xy"} | {"z": actor.pose["z"] - dice(0, 0.08)}
+    target = somewhere(actor) | pose
+    if dice.chance(0.25):  # in two goes: roughly there, and then presented
+        actor.prepare(
+            target | {"x": target["x"] + dice.about(0.03), "y": target["y"] + dice(0, 0.07), "z": target["z"] + 0.05}
+        )
+        actor.move(dice(0.3, 0.6), target)
+    else:
+        actor.prepare(target)
+    if dice.chance(0.7):  # people push a sign towards whoever it is for, and take a while to settle
+        settled = {axis: actor.pose[axis] + dice.about(0.016) for axis in "xy"} | {"z": actor.pose["z"] - dice(0, 0.12)}
         actor.move(dice(0.3, 1.2), settled, advance=0)
     held = dice(0.8, 2) if dice.chance(0.8) else dice(2, 7)
     actor.marks.append(pose_mark(label, actor.now, held))
@@ -28,7 +35,11 @@ def hold(actor: Actor, label: str, pose: Pose) -> None:
 def stop(actor: Actor) -> None:
     if not actor.resting:  # from a fist it would be zoom_in, and from an open palm nothing
         actor.move(0.7, shapes.relaxed(actor.dice) | shapes.turned_away(actor.dice))
-    hold(actor, "stop", shapes.flat(actor.dice) | shapes.facing_camera(actor.dice))
+    hold(
+        actor,
+        "stop",
+        actor.dice.pick(shapes.flat, shapes.flat, shapes.spread_open)(actor.dice) | shapes.facing_camera(actor.dice),
+    )
 
 
 def thumb_up(actor: Actor) -> None:
@@ -39,7 +50,7 @@ def thumb_up(actor: Actor) -> None:
 
 def thumb_down(actor: Actor) -> None:
     dice = actor.dice
-    turn = bearing(dice.about(14), dice(70, 130), dice(-20, 100), dice(-108, -65))
+    turn = bearing(dice.about(14), dice(60, 130), dice(-30, 100), dice(-115, -55))
     hold(actor, "thumb_down", shapes.thumb_out(dice) | turn | {"elbow_out": dice(0.5, 1.3)})
 
 
@@ -68,17 +79,17 @@ def wave(actor: Actor) -> None:
     dice = actor.dice
     actor.prepare(somewhere(actor) | shapes.spread_open(dice) | shapes.facing_camera(dice))
     actor.wait(dice(-0.15, 0.4))
-    period, side = dice.log(0.17, 0.8), dice.sign()
+    period, side = dice.log(0.17, 0.72), dice.sign()
     seconds = max(period * dice(2, 5), dice(0.7, 1.2))
-    swing = dice.weighted({"wrist": 4, "arm": 3, "twist": 4})
+    swing = dice.weighted({"wrist": 4, "arm": 3, "twist": 5})
     sizes = {
         "x": dice(0.03, 0.12) * min(period / 0.5, 1) if swing == "arm" else dice(0, 0.025),
         "roll": dice(-8, 20) if swing == "twist" else dice(11, 32),
-        "twist": dice(25, 60) if swing == "twist" else dice.about(10),
+        "twist": dice(25, 70) if swing == "twist" else dice.about(10),
     }
     if swing == "twist":
         loose = shapes.shape(dice, (dice(0, 0.3),) * 4, dice(0, 20), dice(0.3, 1.2), dice(0, 0.8))
-        actor.move(0.2, loose | {"twist": dice(0, 80), "pitch": dice(0, 50)}, advance=0)
+        actor.move(0.2, loose | {"twist": dice(15, 80), "pitch": dice(-5, 40)}, advance=0)
     actor.overlay(seconds, lambda t: {k: side * size * np.sin(2 * np.pi * t / period) for k, size in sizes.items()})
     actor.marks.append(Mark("wave", actor.now, actor.now + 1.3 * period + 0.1, actor.now + seconds, 0.4 * period))
     actor.wait(seconds + dice(-0.1, 0.6))

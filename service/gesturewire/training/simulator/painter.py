@@ -63,12 +63,16 @@ class Painter:
         # Compression makes patches of a still picture flicker.
         flicker = np.stack([self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 16) for _ in range(8)])
         noise += np.clip(flicker**3, -8, 8) * np.float32(dice.log(0.03, 1))
+        # A raised hand keeps the screen's light off parts of the scene.
+        blocked = self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 8) * (dice.log(0.02, 0.3) * dice.chance(0.5))
+        raised = np.clip(1.3 - self._show.arms[0].hand[:, 9].imag, 0, 1) * (1 + 0.15 * dice.drift(seconds, 1.5)[:, 0])
         for count, index in enumerate(indices):
             picture = self._expose(int(index))
             brightness = sum(cv2.mean(picture)) + 1
             usual = usual or brightness
             gain += adapts * (usual / brightness - gain)
             lit = picture * (switched if seconds[index] > switch_at else shading) * np.float32(gain * gains[index])
+            lit *= 1 + blocked * float(raised[index])
             yield np.asarray(cv2.convertScaleAbs(lit + noise[(count * 3 + count // 8) % 8]))
 
     def _expose(self, index: int) -> Floats:
@@ -118,7 +122,7 @@ class Painter:
         stroke(canvas, pixels[_FINGERS[1::2]], self._hand * glint * 0.9, 0.017)
 
     def _pixels(self, points: Points) -> Integers:
-        return (np.stack([points.real, points.imag], axis=-1) * (self._height << _SUBPIXEL_BITS)).astype(np.int32)
+        return np.array(np.stack([points.real, points.imag], axis=-1) * (self._height << _SUBPIXEL_BITS), np.int32)
 
     def _colour(self) -> Floats:
         return np.asarray(self._dice(15, 220) * np.exp(self._dice.rng.normal(0, self._dice(0.02, 0.4), 3)))
@@ -140,9 +144,8 @@ class Painter:
     def _person(self, metre: float, shirt: Floats, neck: complex | None = None) -> Pixels:
         """A body, with its opacity as a fourth channel."""
         dice, neck = self._dice, complex(self._show.neck[0]) if neck is None else neck
-        sprite = cv2.cvtColor(self._texture(shirt, things=dice.pick(0, 0, 6)), cv2.COLOR_RGB2RGBA)
-        sprite[..., 3] = 0
-        outline = np.zeros(sprite.shape[:2], np.uint8)
+        cloth = self._texture(shirt, things=dice.pick(0, 0, 6))
+        outline = np.zeros(cloth.shape[:2], np.uint8)
 
         def oval(target: Pixels, centre: complex, size: complex, colour: list[float]) -> None:
             place, axes = self._pixels(np.array([neck + centre * metre, size * metre])).tolist()
@@ -155,7 +158,7 @@ class Painter:
             (0.9j + 0.08, 0.08 + 0.6j),
         ):
             oval(outline, centre, size, [255])
-        sprite[..., 3] = outline
+        sprite = np.dstack([cloth, outline])
         oval(sprite, -0.22j, complex(0.09, dice(0.11, 0.17)), [*self._colour() * 0.4, 255])
         oval(sprite, -0.17j, 0.072 + 0.11j, [*self._skin, 255])
         for centre, size in (
@@ -164,7 +167,7 @@ class Painter:
             (-0.13j, 0.028 + 0.008j),
         ):
             oval(sprite, centre, size, [*self._skin * 0.55, 255])
-        return np.asarray(sprite)
+        return sprite
 
     def _passer(self) -> tuple[Pixels, Points]:
         dice, show = self._dice, self._show

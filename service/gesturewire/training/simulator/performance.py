@@ -18,16 +18,16 @@ DISTANT_METRE = 0.75
 """A person is distant when a metre of them takes up less of the frame's height than this."""
 
 _ACTIONS: dict[Callable[[Actor], None], float] = {
-    swipes.sideways: 21,
-    swipes.throw: 7,
+    swipes.sideways: 23,
+    swipes.throw: 9,
     swipes.upwards: 6,
-    swipes.downwards: 6,
-    gestures.stop: 8,
+    swipes.downwards: 7,
+    gestures.stop: 11,
     gestures.thumb_up: 3,
-    gestures.thumb_down: 3,
+    gestures.thumb_down: 4,
     gestures.zoom: 7,
-    gestures.wave: 5,
-    gestures.circle: 6,
+    gestures.wave: 7,
+    gestures.circle: 8,
     distractions.talk: 6,
     distractions.point: 5,
     distractions.roll: 6,
@@ -37,7 +37,7 @@ _ACTIONS: dict[Callable[[Actor], None], float] = {
     distractions.drum: 1,
     distractions.raise_loosely: 5,
     distractions.stray: 1.5,
-    two_hands.both_hands: 6,
+    two_hands.both_hands: 7,
     distractions.keep_still: 3,
 }
 _POSES = ("stop", "thumb_up", "thumb_down")
@@ -82,7 +82,7 @@ def improvise(dice: Dice, seconds: float) -> Performance:
             actor.wait(dice(0.1, 1))
         elif not actor.resting:
             actor.wait(dice(0.2, 0.6))
-    if dice.chance(0.07):  # the idle hand is in view too
+    if dice.chance(0.1):  # the idle hand is in view too
         other.now = -2
         other.prepare(other.rest_pose() | other.stage.at(dice(0.2, 0.7), dice(0.5, 1)))
     _join_in(other, actor)

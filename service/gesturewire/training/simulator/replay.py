@@ -25,11 +25,13 @@ class Replayer:
     def __init__(self, folder: Path, leave_out: str | None = None) -> None:
         self._cued = [(cued, find_strokes(cued)) for cued in read_recordings(folder, "cued") if cued.label != leave_out]
         self._strokes = [stroke for stroke in read_recordings(folder, "strokes") if stroke.label in _STROKES]
-        self._poses = [pose for pose in read_recordings(folder, "poses") if pose.label not in _NEARLY_STOP]
+        poses = [pose for pose in read_recordings(folder, "poses") if pose.label not in _NEARLY_STOP]
+        # The cued recordings are full of real open palms that must not fire, so real ones that must need weight.
+        self._poses = [pose for pose in poses for _ in range(5 if pose.label == "five_fingers" else 1)]
         self._signs = [sign for sign in read_recordings(folder, "signing") if not np.isnan(sign.hands).all()]
 
     def perform(self, dice: Dice) -> Performance:
-        return dice.weighted({self._cue: 4, self._stroke: 1, self._pose: 2, self._sign: 3})(dice)
+        return dice.weighted({self._cue: 4, self._stroke: 1, self._pose: 2.5, self._sign: 3})(dice)
 
     def _cue(self, dice: Dice) -> Performance:
         recording, marks = dice.pick(*self._cued)

@@ -63,12 +63,13 @@ def downwards(actor: Actor) -> None:
     pitch = dice(-15, 85 if style == "flick" else 35)
     high |= bearing(dice(-12, 45), pitch, 0, dice(-15, 35))
     low |= bearing(dice(-10, 20), dice(0, 40) if style == "palm" else pitch + dice(55, 100), dice(0, 20), dice(-10, 30))
+    if style != "palm" and dice.chance(0.5):  # fingers that point at the camera are often read as curled
+        low |= shapes.shape(dice, (dice(0.2, 0.8),) * 4, knuckles=dice(0, 35), thumb=dice(-0.6, 0.4))
+        low["y"] += 0.04
     if style == "flick":
         _flick(actor, "swipe_down", high, low)
     else:
         low["y"] += dice(0, 0.1)
-        if style == "pat":  # fingers that point at the camera are often read as curled
-            low |= shapes.shape(dice, (dice(0, 0.55),) * 4, knuckles=dice(0, 35))
         seconds = float(np.clip(travel / dice.log(0.28, 1.3), 0.22, 0.9))
         _perform(actor, "swipe_down", high, low, seconds, shows_palm=True, least_pause=-0.05)
 
@@ -85,10 +86,10 @@ def throw(actor: Actor) -> None:
         ("swipe_down", 1j, bearing(dice(-10, 20), dice(120, 165), 0, dice(-15, 30))),
     )
     here = somewhere(actor) if actor.resting else actor.pose
-    back, ahead = complex(dice.about(0.02), dice.about(0.02)) - way * dice(0, 0.1), way * dice(0.02, 0.17)
+    back, ahead = complex(dice.about(0.02), dice.about(0.02)) - way * dice(0, 0.13), way * dice(0.02, 0.22)
     start = turn | {"x": here["x"] + back.real, "y": here["y"] + back.imag, "z": here["z"]} | shapes.closed(dice)
     if way.real:
-        start |= {"yaw": -way.real * dice(-15, 55), "pitch": dice(15, 85), "twist": turn["twist"] + dice.about(25)}
+        start |= {"yaw": -way.real * dice(-15, 85), "pitch": dice(10, 90), "twist": turn["twist"] + dice.about(25)}
     else:
         start["pitch"] += way.imag * -dice(55, 110)
     end = turn | {"x": start["x"] + ahead.real, "y": start["y"] + ahead.imag + dice.about(0.015)} | shapes.flat(dice)
@@ -98,8 +99,14 @@ def throw(actor: Actor) -> None:
         actor.move(dice(0.3, 0.7), start)
     actor.wait(dice(0.05, 0.9))
     seconds = dice(0.14, 0.42)
-    actor.marks.append(stroke_mark(label, actor.now, seconds))
-    actor.move(seconds, end | {"knuckles": dice(-5, 30)})
+    end["knuckles"] = dice(-5, 45)
+    for again in range(dice.pick(1, 1, 1, 2, 3)):
+        if again:
+            actor.wait(dice(0, 1) ** 2 * 0.5)
+            actor.move(dice(0.35, 0.7), start)
+            actor.wait(dice(0, 1) ** 2 * 0.6)
+        actor.marks.append(stroke_mark(label, actor.now, seconds))
+        actor.move(seconds, end)
     actor.wait(dice(0.1, 0.8))
     if amid_pointing:
         aim = {"x": here["x"], "y": here["y"]} | bearing(dice(0, 40), dice(20, 65), dice(-10, 50), dice(0, 60))
@@ -151,16 +158,18 @@ def _perform(
         actor.overlay(seconds, lambda since, arc=arc: {"y": np.full_like(since, -arc)}, fade=seconds / 2)  # type: ignore[misc]
         actor.move(seconds, end)
         sequel = dice.weighted({"leave": 5, "return": 2, "repeat": 2.5})
-        hurried = sequel == "repeat" and not shows_palm and dice.chance(0.5)
+        hurried = sequel == "repeat" and dice.chance(0.3 if shows_palm else 0.55)
         actor.wait(dice(0, 0.1) if hurried else dice(0, 1) ** 1.4)
         if sequel == "leave":
             return
         back = start | (shapes.relaxed(dice) if dice.chance(0.2) else {})
-        actor.move(max(seconds * dice(1, 1.4), 0.33) if hurried else seconds * dice(1, 2) + dice(0, 0.3), back)
+        actor.move(
+            max(seconds * dice(1, 1.4), dice(0.36, 0.55)) if hurried else seconds * dice(1, 2) + dice(0, 0.3), back
+        )
         if sequel == "return":
             actor.wait(dice(0, 2.5))
             return
         actor.move(0.2, start, advance=0)
-        actor.wait(dice(0.1, 0.3) if hurried else dice(0.25, 1.8))
+        actor.wait(dice(0.1 if shows_palm else 0, 0.3) if hurried else dice(0.25, 1.8))
         if actor.now > 8:
             return

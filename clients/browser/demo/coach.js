@@ -1,0 +1,57 @@
+// Watches the last few seconds of acks, and the picture, for reasons that gestures might be missed.
+
+const SPAN_MS = 3000;
+const MIN_FPS = 7;
+const MIN_BRIGHTNESS = 28;
+
+export class Coach {
+  #video;
+  #probe = new OffscreenCanvas(16, 16).getContext("2d", { willReadFrequently: true });
+  #acks;
+  #dropped;
+  #sinceMs;
+
+  constructor(video) {
+    this.#video = video;
+    this.restart();
+  }
+
+  restart() {
+    this.#acks = [];
+    this.#dropped = 0;
+    this.#sinceMs = performance.now();
+  }
+
+  note(ack) {
+    if (ack.status === "dropped") this.#dropped++;
+    if (ack.status === "processed") this.#acks.push({ ...ack, atMs: performance.now() });
+  }
+
+  figures() {
+    const now = performance.now();
+    const acks = (this.#acks = this.#acks.filter(({ atMs }) => now - atMs < SPAN_MS));
+    const median = (field) => acks.map((ack) => ack[field]).sort((a, b) => a - b)[acks.length >> 1];
+    return {
+      fps: (1000 * acks.length) / Math.min(now - this.#sinceMs + 1, SPAN_MS),
+      dropped: this.#dropped,
+      serverMs: median("server_ms"),
+      lagMs: median("capture_to_receipt_ms"),
+    };
+  }
+
+  advice() {
+    if (performance.now() - this.#sinceMs < SPAN_MS) return "";
+    if (this.#brightness() < MIN_BRIGHTNESS) return "The picture is too dark. Turn on a light, or face a window.";
+    if (this.figures().fps < MIN_FPS)
+      return "The frame rate is too low for quick gestures. Close other apps, or check the network and the server's load.";
+    if (!this.#acks.some(({ landmarks }) => landmarks.length))
+      return "No hand seen. Raise one into the picture, palm to the camera.";
+    return "";
+  }
+
+  #brightness() {
+    this.#probe.drawImage(this.#video, 0, 0, 16, 16);
+    const colours = this.#probe.getImageData(0, 0, 16, 16).data.filter((_, index) => index % 4 < 3);
+    return colours.reduce((sum, value) => sum + value, 0) / colours.length;
+  }
+}

@@ -1,0 +1,98 @@
+/** The options of the protocol's `start` message. */
+export interface SessionOptions {
+  token?: string;
+  model?: string;
+  /** Report only these labels. */
+  gestures?: string[];
+  threshold?: number;
+  thresholds?: Record<string, number>;
+  smoothing_ms?: number;
+  cooldown_ms?: number;
+  /** Add probabilities and hand landmarks to each ack. */
+  scores?: boolean;
+  /** The video's own pixels are flipped. A camera's never are, however CSS shows its preview. */
+  mirrored?: boolean;
+  rotation?: 0 | 90 | 180 | 270;
+}
+
+export interface Options extends SessionOptions {
+  /** The server. By default, the one that this module was loaded from. */
+  url?: string | URL;
+}
+
+export interface Source {
+  /** Read as it plays if it has a source. Otherwise it is given the camera, and can serve as a preview. */
+  video?: HTMLVideoElement;
+  /** Chooses the camera, as in `{ facingMode: "environment" }`. */
+  camera?: MediaTrackConstraints;
+}
+
+export type State = "stopped" | "starting" | "connecting" | "live" | "paused" | "reconnecting";
+
+export interface Ready {
+  session: string;
+  model: string;
+  gestures: string[];
+  fps: number;
+  max_in_flight: number;
+  limits: { max_frame_bytes: number; max_frame_pixels: number; max_control_bytes: number };
+}
+
+export interface Gesture {
+  id: string;
+  label: string;
+  confidence: number;
+  seq: number;
+  /** The estimated onset, on the clock of `performance.now()`. */
+  start_ms: number;
+  /** When the deciding frame was captured, on the same clock. */
+  time_ms: number;
+  server_time: string;
+  delay: {
+    onset_ms: number;
+    queue_ms: number;
+    decode_ms: number;
+    inference_ms: number;
+    server_ms: number;
+    capture_to_receipt_ms: number;
+  };
+}
+
+export interface Ack {
+  seq: number;
+  status: "processed" | "skipped" | "dropped" | "rejected";
+  server_ms: number;
+  capture_to_receipt_ms: number;
+  scores?: Record<string, number>;
+  /** 21 points as fractions of the frame, or none if no hand is seen. */
+  landmarks?: [x: number, y: number][];
+}
+
+export class GestureWireError extends Error {
+  constructor(code: string, message: string, fatal?: boolean);
+  code: string;
+  /** The client has stopped, and will not try again by itself. */
+  fatal: boolean;
+}
+
+export interface Events {
+  gesture: Gesture;
+  ack: Ack;
+  ready: Ready;
+  state: State;
+  error: GestureWireError;
+}
+
+export class GestureWire {
+  constructor(options?: Options);
+  readonly state: State;
+  readonly video: HTMLVideoElement | null;
+  /** Returns a function that removes the listener. */
+  on<Type extends keyof Events>(type: Type, listener: (value: Events[Type]) => void): () => void;
+  /** Rejects with a GestureWireError if the camera cannot be had. Trouble with the server comes as `error` events. */
+  start(source?: Source): Promise<void>;
+  /** Changes options. A running client starts a new session with them. */
+  configure(options: SessionOptions): void;
+  /** Closes the connection, and releases the camera if `start` opened it. */
+  stop(): void;
+}

@@ -1,0 +1,271 @@
+// gesturewire's browser client: a camera or a <video> element in, gesture events out. Apache-2.0.
+
+const LONGER_SIDE = 640;
+const JPEG_QUALITY = 0.8;
+const SILENCE_MS = 10_000;
+const HOPELESS = new Set(["bad_start", "bad_token", "bad_origin"]);
+
+const NO_CAMERA = ["no_camera", "No camera was found. Connect one, or choose another, and try again."];
+const CAMERA_PROBLEMS = {
+  NotAllowedError: [
+    "permission_denied",
+    "Camera access was denied. Allow the camera for this site in the browser's settings, then try again.",
+  ],
+  NotFoundError: NO_CAMERA,
+  OverconstrainedError: NO_CAMERA,
+  NotReadableError: ["camera_busy", "The camera could not be opened. Close other apps that use it, then try again."],
+};
+
+export class GestureWireError extends Error {
+  constructor(code, message, fatal = true) {
+    super(message);
+    Object.assign(this, { name: "GestureWireError", code, fatal });
+  }
+}
+
+export class GestureWire {
+  state = "stopped";
+  video = null;
+
+  #url;
+  #options;
+  #listeners = new Map();
+  #run = null;
+  #link = null;
+  #failures = 0;
+  #retry;
+  #dueMs = 0;
+  #canvas = document.createElement("canvas");
+
+  constructor({ url = new URL(".", import.meta.url), ...options } = {}) {
+    this.#url = new URL(url, location.href);
+    this.#url.protocol = this.#url.protocol.replace("http", "ws");
+    this.#url.pathname = this.#url.pathname.replace(/\/(v1\/stream)?$|$/, "/v1/stream");
+    this.#url.hash = "";
+    this.#options = options;
+  }
+
+  on(type, listener) {
+    const listeners = this.#listeners.get(type) ?? new Set();
+    this.#listeners.set(type, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  async start({ video = document.createElement("video"), camera } = {}) {
+    this.stop();
+    const { signal } = (this.#run = new AbortController());
+    this.video = video;
+    this.#setState("starting");
+    try {
+      if (camera || !(video.srcObject || video.src || video.currentSrc)) await this.#useCamera(camera, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.stop();
+      throw error;
+    }
+    if (signal.aborted) return;
+
+    const onFrame = (now, { captureTime }) => {
+      if (signal.aborted) return;
+      video.requestVideoFrameCallback(onFrame);
+      this.#offer(video, captureTime ?? now);
+    };
+    video.requestVideoFrameCallback(onFrame);
+    document.addEventListener("visibilitychange", () => this.#connect(), { signal });
+    this.#connect();
+  }
+
+  configure(options) {
+    Object.assign(this.#options, options);
+    if (this.state !== "stopped" && this.state !== "starting") this.#connect();
+  }
+
+  stop() {
+    this.#run?.abort();
+    this.#disconnect();
+    this.#failures = 0;
+    this.#setState("stopped");
+  }
+
+  async #useCamera(constraints, signal) {
+    const stream = await openCamera(constraints);
+    const { video } = this;
+    const release = () => {
+      stream.getTracks().forEach((track) => track.stop());
+      if (video.srcObject === stream) video.srcObject = null;
+    };
+    if (signal.aborted) return release(); // stopped while the browser was asking for permission
+    signal.addEventListener("abort", release);
+    const lost = () =>
+      this.#fail(new GestureWireError("camera_lost", "The camera stopped. Reconnect it and start again."));
+    stream.getVideoTracks()[0].addEventListener("ended", lost, { signal });
+    await Object.assign(video, { srcObject: stream, muted: true, playsInline: true }).play();
+  }
+
+  #connect() {
+    this.#disconnect();
+    if (document.hidden) return this.#setState("paused");
+    const link = new Link(this.#url, this.#options, {
+      ready: (ready) => {
+        this.#failures = 0;
+        this.#emit("ready", ready);
+        if (link === this.#link) this.#setState("live");
+      },
+      gesture: (gesture) => this.state !== "stopped" && this.#emit("gesture", gesture),
+      ack: (ack) => link === this.#link && this.#emit("ack", ack),
+      error: ({ code, message }) => {
+        const error = new GestureWireError(code, message, HOPELESS.has(code));
+        if (link === this.#link) error.fatal ? this.#fail(error) : this.#emit("error", error);
+      },
+      draining: () => {
+        if (link !== this.#link) return;
+        this.#link = null; // left open, for the answers to the frames it has accepted
+        this.#connect();
+      },
+      closed: () => link === this.#link && this.#retryLater(),
+    });
+    this.#link = link;
+    this.#setState(this.#failures ? "reconnecting" : "connecting");
+  }
+
+  #retryLater() {
+    this.#disconnect();
+    // Jitter keeps a restarted server's clients from arriving together.
+    const delayMs = Math.min(250 * 2 ** this.#failures++, 5000) * (0.5 + Math.random() / 2);
+    this.#retry = setTimeout(() => this.#connect(), delayMs);
+    this.#setState("reconnecting");
+  }
+
+  #disconnect() {
+    clearTimeout(this.#retry);
+    this.#link?.close();
+    this.#link = null;
+  }
+
+  #offer(video, capturedMs) {
+    const link = this.#link;
+    if (!link?.ready || !video.videoWidth) return;
+    const periodMs = 1000 / link.ready.fps;
+    if (capturedMs < this.#dueMs - periodMs / 4) return;
+    // A frame that cannot go now is never queued: that is what keeps lag bounded.
+    if (!link.hasRoom) return;
+    this.#dueMs = Math.max(this.#dueMs, capturedMs - periodMs / 2) + periodMs;
+    try {
+      link.send(this.#encode(video), capturedMs);
+    } catch (error) {
+      this.#fail(new GestureWireError("unreadable_video", `The video's frames cannot be read. ${error.message}`));
+    }
+  }
+
+  #encode(video) {
+    const canvas = this.#canvas;
+    // Measured on every frame, since turning a phone swaps the sides.
+    const scale = Math.min(LONGER_SIDE / Math.max(video.videoWidth, video.videoHeight), 1);
+    canvas.width = Math.round(video.videoWidth * scale);
+    canvas.height = Math.round(video.videoHeight * scale);
+    canvas
+      .getContext("2d", { alpha: false, willReadFrequently: true })
+      .drawImage(video, 0, 0, canvas.width, canvas.height);
+    // Not toBlob: Chromium runs that in idle time, so an animated page would lose a third of its frames.
+    const binary = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
+    return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+  }
+
+  #fail(error) {
+    this.stop();
+    this.#emit("error", error);
+  }
+
+  #setState(state) {
+    if (state !== this.state) this.#emit("state", (this.state = state));
+  }
+
+  #emit(type, value) {
+    const listeners = this.#listeners.get(type);
+    if (type === "error" && !listeners?.size) console.error(value);
+    for (const listener of listeners ?? []) {
+      try {
+        listener(value);
+      } catch (error) {
+        reportError(error); // a page's bug must not stop the stream
+      }
+    }
+  }
+}
+
+/** One socket, and so one session on the server. */
+class Link {
+  ready = null;
+
+  #socket;
+  #handlers;
+  #seq = 0;
+  #capturedMs = new Map();
+  #watchdog;
+
+  constructor(url, options, handlers) {
+    this.#handlers = handlers;
+    this.#socket = new WebSocket(url);
+    this.#socket.onopen = () => this.#socket.send(JSON.stringify({ ...options, type: "start" }));
+    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#socket.onclose = handlers.closed;
+    this.#expectAnswer();
+  }
+
+  get hasRoom() {
+    return this.#capturedMs.size < this.ready.max_in_flight;
+  }
+
+  send(image, capturedMs) {
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    const frame = new Uint8Array(16 + image.byteLength);
+    const header = new DataView(frame.buffer);
+    frame.set([0x47, 0x57, 1, 0]); // "GW", version 1, colour
+    header.setUint32(4, this.#seq);
+    header.setFloat64(8, capturedMs);
+    frame.set(image, 16);
+    if (!this.#capturedMs.size) this.#expectAnswer();
+    this.#capturedMs.set(this.#seq, capturedMs);
+    this.#seq = (this.#seq + 1) >>> 0;
+    this.#socket.send(frame);
+  }
+
+  close() {
+    clearTimeout(this.#watchdog);
+    this.#socket.close();
+  }
+
+  #receive(message) {
+    const sinceCapture = performance.now() - this.#capturedMs.get(message.seq);
+    if (message.type === "ready") this.ready = message;
+    if (message.type === "gesture") message.delay.capture_to_receipt_ms = sinceCapture;
+    if (message.type === "ack") {
+      message.capture_to_receipt_ms = sinceCapture;
+      this.#capturedMs.delete(message.seq);
+    }
+    this.#capturedMs.size ? this.#expectAnswer() : clearTimeout(this.#watchdog);
+    this.#handlers[message.type]?.(message);
+  }
+
+  // A network that goes away closes nothing, so silence has to count as a close.
+  #expectAnswer() {
+    clearTimeout(this.#watchdog);
+    this.#watchdog = setTimeout(this.#handlers.closed, SILENCE_MS);
+  }
+}
+
+async function openCamera(constraints) {
+  if (!isSecureContext) {
+    throw new GestureWireError(
+      "insecure_origin",
+      "Browsers allow the camera only on HTTPS or localhost. Start the server with --lan and open the link it prints.",
+    );
+  }
+  try {
+    const video = { width: 640, height: 480, facingMode: "user", ...constraints };
+    return await navigator.mediaDevices.getUserMedia({ video });
+  } catch (error) {
+    const [code, message] = CAMERA_PROBLEMS[error.name] ?? ["camera_failed", `The camera failed: ${error.message}`];
+    throw new GestureWireError(code, message);
+  }
+}

@@ -1,0 +1,37 @@
+"""Varies an example each time it is used, which costs far less than simulating another."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from gesturewire.models.hands.features import DIRECTED, MIRROR, WITHOUT_MOTION
+from gesturewire.models.hands.motion import MAP_SIZE
+from gesturewire.models.hands.vocabulary import LABELS, mirrored_label
+from gesturewire.training.marks import UNSURE
+from gesturewire.training.simulator.filming import Example
+
+# Indexed by target; UNSURE is -1 and so takes the last entry.
+_MIRRORED_TARGETS = np.array([*(LABELS.index(mirrored_label(label)) for label in LABELS), UNSURE])
+
+
+def augment(example: Example, rng: np.random.Generator) -> Example:
+    features = example.features.astype(np.float32)
+    x, y = features[:, :DIRECTED].copy(), features[:, DIRECTED : 2 * DIRECTED].copy()
+    turn, stretch = rng.normal(0, (0.1, 0.07)).tolist()
+    features[:, : 2 * DIRECTED] = np.hstack([(1 + stretch) * x - turn * y, (1 - stretch) * y + turn * x])
+    offset, gain = rng.standard_normal((2, features.shape[1]), np.float32)
+    features = features * (1 + 0.08 * gain) + 0.06 * offset * (features != 0)
+
+    rows, columns = ((np.arange(MAP_SIZE) + shift).clip(0, MAP_SIZE - 1) for shift in rng.integers(-2, 3, 2))
+    maps = example.maps.take(rows, axis=2).take(columns, axis=3)
+    maps = np.asarray(cv2.convertScaleAbs(maps.reshape(-1, MAP_SIZE), alpha=rng.uniform(0.6, 1.35))).reshape(maps.shape)
+
+    # Some go without a picture, so that the hand stream learns to stand alone.
+    if example.hand_suffices and rng.random() < 0.25:
+        features, maps = features * WITHOUT_MOTION, maps * 0
+    if rng.random() < 0.5:
+        return replace(
+            example, features=features * MIRROR, maps=maps[..., ::-1], targets=_MIRRORED_TARGETS[example.targets]
+        )
+    return replace(example, features=features, maps=maps)

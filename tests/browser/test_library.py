@@ -1,0 +1,126 @@
+import json
+import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from playwright.sync_api import expect
+
+from support import ROOT, playable_swipe, serving
+
+from .slow_link import slow_link
+
+START = """async (options) => {
+    const { GestureWire } = await import("/gesturewire.js");
+    window.seen = { gesture: [], ack: [], state: [], error: [], ready: [] };
+    window.wire = new GestureWire(options);
+    for (const type in seen) wire.on(type, (value) => seen[type].push(value.code ?? value));
+    await wire.start(window.source);
+}"""
+
+
+def started(open_page, server, **options):
+    page = open_page(f"{server.url}/healthz")
+    page.evaluate(START, options)
+    return page
+
+
+def test_the_readmes_lines_work_in_a_page_of_another_origin(open_page, server, tmp_path):
+    snippet = re.search(r"```html\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "index.html").write_text(snippet.replace("http://127.0.0.1:8000", server.url))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        Thread(target=site.serve_forever, daemon=True).start()
+        page = open_page(f"http://127.0.0.1:{site.server_port}/")
+        assert page.wait_for_event("console", lambda message: message.type == "log").text == "swipe_left"
+        site.shutdown()
+
+
+def test_it_keeps_to_the_models_rate_adds_its_delay_and_releases_the_camera(open_page, server):
+    page = started(open_page, server)
+    page.wait_for_function("seen.gesture.length && seen.ack.length > 40")
+    seen = page.evaluate("seen")
+    assert seen["gesture"][0]["delay"]["capture_to_receipt_ms"] > seen["gesture"][0]["delay"]["server_ms"]
+    assert sum(ack["status"] == "skipped" for ack in seen["ack"]) <= 2
+    stopping = "() => { const [track] = wire.video.srcObject.getTracks(); wire.stop(); return track.readyState }"
+    assert page.evaluate(stopping) == "ended"
+
+
+def test_it_pauses_in_a_hidden_tab(open_page, server):
+    # A headless tab is never really hidden.
+    hide = """(value) => {
+        Object.defineProperty(document, "hidden", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+        return seen.ack.length;
+    }"""
+    page = started(open_page, server)
+    page.wait_for_function("seen.ack.length")
+    acks = page.evaluate(hide, True)
+    page.wait_for_timeout(500)
+    assert page.evaluate("[wire.state, seen.ack.length]") == ["paused", acks]
+    page.evaluate(hide, False)
+    page.wait_for_function(f"seen.ack.length > {acks}")
+
+
+def test_it_never_retries_a_bad_token(open_page):
+    with serving("--token", "right") as server:
+        page = started(open_page, server, token="wrong")
+        page.wait_for_function("seen.error.length")
+        page.wait_for_timeout(1000)
+        assert page.evaluate("[seen.error, seen.state]") == [["bad_token"], ["starting", "connecting", "stopped"]]
+
+
+def test_it_reconnects_at_once_on_draining(open_page, server):
+    def drain_the_first(socket):
+        sockets.append(socket)
+        socket.connect_to_server()
+
+    sockets = []
+    page = open_page(
+        f"{server.url}/healthz", before=lambda page: page.route_web_socket("**/v1/stream", drain_the_first)
+    )
+    page.evaluate(START, {})
+    page.wait_for_function("seen.ack.length")
+    sockets[0].send(json.dumps({"type": "draining", "deadline_ms": 5000}))
+    page.wait_for_function("seen.ready.length == 2")
+    assert "reconnecting" not in page.evaluate("seen.state")
+
+
+def test_a_slow_link_lowers_the_frame_rate_and_builds_no_backlog(open_page, server):
+    with slow_link(server.port, seconds_a_frame=0.25) as link:
+        page = started(open_page, server, url=f"ws://127.0.0.1:{link.port}")
+        page.wait_for_function("seen.ack.length >= 24")
+        page.evaluate("wire.stop()")
+    assert max(link.backlogs) == page.evaluate("seen.ready[0].max_in_flight")
+
+
+def test_the_demo_says_when_the_frame_rate_is_too_low(open_page, server):
+    with slow_link(server.port, seconds_a_frame=0.25) as link:
+        divert = f"WebSocket = class extends WebSocket {{ constructor() {{ super('ws://127.0.0.1:{link.port}') }} }}"
+        page = open_page(server.link, before=lambda page: page.add_init_script(divert), bypass_csp=True)
+        page.get_by_role("button", name="Start camera").click()
+        expect(page.locator("#hint")).to_contain_text("frame rate is too low")
+        page.get_by_role("button", name="Stop").click()
+
+
+@pytest.mark.parametrize("label", ["swipe_left", "swipe_right"])
+def test_turning_the_phone_in_mid_stream_keeps_the_directions(open_page, server, tmp_path, label):
+    # A browser delivers a turned phone's frames upright, with their sides swapped.
+    turning = """async () => {
+        const clip = Object.assign(document.createElement("video"), { src: "/clip.mp4", muted: true, loop: true });
+        const canvas = (window.canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 }));
+        const pen = canvas.getContext("2d");
+        setInterval(() => pen.drawImage(clip, 0, canvas.height - 480), 33);
+        const video = Object.assign(document.createElement("video"), { srcObject: canvas.captureStream() });
+        await Promise.all([clip.play(), video.play()]);
+        window.source = { video };
+    }"""
+    page = open_page(f"{server.url}/healthz", camera=None)
+    clip = playable_swipe(tmp_path, label)
+    page.route("**/clip.mp4", lambda route: route.fulfill(path=clip))
+    page.evaluate(turning)
+    page.evaluate(START, {})
+    page.wait_for_function("seen.gesture.length == 1")
+    page.evaluate("void Object.assign(canvas, { width: 480, height: 640 })")
+    page.wait_for_function("seen.gesture.length == 2")
+    assert page.evaluate("[wire.video.videoWidth, ...seen.gesture.map(({ label }) => label)]") == [480, label, label]

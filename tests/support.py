@@ -1,0 +1,201 @@
+"""Real footage, real servers and a plain WebSocket client, for the tests to share."""
+
+import io
+import json
+import os
+import re
+import signal
+import struct
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import av
+import httpx
+import numpy as np
+import pytest
+from PIL import Image
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
+from gesturewire.recognition.recognizer import Frame
+from gesturewire.recognition.session import Session
+from gesturewire_client import Start
+from gesturewire_client.sources import read_frames
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("GESTUREWIRE_TEST_DATA", ROOT.parent / "shared" / "data"))
+SWIPES = ["swipe_left", "swipe_right"]
+GESTUREWIRE = [sys.executable, "-m", "gesturewire"]
+
+
+def require(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def data_path(name):
+    require((DATA / name).exists(), f"{name} is not in {DATA}; set GESTUREWIRE_TEST_DATA")
+    return DATA / name
+
+
+def swipe_path(label):
+    return data_path(f"clips/ipn_229_{label}.mp4")
+
+
+@cache
+def swipe_frames(label):
+    return list(read_frames(swipe_path(label)))
+
+
+def encoded(image, kind="JPEG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def repainted(data, change, kind="JPEG", **options):
+    return encoded(change(Image.open(io.BytesIO(data))), kind, **options)
+
+
+def write_video(path, pictures, times_ms, rotation=0, hflip=False, pixel_aspect=1):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=30, width=pictures[0].shape[1], height=pictures[0].shape[0])
+        stream.codec_context.time_base = Fraction(1, 1000)
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
+        stream.set_display_rotation(rotation, hflip=hflip)
+        for picture, time_ms in zip(pictures, times_ms, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame.pts, frame.time_base = time_ms, Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def playable_swipe(folder, label):
+    """The clip as H.264, since browsers cannot play its own codec."""
+    frames = swipe_frames(label)
+    pictures = [np.asarray(Image.open(io.BytesIO(frame.image))) for frame in frames]
+    return write_video(folder / "swipe.mp4", pictures, [round(frame.time_ms) for frame in frames])
+
+
+def recognise(recognizer, frames, **options):
+    """The result of each frame that the clock admits."""
+    session = Session(recognizer.model, Start(**options))
+    admitted = [Frame(frame.image, moment) for frame in frames if (moment := session.clock.admit(frame.time_ms))]
+    return [recognizer.step([(session, frame)])[0] for frame in admitted]
+
+
+def fired(results):
+    return [event.label for result in results for event in result.events]
+
+
+def with_cache_in(folder):
+    """An environment in which generated certificates stay out of the user's own cache."""
+    return os.environ | {"XDG_CACHE_HOME": str(folder), "GESTUREWIRE_WEIGHTS_DIR": str(ensure_tracker_weights())}
+
+
+def run_cli(*arguments, command=GESTUREWIRE, **options):
+    return subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    link: str
+    port: int
+
+    @property
+    def url(self):
+        return f"{self.link.partition(':')[0]}://127.0.0.1:{self.port}"
+
+    def get(self, path, **options):
+        return httpx.get(self.url + path, verify=False, **options)
+
+    def metric(self, name):
+        return float(re.search(rf"^{re.escape(name)} (\S+)$", self.get("/metrics").text, re.MULTILINE)[1])
+
+
+def wait_until(condition, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
+@contextmanager
+def serving(*arguments, port=0, command=GESTUREWIRE, **options):
+    line = [*command, "serve", "--port", str(port), *map(str, arguments)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            link = re.search(r"https?://\S+:(\d+)/\S*", process.stdout.readline())
+            assert link, "the server did not start"
+            server = Server(process, link[0], int(link[1]))
+            wait_until(lambda: server.get("/readyz", timeout=60).status_code == 200)
+            yield server
+        finally:
+            process.send_signal(signal.SIGTERM)
+            process.wait(30)
+
+
+class Wire:
+    """Speaks the contract by hand, so that a mistake in the shared definitions cannot hide itself."""
+
+    def __init__(self, port, **options):
+        self.socket = connect(f"ws://127.0.0.1:{port}/v1/stream", max_queue=None, **options)
+        self.received = []
+        self.seq = 0
+
+    def __enter__(self):
+        self.socket.__enter__()
+        return self
+
+    def __exit__(self, *_):
+        self.socket.close()
+
+    def say(self, kind, **fields):
+        self.socket.send(json.dumps({"type": kind, **fields}))
+
+    def start(self, **options):
+        self.say("start", **options)
+        return self.read()
+
+    def frame(self, image, time_ms, modality=0, version=1):
+        self.socket.send(struct.pack(">2sBBId", b"GW", version, modality, self.seq, time_ms) + image)
+        self.seq += 1
+
+    def play(self, frames, offset_ms=0, paced=False, bare=False):
+        began = time.monotonic()
+        for frame in frames:
+            if paced:
+                time.sleep(max(began + frame.time_ms / 1000 - time.monotonic(), 0))
+            if bare:
+                self.socket.send(frame.image)
+            else:
+                self.frame(frame.image, frame.time_ms + offset_ms)
+
+    def read(self):
+        self.received.append(json.loads(self.socket.recv(timeout=60)))
+        return self.received[-1]
+
+    def read_until_closed(self):
+        """Returns the close code."""
+        try:
+            while True:
+                self.read()
+        except ConnectionClosed as closed:
+            return closed.rcvd and closed.rcvd.code
+
+    def finish(self):
+        self.say("end")
+        assert self.read_until_closed() == 1000
+        return [gesture["label"] for gesture in self.of("gesture")]
+
+    def of(self, kind):
+        return [message for message in self.received if message["type"] == kind]

@@ -1,0 +1,59 @@
+import asyncio
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from gesturewire.server.batcher import Batcher
+from gesturewire.server.metrics import Metrics
+from gesturewire_client import Start
+
+
+class GatedRecognizer:
+    """Echoes frames, once its gate is open."""
+
+    def __init__(self):
+        self.gate, self.batches = threading.Event(), []
+
+    def step(self, batch):
+        assert threading.current_thread() is not threading.main_thread()
+        self.gate.wait(30)
+        self.batches.append([frame for _, frame in batch])
+        if "poison" in self.batches[-1]:
+            raise ZeroDivisionError
+        return self.batches[-1]
+
+
+def run(frames, lossless=(), cancelled=(), max_batch=3):
+    async def main():
+        batcher, tasks = Batcher(1, max_batch, Metrics()), {}
+        for frame in frames:
+            session = SimpleNamespace(options=Start(mode="lossless" if frame in lossless else "live"))
+            tasks[frame] = asyncio.create_task(batcher.submit(recognizer, session, frame))
+        await asyncio.sleep(0)
+        for frame in cancelled:
+            tasks[frame].cancel()
+        recognizer.gate.set()
+        return await asyncio.gather(*tasks.values(), return_exceptions=True)
+
+    recognizer = GatedRecognizer()
+    return asyncio.run(main()), recognizer.batches
+
+
+def test_an_idle_batcher_starts_at_once_and_then_batches_the_oldest_waiting():
+    assert run("abcde") == (list("abcde"), [["a"], ["b", "c", "d"], ["e"]])
+
+
+def test_live_frames_go_before_lossless_ones():
+    assert run("abcd", lossless="bc", max_batch=1)[1] == [["a"], ["d"], ["b"], ["c"]]
+
+
+def test_a_failure_reaches_its_batch_and_the_next_batch_runs():
+    (first, second, third, last), _ = run(["a", "poison", "b", "c"], max_batch=2)
+    assert (first, type(second), type(third), last) == ("a", ZeroDivisionError, ZeroDivisionError, "c")
+
+
+@pytest.mark.parametrize(("gone", "batches"), [("a", [["a"], ["b", "c"]]), ("b", [["a"], ["c"]])])
+def test_a_session_that_leaves_holds_up_no_other(gone, batches):
+    outcomes, ran = run("abc", cancelled=gone)
+    assert (outcomes[-1], ran) == ("c", batches)

@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gesturewire.errors import UserError
+from gesturewire.evaluation.labels import Clip, Span, read_clips
+from gesturewire.evaluation.playback import Playback
+from gesturewire.evaluation.scoring import Share, is_right, score
+from gesturewire.recognition.detector import Event
+from support import SWIPES, run_cli, swipe_path
+
+
+def played(spans, *events):
+    timeline = [(0, np.zeros(1)), (60_000, np.zeros(1))]
+    return Playback(Clip(Path("clip"), spans), [Event(label, 1, at, at) for label, at in events], timeline)
+
+
+@pytest.mark.parametrize(
+    ("spans", "labels", "right"),
+    [
+        ([Span("a")], "a", True),
+        ([Span("a")], "aa", False),
+        ([Span("a")], "", False),
+        ([Span("a", repeats=True)], "aaa", True),
+        ([Span("a", repeats=True)], "aba", False),
+        ([], "", True),
+        ([], "a", False),
+    ],
+)
+def test_a_clip_is_right_when_its_events_are_exactly_its_label(spans, labels, right):
+    assert is_right(played(spans, *((label, 100) for label in labels))) is right
+
+
+@pytest.mark.parametrize("emitted", ["12934", "123"])
+def test_levenshtein_accuracy_is_the_papers(emitted):
+    assert score([played([Span(label) for label in "1234"], *((x, 0) for x in emitted))]).levenshtein_accuracy == 0.75
+
+
+def test_continuous_video_is_matched_by_time():
+    spans = [Span("a", 1000, 2000), Span("b", 5000, 6000), Span("a", 9000, 10_000), Span("a", 20_000, 21_000)]
+    report = score([played(spans, ("a", 1900), ("a", 5500), ("a", 10_300), ("b", 40_000))])
+    assert report.confusion == {"a": {"a": 2, "none": 1}, "b": {"a": 1}, "none": {"b": 1}}
+    assert report.gestures["a"].precision == report.gestures["a"].recall == Share(right=2, total=3)
+    assert (report.false_events, report.minutes, report.false_events_an_hour) == (2, 1, 120)
+    assert (report.delay.events, report.delay.median_ms) == (2, 100)
+
+
+def test_intervals_are_wilsons():
+    assert Share(right=81, total=263).interval == (0.255, 0.366)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,label,fps,mirrored\na.mp4,wave,29.97,yes\n",
+        "\ufeffFile;Label;FPS;Mirrored\r\n\r\na.mp4;Wave;29,97;TRUE\r\n;;;\r\n",
+        'My clips\n\nlabel\tfile\tnotes\tmirrored\tfps\n wave \t"a.mp4"\t\t1\t29.97',
+    ],
+)
+def test_labels_as_people_save_them_read_the_same(tmp_path, text):
+    (tmp_path / "a.mp4").touch()
+    (tmp_path / "labels.csv").write_bytes(text.encode())
+    assert read_clips(tmp_path, ["wave"]) == [Clip(tmp_path / "a.mp4", [Span("wave")], 29.97, mirrored=True)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("b.mp4,wave,", "line 2: 'b.mp4' is not in"),
+        ("a.mp4,wav,", "line 2: the label 'wav'"),
+        ("a.mp4,wave,fast", "line 2: fps"),
+        ("a.mp4,wave,29,97", "line 2 has more cells"),
+        ("a.mp4,wave\na.mp4,wave", "line 3: 'a.mp4' is listed again"),
+        ("", "no clips"),
+    ],
+)
+def test_a_mistake_in_the_labels_is_named(tmp_path, rows, cause):
+    (tmp_path / "a.mp4").touch()
+    (tmp_path / "labels.csv").write_text(f"file,label,fps\n{rows}\n")
+    with pytest.raises(UserError, match=cause):
+        read_clips(tmp_path, ["wave"])
+
+
+def test_evaluate_names_failures_draws_them_and_agrees_with_the_socket(server, tmp_path):
+    names = ["left.mp4", "[b]$x^$.mp4"]
+    for name, label in zip(names, SWIPES, strict=True):
+        (tmp_path / name).symlink_to(swipe_path(label))
+    (tmp_path / "labels.csv").write_text(f"file,label,end_ms\n{names[0]},swipe_left,1600\n{names[1]},stop,\n")
+
+    text = run_cli("evaluate", "--data", tmp_path, "--plots", tmp_path / "plots").stdout
+    assert f"Failed: {names[1]}: expected stop; got swipe_right" in text
+    drawn = {path.name for path in (tmp_path / "plots").iterdir()}
+    assert drawn == {"confusion.png", "sweep.png", f"timeline-2-{names[1]}.png"}
+
+    direct = json.loads(run_cli("evaluate", "--data", tmp_path, "--json").stdout)
+    assert direct == json.loads(run_cli("evaluate", "--data", tmp_path, "--json", "--url", server.url).stdout)
+    assert (direct["gesture_clips"]["right"], direct["delay"]["events"]) == (1, 1)
