@@ -8,7 +8,7 @@ from gesturewire.frames import BadFrame, decode_frame
 from gesturewire.models.base import EncoderInput
 from gesturewire.models.folder import read_model_folder
 from gesturewire.models.hands import head
-from gesturewire.models.hands.vocabulary import LABELS, mirrored_label
+from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
 from gesturewire.models.runtimes import Device, open_runtime
 from gesturewire.recognition.clock import FrameClock
@@ -42,7 +42,7 @@ def test_the_cached_stream_equals_recomputing_the_whole_window(model, recognizer
     embedded = model.embed(*map(np.concatenate, zip(*seen, strict=True))).repeat(np.diff(ticks, prepend=-1), axis=0)
     padded = np.pad(embedded.swapaxes(0, 1), ((0, 0), (head.WINDOW_FRAMES - 1, 0), (0, 0)))
     plain, mirrored = head.sequence_logits(read_model_folder(DEFAULT_MODEL_FOLDER)[1], padded)[:, ticks]
-    logits = (plain + mirrored[:, [LABELS.index(mirrored_label(label)) for label in LABELS]]) / 2
+    logits = (plain + mirrored[:, MIRRORED_COLUMNS]) / 2
 
     assert ticks[-1] > head.WINDOW_FRAMES, "the ring must wrap"
     np.testing.assert_allclose(streamed, torch.from_numpy(logits).softmax(1), atol=1e-4)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gesturewire_client.sources import SourceError, read_frames
+from gesturewire_client.sources import SourceError, is_live, read_frames
 from support import encoded, write_video
 
 PICTURE = np.zeros((64, 96, 3), np.uint8)
@@ -58,6 +58,11 @@ def test_an_unreadable_source_is_named(tmp_path, name, cause):
     (tmp_path / "junk.mp4").write_bytes(b"not a video")
     with pytest.raises(SourceError, match=cause):
         list(read_frames(tmp_path / name))
+
+
+def test_cameras_are_live_and_files_are_not_wherever_they_are():
+    assert all(map(is_live, ["0", "rtsp://127.0.0.1/live.mp4", "http://127.0.0.1/video.mjpg"]))
+    assert not any(map(is_live, ["0.mp4", "http://127.0.0.1/talk.MP4?key=1", "file:///talk.mkv"]))
 
 
 def test_a_missing_camera_is_named():

@@ -37,7 +37,7 @@ export class GestureWire {
   #dueMs = 0;
   #canvas = document.createElement("canvas");
 
-  constructor({ url = new URL(".", import.meta.url), ...options } = {}) {
+  constructor({ url = import.meta.url.replace(/[^/]*$/, ""), ...options } = {}) {
     this.#url = new URL(url, location.href);
     this.#url.protocol = this.#url.protocol.replace("http", "ws");
     this.#url.pathname = this.#url.pathname.replace(/\/(v1\/stream)?$|$/, "/v1/stream");

@@ -25,6 +25,7 @@ let detector;
 let token;
 
 function useToken(value) {
+  showProblem(null);
   token = value || undefined;
   // In the fragment, which browsers send to no server.
   element("slides").hash = token ? new URLSearchParams({ token }) : "";
@@ -45,7 +46,6 @@ async function loadModel() {
   detector = model.detector;
   cards.show(model.gestures);
   element("no-gestures").hidden = true;
-  showProblem(null);
 }
 
 function applySettings() {
@@ -102,7 +102,8 @@ wire.on("state", (state) => {
   element("state").textContent = STATES[state] ?? "";
   element("start").textContent = state === "stopped" ? "Start camera" : "Stop";
   if (state === "stopped") video.pause();
-  if (state === "live") detector ? showProblem(null) : loadModel();
+  if (state === "live") showProblem(null);
+  if (state === "live" && !detector) loadModel();
   if (state === "reconnecting" && element("problem").hidden) showProblem({ message: UNREACHABLE });
   coach.restart();
   cards.showScores({});

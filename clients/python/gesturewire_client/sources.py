@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import av
@@ -18,6 +17,7 @@ DEFAULT_FOLDER_FPS = 15.0
 _LONGER_SIDE = 640  # more costs bandwidth and gains nothing
 _JPEG_QUALITY = 90
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp"}
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".gif")
 _NETWORK_TIMEOUT_S = 10.0
 
 
@@ -36,15 +36,19 @@ Frames = Generator[SourceFrame, None, None]
 
 
 def is_live(source: str) -> bool:
-    """Whether frames keep coming whether or not they are read: a camera index or a URL."""
-    return "://" in source or (source.isdecimal() and not Path(source).exists())
+    """Whether frames keep coming whether or not they are read: a camera index, or a URL that is not a file's."""
+    if "://" in source:
+        return not source.partition("?")[0].lower().endswith(_VIDEO_SUFFIXES) or source.startswith("rtsp")
+    return source.isdecimal() and not Path(source).exists()
 
 
 def read_frames(source: str | Path, fps: float | None = None) -> Frames:
     """`fps` replaces a file's own timing, and times a folder's frames."""
     name = str(source)
+    if "://" in name:
+        return _read_video(name, fps)
     if is_live(name):
-        return _read_camera(int(name)) if name.isdecimal() else _read_video(name, fps)
+        return _read_camera(int(name))
     path = Path(name)
     if not path.exists():
         raise SourceError(f"{name} does not exist: give a video, a folder of frames, a camera index or an RTSP URL.")
@@ -88,7 +92,7 @@ def _read_video(address: str, fps: float | None) -> Frames:
                 raise SourceError(f"{shown} has no video track.")
             steady_fps = fps or float(stream.guessed_rate or DEFAULT_FOLDER_FPS)
             first_s = None
-            for index, frame in zip(count(), container.decode(stream)):
+            for index, frame in enumerate(container.decode(stream)):
                 seconds = index / steady_fps if fps or frame.pts is None else frame.time
                 first_s = seconds if first_s is None else first_s
                 image = encode_jpeg(*_as_displayed(frame, float(stream.sample_aspect_ratio or 1)))

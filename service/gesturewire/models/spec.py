@@ -39,8 +39,9 @@ class DetectorSettings(_Frozen):
 class Measurement(_Frozen):
     data: str
     metric: str
-    right: int
-    total: int
+    value: float
+    out_of: int | None = None
+    """If `value` counts successes, the number of tries."""
 
 
 class ModelSpec(_Frozen):

@@ -13,9 +13,12 @@ from gesturewire.server.settings import LIMITS
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UserError(f"Cannot listen on {host} port {port}: {error.strerror}. Change --host or --port.") from error
+    # Connections inherit it. asyncio sets it only on sockets that it made, and without it an event can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 class DrainingServer(uvicorn.Server):

@@ -7,12 +7,12 @@ import numpy as np
 
 from gesturewire.models.hands.features import DIRECTED, MIRROR, WITHOUT_MOTION
 from gesturewire.models.hands.motion import MAP_SIZE
-from gesturewire.models.hands.vocabulary import LABELS, mirrored_label
+from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.training.marks import UNSURE
 from gesturewire.training.simulator.filming import Example
 
 # Indexed by target; UNSURE is -1 and so takes the last entry.
-_MIRRORED_TARGETS = np.array([*(LABELS.index(mirrored_label(label)) for label in LABELS), UNSURE])
+_MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, UNSURE])
 
 
 def augment(example: Example, rng: np.random.Generator) -> Example:

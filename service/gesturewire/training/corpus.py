@@ -28,6 +28,8 @@ def make_example(number: int, seed: int, landmarks: Path | None, leave_out: str 
 
 
 def make_examples(count: int, seed: int, landmarks: Path | None, leave_out: str | None = None) -> Iterator[Example]:
+    if landmarks:
+        _replayer(landmarks, leave_out)  # so that bad data is reported before any work
     make = partial(make_example, seed=seed, landmarks=landmarks, leave_out=leave_out)
     with ProcessPoolExecutor(usable_cores(), get_context("spawn"), _use_one_thread) as pool:
         yield from pool.map(make, range(count), chunksize=16)

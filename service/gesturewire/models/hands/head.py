@@ -52,7 +52,9 @@ def window_logits(weights: Weights, windows: Array) -> Array:
     """(windows, WINDOW_FRAMES, WIDTH) to logits for each window's last frame, computing only what that one needs."""
     x = windows
     for level in range(LEVELS):
-        x = _combine(weights, level, x[:, :-2:2], x[:, 1:-1:2], x[:, 2::2])
+        # Flattened, because numpy multiplies stacks of matrices one by one.
+        taps = (tap.reshape(-1, WIDTH) for tap in (x[:, :-2:2], x[:, 1:-1:2], x[:, 2::2]))
+        x = _combine(weights, level, *taps).reshape(len(windows), -1, WIDTH)
     return _logits(weights, x[:, 0])
 
 

@@ -15,7 +15,7 @@ from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
 from gesturewire.models.hands.networks import HandNetworks
 from gesturewire.models.hands.tracker import Sighting, Track, track_hands
 from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
-from gesturewire.models.hands.vocabulary import mirrored_label
+from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
 from gesturewire.models.runtimes import Runtime
 from gesturewire.models.spec import ModelSpec
 
@@ -43,12 +43,14 @@ class HandsModel:
 
     def __init__(self, spec: ModelSpec, weights: dict[str, Floats], runtime: Runtime, weights_dir: Path | None) -> None:
         shapes = {name: array.shape for name, array in weights.items()}
-        if shapes != head.weight_shapes(len(spec.labels)) or spec.window_frames != head.WINDOW_FRAMES:
+        if shapes != head.weight_shapes(len(LABELS)) or (spec.labels, spec.window_frames) != (
+            LABELS,
+            head.WINDOW_FRAMES,
+        ):
             raise UserError(f"The weights of model {spec.name!r} do not fit its model.json: restore or retrain it.")
         self.spec, self.runtime = spec, runtime
         self.parameters = sum(array.size for array in weights.values())
         self._weights = {name: runtime.upload(array) for name, array in weights.items()}
-        self._mirrored_columns = [spec.labels.index(mirrored_label(label)) for label in spec.labels]
         self._networks = HandNetworks(runtime, ensure_tracker_weights(weights_dir))
 
     def new_carry(self) -> Carry:
@@ -86,7 +88,7 @@ class HandsModel:
     def classify(self, windows: Floats) -> Floats:
         views = self.runtime.upload(np.concatenate([windows[:, :, 0], windows[:, :, 1]]))
         plain, mirrored = np.split(self.runtime.download(head.window_logits(self._weights, views)), 2)
-        logits = (plain + mirrored[:, self._mirrored_columns]) / 2
+        logits = (plain + mirrored[:, MIRRORED_COLUMNS]) / 2
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 

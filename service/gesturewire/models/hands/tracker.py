@@ -11,7 +11,7 @@ from gesturewire.models.hands.networks import Hand, HandNetworks, Palm
 from gesturewire.models.hands.regions import Region
 
 _MIN_PRESENCE = 0.5
-_MIN_NEW_PRESENCE = 0.7
+_SURE_PRESENCE = 0.7  # needed of a new hand, which keeps most phantoms out
 _MOVING_CELL = 0.15
 _MIN_MOTION = 0.6  # summed over the map: a small hand at 3 m, moving slowly
 _RIVAL_MOTION = 3.0  # how much more must move elsewhere before a tracked hand is doubted
@@ -19,8 +19,11 @@ _RIVAL_SEARCH_MS = 240.0
 _STILL_SEARCH_MS = 1000.0
 _SETTLING_MS = 400.0  # a hand that has just stopped is sharp at last, so searching goes on for this long
 _WHOLE_FRAME_EVERY = 3
-_EAGER_SEARCHES = 4
-_PATIENT_SEARCH_MS = 120.0
+_EAGER_SEARCHES = 2
+_BACK_OFF_MS, _MAX_BACK_OFF_MS = 35.0, 190.0
+_CALM_ACTIVITY, _CALM_SPEED = 0.22, 0.001  # the speed is in crops a millisecond
+_STILL_ACTIVITY = 0.05
+_MAX_COAST_MS = 150.0
 
 
 @dataclass(slots=True)
@@ -30,6 +33,9 @@ class Track:
     hand: Hand | None = None
     velocity: complex = 0
     """Pixels a millisecond."""
+    settled: bool = False
+    """The hand was followed from an earlier frame, and clearly seen."""
+    coasted_ms: float = 0
     since_search_ms: float = _STILL_SEARCH_MS
     since_motion_ms: float = 0
     failed_searches: int = 0
@@ -56,6 +62,25 @@ class Sighting:
         height, width = self.frame.shape[:2]
         self._cells = CELLS.real * width + 1j * CELLS.imag * height
 
+    def coast(self) -> bool:
+        """Move a calm hand on at its last speed, and say whether that will do in place of the landmark network."""
+        track = self.track
+        assert track.hand
+        region, unmeasured_ms = track.hand.region(), track.coasted_ms + self.elapsed_ms
+        activity = self._activity(region)
+        calm = activity < _CALM_ACTIVITY and abs(track.velocity) < _CALM_SPEED * region.side
+        # Twice in a row only if it is quite still.
+        if not (
+            calm
+            and track.settled
+            and unmeasured_ms < _MAX_COAST_MS
+            and (not track.coasted_ms or activity < _STILL_ACTIVITY)
+        ):
+            return False
+        track.hand = replace(track.hand, points=track.hand.points + 0.5 * track.velocity * self.elapsed_ms)
+        track.coasted_ms = unmeasured_ms
+        return True
+
     def expected_region(self) -> Region:
         assert self.track.hand
         region = self.track.hand.region()
@@ -68,6 +93,7 @@ class Sighting:
         assert track.hand
         track.velocity = complex(hand.points.mean() - track.hand.points.mean()) / max(self.elapsed_ms, 30)
         track.hand = hand if hand.presence >= _MIN_PRESENCE else None
+        track.coasted_ms, track.settled = 0, hand.presence > _SURE_PRESENCE
 
     def plan_search(self) -> Region | None:
         """Where to search for a palm in this frame, if it is worth the cost."""
@@ -88,8 +114,7 @@ class Sighting:
             if track.since_search_ms < _STILL_SEARCH_MS:
                 return None
         # Movement that keeps holding no hand is a head or a passer-by, and is searched less often.
-        fruitless = track.failed_searches >= _EAGER_SEARCHES
-        if fruitless and track.since_search_ms < _PATIENT_SEARCH_MS:
+        if track.since_search_ms < min(_BACK_OFF_MS * (track.failed_searches - _EAGER_SEARCHES + 1), _MAX_BACK_OFF_MS):
             return None
         track.since_search_ms = 0
         track.failed_searches += 1
@@ -112,10 +137,10 @@ class Sighting:
         return max(palms, key=lambda palm: palm.score * (0.05 + self._activity(palm.region)), default=None)
 
     def adopt(self, hand: Hand) -> None:
-        if hand.presence >= _MIN_NEW_PRESENCE:
+        if hand.presence >= _SURE_PRESENCE:
             track = self.track
             track.switched = track.hand is not None
-            track.hand, track.velocity, track.failed_searches = hand, 0, 0
+            track.hand, track.velocity, track.failed_searches, track.settled = hand, 0, 0, False
 
     def _near(self, region: Region, reach: float) -> np.ndarray:
         one_cell = max(self.frame.shape[:2]) / MAP_SIZE
@@ -139,7 +164,7 @@ class Sighting:
 
 def track_hands(networks: HandNetworks, sightings: Sequence[Sighting]) -> None:
     """Update each track's hand. Each of the three network calls is one batch across streams."""
-    tracked = [sighting for sighting in sightings if sighting.track.hand]
+    tracked = [sighting for sighting in sightings if sighting.track.hand and not sighting.coast()]
     hands = networks.find_landmarks([(sighting.frame, sighting.expected_region()) for sighting in tracked])
     for sighting, hand in zip(tracked, hands, strict=True):
         sighting.follow(hand)

@@ -25,3 +25,7 @@ LABELS = [BACKGROUND, *_GESTURES]
 
 def mirrored_label(label: str) -> str:
     return next((pair[1 - pair.index(label)] for pair in _OPPOSITES if label in pair), label)
+
+
+MIRRORED_COLUMNS = [LABELS.index(mirrored_label(label)) for label in LABELS]
+"""For each label, the index of what it is in a mirror."""

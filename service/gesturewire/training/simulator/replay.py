@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
+from gesturewire.errors import UserError
 from gesturewire.models.hands.features import hand_scale
 from gesturewire.training.marks import Mark, pose_mark, stroke_mark, unsure_mark
 from gesturewire.training.recordings import ASPECT, Recording, find_strokes, read_recordings, resample
@@ -23,7 +24,10 @@ _STROKES = {"open_grab": "zoom_in", "close_grab": "zoom_out"} | {
 
 class Replayer:
     def __init__(self, folder: Path, leave_out: str | None = None) -> None:
-        self._cued = [(cued, find_strokes(cued)) for cued in read_recordings(folder, "cued") if cued.label != leave_out]
+        cued = read_recordings(folder, "cued")
+        if leave_out and leave_out not in (people := sorted({recording.label for recording in cued})):
+            raise UserError(f"--leave-out must be one of {', '.join(people)}.")
+        self._cued = [(recording, find_strokes(recording)) for recording in cued if recording.label != leave_out]
         self._strokes = [stroke for stroke in read_recordings(folder, "strokes") if stroke.label in _STROKES]
         poses = [pose for pose in read_recordings(folder, "poses") if pose.label not in _NEARLY_STOP]
         # The cued recordings are full of real open palms that must not fire, so real ones that must need weight.
