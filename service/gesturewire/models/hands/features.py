@@ -10,8 +10,9 @@ from gesturewire.models.hands.motion import CELLS
 FPS = 15
 FRAME_MS = 1000 / FPS
 
-PALM = [0, 5, 9, 13, 17]
+_PALM = [0, 5, 9, 13, 17]
 _TIPS = [4, 8, 12, 16, 20]
+_KNUCKLES = [5, 5, 9, 13, 17]  # the thumb is measured from the index finger's
 _MOVERS = [0, 4, 8, 9, 12, 20]
 _BRIDGE_MS = 420.0  # a hand found again within this time is taken to have moved there
 
@@ -19,8 +20,13 @@ _BRIDGE_MS = 420.0  # a hand found again within this time is taken to have moved
 _SPAN_FROM, _SPAN_TO = [0, 0, 0, 5, 5, 9, 1], [9, 5, 17, 17, 6, 10, 3]
 _SPAN_RATIOS = np.array([1.0, 1.0, 0.9, 0.66, 0.5, 0.55, 0.8])
 
-# The vector holds the x of every directed value, then every y, then the plain values.
-_HAND_DIRECTED, _HAND_PLAIN = 21 + len(_MOVERS) + 3, 16
+_Group = tuple[Points, Floats]
+"""Directed values, which a mirror flips, and plain ones. The constant factors bring each to about unit size."""
+_NO_POSE: _Group = np.zeros(21 + 1, complex), np.zeros(3 + 2 * len(_TIPS))
+_NO_MOVEMENT: _Group = np.zeros(len(_MOVERS) + 2, complex), np.zeros(3)
+
+# The vector holds the x of every directed value, then every y, then the plain values, then two about the camera.
+_HAND_DIRECTED, _HAND_PLAIN = (len(pose) + len(movement) for pose, movement in zip(_NO_POSE, _NO_MOVEMENT, strict=True))
 _MOTION_DIRECTED, _MOTION_PLAIN = 6, 9
 DIRECTED = _HAND_DIRECTED + _MOTION_DIRECTED
 FEATURE_SIZE = 2 * DIRECTED + _HAND_PLAIN + _MOTION_PLAIN + 2
@@ -58,29 +64,35 @@ class FeatureStream:
     ) -> Floats:
         """`points` are in frame heights from the top left corner; `aspect` is width over height."""
         self._unseen_ms += elapsed_ms
-        directed, plain = np.zeros(_HAND_DIRECTED, complex), np.zeros(_HAND_PLAIN)
+        pose, movement = _NO_POSE, _NO_MOVEMENT
         place, reach = None, 0.0
         if points is not None:
-            scale, centre = hand_scale(points), points[PALM].sum() / len(PALM)
+            scale, centre = hand_scale(points), points[_PALM].sum() / len(_PALM)
             place, reach = complex(centre.real / aspect - 0.5, centre.imag - 0.5), 1.5 * scale
-            shape = (points - centre) / scale
-            directed[:21], directed[21] = shape, 2 * place
-            facing = ((shape[17] - shape[0]).conjugate() * (shape[5] - shape[0])).imag
-            plain[:3] = 1, math.log(5 * scale), 2 * facing * handedness
-            plain[3:8] = np.abs(shape[_TIPS] - shape[0]) - 1
-            plain[8:13] = 2 * np.abs(shape[_TIPS] - shape[[5, 5, 9, 13, 17]]) - 1
+            pose = _describe_pose((points - centre) / scale, place, scale, handedness)
             if self._last_points is not None and self._unseen_ms <= _BRIDGE_MS:
-                # For each of the model's frames, so that repeating a slow camera's frame adds up to the distance.
-                steps = (points[_MOVERS] - self._last_points[_MOVERS]) * FRAME_MS / max(elapsed_ms, FRAME_MS / 2)
-                step, in_palms = steps.sum() / len(steps), steps * 2 / (scale + self._last_scale)
-                directed[22:28] = _compress(4 * in_palms)
-                directed[28:] = _compress(np.array([12 * step, 30 * step / scale])) * (1, 0.4)
-                plain[13:] = 1, math.tanh(4 * math.log(scale / self._last_scale)), self._unseen_ms > elapsed_ms
+                movement = self._describe_movement(points - self._last_points, scale, elapsed_ms)
             self._last_points, self._last_scale, self._unseen_ms = points, scale, 0
-        motion_directed, motion_plain = _describe_motion(maps, place, reach, aspect)
-        directed = np.concatenate([directed, motion_directed])
+        groups = pose, movement, _describe_motion(maps, place, reach, aspect)
+        directed, plain = (np.concatenate(values) for values in zip(*groups, strict=True))
         camera = math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1
-        return np.concatenate([directed.real, directed.imag, plain, motion_plain, camera], dtype=np.float32)
+        return np.concatenate([directed.real, directed.imag, plain, camera], dtype=np.float32)
+
+    def _describe_movement(self, moved: Points, scale: float, elapsed_ms: float) -> _Group:
+        # For each of the model's frames, so that repeating a slow camera's frame adds up to the distance.
+        steps = moved[_MOVERS] * FRAME_MS / max(elapsed_ms, FRAME_MS / 2)
+        step, in_palms = steps.sum() / len(steps), steps * 2 / (scale + self._last_scale)
+        whole_hand = _compress(np.array([12 * step, 30 * step / scale])) * (1, 0.4)
+        known, approach, bridged = 1, math.tanh(4 * math.log(scale / self._last_scale)), self._unseen_ms > elapsed_ms
+        return np.concatenate([_compress(4 * in_palms), whole_hand]), np.array([known, approach, bridged])
+
+
+def _describe_pose(shape: Points, place: complex, scale: float, handedness: float) -> _Group:
+    """`shape` is the landmarks about the palm's centre, in palm lengths."""
+    signed_area = ((shape[17] - shape[0]).conjugate() * (shape[5] - shape[0])).imag
+    seen, size, faces_camera = 1, math.log(5 * scale), 2 * signed_area * handedness
+    from_wrist, from_knuckles = np.abs(shape[_TIPS] - shape[0]) - 1, 2 * np.abs(shape[_TIPS] - shape[_KNUCKLES]) - 1
+    return np.append(shape, 2 * place), np.concatenate([[seen, size, faces_camera], from_wrist, from_knuckles])
 
 
 def _compress(vectors: Points) -> Points:
@@ -88,7 +100,7 @@ def _compress(vectors: Points) -> Points:
     return np.asarray(vectors * np.arcsinh(length) / length)
 
 
-def _describe_motion(maps: Floats, hand: complex | None, reach: float, aspect: float) -> tuple[Points, Floats]:
+def _describe_motion(maps: Floats, hand: complex | None, reach: float, aspect: float) -> _Group:
     """Where the change lies, how it is shaped, how it moved, and how much of it is the tracked hand's."""
     weights = np.square(maps).reshape(3, -1)
     moments = (weights @ _MOMENTS).tolist()

@@ -13,7 +13,8 @@ from gesturewire.models.hands import head
 from gesturewire.models.hands.features import MIRROR, FeatureStream
 from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
 from gesturewire.models.hands.networks import HandNetworks
-from gesturewire.models.hands.tracker import Sighting, Track, track_hands
+from gesturewire.models.hands.scene import Scene
+from gesturewire.models.hands.tracker import Track, track_hands
 from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
 from gesturewire.models.runtimes import Runtime
@@ -58,14 +59,14 @@ class HandsModel:
 
     def observe(self, inputs: Sequence[EncoderInput]) -> tuple[Floats, Floats]:
         """The part of encoding that is not learned here: each frame's features and motion maps."""
-        maps, sightings = [], []
+        maps, streams = [], []
         for frame in inputs:
             height, width = frame.pixels.shape[:2]
             if (width, height) != (frame.carry.width, frame.carry.height):
                 frame.carry.fit_to(width, height)
             maps.append(frame.carry.motion.update(make_thumbnail(frame.pixels), frame.elapsed_ms))
-            sightings.append(Sighting(frame.carry.track, frame.pixels, maps[-1][0], frame.elapsed_ms))
-        track_hands(self._networks, sightings)
+            streams.append((frame.carry.track, Scene(frame.pixels, maps[-1][0], frame.elapsed_ms)))
+        track_hands(self._networks, streams)
         features = []
         for frame, frame_maps in zip(inputs, maps, strict=True):
             carry, hand = frame.carry, frame.carry.track.hand

@@ -1,7 +1,10 @@
 """Swipes, in the styles that people use, with their wind-ups and return strokes."""
 
+from functools import partial
+
 import numpy as np
 
+from gesturewire.arrays import Floats
 from gesturewire.training.marks import stroke_mark
 from gesturewire.training.simulator import shapes
 from gesturewire.training.simulator.actor import Actor
@@ -125,6 +128,10 @@ def _flick(actor: Actor, label: str, start: Pose, end: Pose) -> None:
     _perform(actor, label, hand | start, hand | end, seconds, start["pitch"] < 30, least_pause)
 
 
+def _lifted(height: float, since: Floats) -> dict[str, Floats]:
+    return {"y": np.full_like(since, -height)}
+
+
 def _vertical_ends(actor: Actor, flick: bool) -> tuple[Pose, Pose, float]:
     dice, stage = actor.dice, actor.stage
     travel = dice(0, 1) ** 2 * 0.1 if flick else max(min(dice(0.16, 0.45), stage.height * dice(0.8, 1.5)), 0.11)
@@ -155,7 +162,7 @@ def _perform(
             actor.move(dice(0.15, 0.3), {k: start[k] - dice(0.04, 0.16) * (end[k] - start[k]) for k in start}, 0.85)
         actor.marks.append(stroke_mark(label, actor.now, seconds))
         arc = dice(-0.06, 0.22) * abs(end["x"] - start["x"])
-        actor.overlay(seconds, lambda since, arc=arc: {"y": np.full_like(since, -arc)}, fade=seconds / 2)  # type: ignore[misc]
+        actor.overlay(seconds, partial(_lifted, arc), fade=seconds / 2)
         actor.move(seconds, end)
         sequel = dice.weighted({"leave": 5, "return": 2, "repeat": 2.5})
         hurried = sequel == "repeat" and dice.chance(0.3 if shows_palm else 0.55)
