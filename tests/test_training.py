@@ -32,13 +32,15 @@ def test_a_stroke_is_a_target_from_before_its_end():
 
 
 def test_fitting_learns_its_examples():
-    losses = list(Fitter(0).fit([make_example(number, 3, None) for number in range(12)], epochs=60))
+    losses = list(Fitter(0).fit([make_example(number, 3, None) for number in range(12)], epochs=60, peak_rate=4e-3))
     assert losses[-1] < losses[0] / 4
 
 
 def test_the_same_command_gives_the_same_weights_and_they_serve(tmp_path):
     for name in ("mine", "again"):
-        run = run_cli("train", "--arch", "hands", "--clips", 24, "--epochs", 2, "--out", tmp_path / name)
+        run = run_cli(
+            "train", "--arch", "hands", "--clips", 24, "--finishing-clips", 8, "--epochs", 2, "--out", tmp_path / name
+        )
         assert run.returncode == 0, run.stderr
     assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("mine", "again")}) == 1
     with serving("--model", tmp_path / "mine", "--model", "hands") as server:

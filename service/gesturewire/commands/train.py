@@ -19,6 +19,7 @@ def train(
         Path | None, typer.Option(exists=True, file_okay=False, help="Recorded landmarks to mix into the simulation.")
     ] = None,
     clips: Annotated[int, typer.Option(min=1, help="How many clips to simulate. Each takes 0.2 MB.")] = 26_000,
+    finishing_clips: Annotated[int, typer.Option(min=0, help="Further clips for a short, last pass.")] = 2000,
     epochs: Annotated[int, typer.Option(min=1)] = 6,
     seed: Annotated[int, typer.Option(min=0)] = 1,
     leave_out: Annotated[str | None, typer.Option(help="A person in cued.npz to keep back for testing.")] = None,
@@ -26,7 +27,7 @@ def train(
     """Train the default model's head on simulated gestures."""
     if not find_spec("torch"):
         raise UserError("Training needs the train extra: run pip install '.[train]' in the checkout.")
-    from gesturewire.training.recipe import train_hands
+    from gesturewire.training.recipe import Recipe, train_hands
 
-    loss = train_hands(out, data, clips, epochs, seed, leave_out)
-    print(f"Wrote a {arch} model to {out}. Final loss on its training clips: {loss:.3f}")
+    train_hands(out, Recipe(data, clips, finishing_clips, epochs, seed, leave_out))
+    print(f"Wrote a {arch} model to {out}.")

@@ -20,19 +20,23 @@ _RECORDED_SHARE = 0.15
 _replayer = cache(Replayer)
 
 
-def make_example(number: int, seed: int, landmarks: Path | None, leave_out: str | None = None) -> Example:
+def make_example(
+    number: int, seed: int, landmarks: Path | None, leave_out: str | None = None, finishing: bool = False
+) -> Example:
     dice = Dice(seed, number)
     if dice.chance(_RECORDED_SHARE) and landmarks:
         return film(_replayer(landmarks, leave_out).perform(dice), dice)
-    return film(improvise(dice, CLIP_SECONDS), dice)
+    return film(improvise(dice, CLIP_SECONDS, finishing), dice)
 
 
-def make_examples(count: int, seed: int, landmarks: Path | None, leave_out: str | None = None) -> Iterator[Example]:
+def make_examples(
+    numbers: range, seed: int, landmarks: Path | None, leave_out: str | None, finishing: bool
+) -> Iterator[Example]:
     if landmarks:
         _replayer(landmarks, leave_out)  # so that bad data is reported before any work
-    make = partial(make_example, seed=seed, landmarks=landmarks, leave_out=leave_out)
+    make = partial(make_example, seed=seed, landmarks=landmarks, leave_out=leave_out, finishing=finishing)
     with ProcessPoolExecutor(usable_cores(), get_context("spawn"), _use_one_thread) as pool:
-        yield from pool.map(make, range(count), chunksize=16)
+        yield from pool.map(make, numbers, chunksize=16)
 
 
 def _use_one_thread() -> None:

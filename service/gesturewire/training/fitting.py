@@ -17,20 +17,21 @@ from gesturewire.training.simulator.filming import Example
 
 BATCH_CLIPS = 24
 
-_PEAK_RATE = 4e-3
 _GESTURE_WEIGHT = 1.5  # most frames are background
 
 
 class Fitter:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, start_from: dict[str, Floats] | None = None) -> None:
         self._rng = np.random.default_rng(seed)
         self._weights = {name: self._initial(name, shape) for name, shape in head.weight_shapes(len(LABELS)).items()}
+        for name, values in (start_from or {}).items():
+            self._weights[name] = torch.tensor(values, requires_grad=True)
         self._class_weights = torch.tensor([1.0] + [_GESTURE_WEIGHT] * (len(LABELS) - 1))
 
     def weights(self) -> dict[str, Floats]:
         return {name: weight.detach().numpy() for name, weight in self._weights.items()}
 
-    def fit(self, examples: Sequence[Example], epochs: int) -> Iterator[float]:
+    def fit(self, examples: Sequence[Example], epochs: int, peak_rate: float) -> Iterator[float]:
         """Yields the loss after each step."""
         optimiser = Optimiser(self._weights)
         order = np.concatenate([self._rng.permutation(len(examples)) for _ in range(epochs)])
@@ -38,7 +39,7 @@ class Fitter:
             loss = self.loss([augment(examples[i], self._rng) for i in order[start : start + BATCH_CLIPS]])
             torch.autograd.backward(loss)
             progress = (start + BATCH_CLIPS / 2) / len(order)
-            optimiser.step(_PEAK_RATE * max(min(progress / 0.03, (1 - progress) / 0.8, 1), 0))
+            optimiser.step(peak_rate * max(min(progress / 0.03, (1 - progress) / 0.8, 1), 0))
             yield loss.item()
 
     def loss(self, batch: Sequence[Example]) -> Tensor:

@@ -95,6 +95,27 @@ def wave(actor: Actor) -> None:
     actor.wait(seconds + dice(-0.1, 0.6))
 
 
+def shake(actor: Actor) -> None:
+    """A short, loose wave from the forearm, in which the hand flips between side-on and facing."""
+    dice = actor.dice
+    loose = shapes.shape(dice, (dice(0, 0.33),) * 4, dice(0, 25), dice(0.3, 1.3), dice(0, 0.9))
+    actor.prepare(somewhere(actor) | loose | bearing(dice.about(12), dice(-10, 50), 0, dice(20, 85)))
+    actor.wait(dice(-0.25, 0.2))
+    period, side = dice.log(0.17, 0.55), dice.sign()
+    seconds, lag = max(period * dice(2, 4), dice(0.65, 1.1)), dice(0, 1.5)
+    sizes = {"twist": dice(25, 70), "roll": dice(-10, 22), "x": dice(-0.005, 0.015)}
+    flop, spread = dice(0, 18), dice(0, 0.5)
+
+    def offsets(since: Floats) -> dict[str, Floats]:
+        phase = side * (2 * np.pi * since / period + 0.6 * dice.drift(since, 1)[:, 0])
+        trailing = {"knuckles": flop * np.sin(phase - side * lag), "spread": -spread * np.sin(phase)}
+        return trailing | {name: size * np.sin(phase) for name, size in sizes.items()}
+
+    actor.overlay(seconds, offsets, fade=0.1)
+    actor.marks.append(Mark("wave", actor.now, actor.now + 1.3 * period + 0.1, actor.now + seconds + 0.1, 0.4 * period))
+    actor.wait(seconds + dice(-0.15, 0.3))
+
+
 def circle(actor: Actor) -> None:
     dice, stage = actor.dice, actor.stage
     # y is down, so a growing angle is clockwise for the camera, and so counterclockwise for the performer.

@@ -40,6 +40,13 @@ _ACTIONS: dict[Callable[[Actor], None], float] = {
     two_hands.both_hands: 7,
     distractions.keep_still: 3,
 }
+# Shakes and thumbs are the hardest for the tracker, so training ends with more of them, and of their look-alikes.
+_FINISHING_ACTIONS = _ACTIONS | {
+    gestures.shake: 45,
+    gestures.thumb_down: 10,
+    two_hands.both_hands: 16,
+    distractions.roll: 12,
+}
 _POSES = ("stop", "thumb_up", "thumb_down")
 _TREMOR = {"x": 0.004, "y": 0.004, "z": 0.004, "roll": 2, "pitch": 3, "twist": 3, "knuckles": 2}
 
@@ -70,13 +77,13 @@ class Performance:
     marks: list[Mark]
 
 
-def improvise(dice: Dice, seconds: float) -> Performance:
+def improvise(dice: Dice, seconds: float, finishing: bool = False) -> Performance:
     camera = Camera(dice)
     actor, other = Actor(dice, camera), Actor(dice, camera)
     actor.wait(dice(0.1, 1))
     idle = dice.chance(0.11)
     while actor.now < SECONDS[-1] and not idle:
-        dice.weighted(_ACTIONS)(actor)
+        dice.weighted(_FINISHING_ACTIONS if finishing else _ACTIONS)(actor)
         if not actor.resting and dice.chance(0.75):
             actor.lower()
             actor.wait(dice(0.1, 1))
