@@ -1,7 +1,7 @@
 """The CPU runtime: OpenVINO for the image networks, numpy for the small head."""
 
+import queue
 import sys
-import threading
 from pathlib import Path
 
 import cv2
@@ -16,13 +16,21 @@ from gesturewire.models.runtimes import Device, ImageNetwork
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
+_MAX_WORKERS = 8  # a third of a frame's time is in Python, so more threads would only wait for each other
+_SETTINGS = {
+    "NUM_STREAMS": 1,
+    "INFERENCE_NUM_THREADS": 1,
+    "ENABLE_CPU_PINNING": False,
+    "INFERENCE_PRECISION_HINT": "f32",  # or some processors get bf16, and results depend on the machine
+}
+
 
 class OpenVinoRuntime:
     device = Device.CPU
     max_batch = 4  # a batch saves little on a CPU, and its first frame waits for its last
 
     def __init__(self) -> None:
-        self.workers = usable_cores()
+        self.workers = min(usable_cores(), _MAX_WORKERS)
         # Frames run side by side, a core each. Library thread pools would only spin against that.
         cv2.setNumThreads(1)
         threadpool_limits(1, user_api="blas")
@@ -38,23 +46,23 @@ class OpenVinoRuntime:
 
 
 class _CompiledNetwork:
-    def __init__(self, path: Path, streams: int) -> None:
+    def __init__(self, path: Path, copies: int) -> None:
         core = openvino.Core()
         steps = openvino.preprocess.PrePostProcessor(core.read_model(path))
         steps.input().tensor().set_element_type(openvino.Type.u8)
         steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
-        settings = {
-            "NUM_STREAMS": streams,
-            "INFERENCE_NUM_THREADS": streams,
-            "ENABLE_CPU_PINNING": False,
-            "INFERENCE_PRECISION_HINT": "f32",  # or some processors get bf16, and results depend on the machine
-        }
-        self._model = core.compile_model(steps.build(), "CPU", settings)
-        self._thread = threading.local()
+        model = steps.build()
+        # A copy for each worker, run on the caller's own thread. One shared copy either serialises its callers or
+        # hands each image to a thread of its own, which cost a tenth more.
+        self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
+        for _ in range(copies):
+            self._idle.put(core.compile_model(model, "CPU", _SETTINGS).create_infer_request())
 
     def __call__(self, images: Pixels) -> list[Floats]:
-        if not hasattr(self._thread, "request"):
-            self._thread.request = self._model.create_infer_request()
-        # One at a time: on a CPU a batch is no cheaper for each image.
-        results = [self._thread.request.infer(image[None], share_inputs=True).to_tuple() for image in images]
+        request = self._idle.get()
+        try:
+            # One at a time: on a CPU a batch is no cheaper for each image.
+            results = [request.infer(image[None], share_inputs=True).to_tuple() for image in images]
+        finally:
+            self._idle.put(request)
         return [np.concatenate(output) for output in zip(*results, strict=True)]
