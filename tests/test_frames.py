@@ -45,6 +45,7 @@ def test_large_frames_are_reduced(kind):
     assert decode_frame(encoded(COLOUR.resize((1920, 1080)), kind), 640).shape[1] in (640, 960)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("size", [(4097, 4096), (10_000, 10_000), (20_000, 20_000)])
 def test_too_many_pixels_are_refused_from_the_header_alone(size):
     with pytest.raises(BadFrame) as refusal:

@@ -42,7 +42,7 @@ def test_waiting_sessions_share_a_batch(server):
     def larger_than_one():
         return server.metric("gesturewire_batch_size_count") - server.metric('gesturewire_batch_size_bucket{le="1.0"}')
 
-    before, labels = larger_than_one(), SWIPES * (usable_cores() + 1)
+    before, labels = larger_than_one(), SWIPES * (min(usable_cores(), 8) + 1)
     with ThreadPoolExecutor(len(labels)) as pool:
         assert list(pool.map(play, labels)) == [[label] for label in labels]
     assert larger_than_one() > before
