@@ -26,9 +26,8 @@ class Share(BaseModel):
         """Wilson's 95% interval."""
         z, right, total = 1.96, self.right, self.total
         half = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
-        return round((right + z * z / 2 - half) / (total + z * z), 3), round(
-            (right + z * z / 2 + half) / (total + z * z), 3
-        )
+        middle, scale = right + z * z / 2, total + z * z
+        return round((middle - half) / scale, 3), round((middle + half) / scale, 3)
 
 
 class GestureScore(BaseModel):
@@ -73,15 +72,19 @@ class _Matching:
     """Leaves out the further events of a gesture that repeats."""
     delays_ms: list[float] = field(default_factory=list)
 
+    @property
+    def right(self) -> bool:
+        return all(true == emitted for true, emitted in self.pairs)
+
 
 def is_right(playback: Playback) -> bool:
-    return all(true == emitted for true, emitted in _match(playback).pairs)
+    return _match(playback).right
 
 
 def score(playbacks: Sequence[Playback]) -> Report:
     matchings = [_match(playback) for playback in playbacks]
     truths = [[span.label for span in playback.clip.spans] for playback in playbacks]
-    right = [is_right(playback) for playback in playbacks]
+    right = [matching.right for matching in matchings]
     pairs = Counter(pair for matching in matchings for pair in matching.pairs)
     labels = sorted({label for pair in pairs for label in pair})
     distance = sum(Levenshtein.distance(truth, m.emitted) for truth, m in zip(truths, matchings, strict=True))
