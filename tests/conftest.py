@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -8,6 +10,25 @@ from support import Wire, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+# These only compute. They run beside the others at a low priority, so that clips which play in real time keep up.
+PATIENT = "architectures", "behaviour_", "datasets", "fusion", "paper_networks", "recognizer", "teaching", "training"
+
+
+def is_patient(item):
+    return item.path.stem.removeprefix("test_").startswith(PATIENT)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("patient" if is_patient(item) else "live"))
+
+
+def pytest_runtest_setup(item):
+    if is_patient(item) and "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
+        os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), 10))
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # threads that wait for each other would crawl
 
 
 @pytest.fixture(scope="session")

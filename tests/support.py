@@ -19,6 +19,7 @@ import av
 import httpx
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -32,6 +33,7 @@ from gesturewire_client.sources import read_frames
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("GESTUREWIRE_TEST_DATA", ROOT.parent / "shared" / "data"))
 SWIPES = ["swipe_left", "swipe_right"]
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 GESTUREWIRE = [sys.executable, "-m", "gesturewire"]
 
 
@@ -78,6 +80,13 @@ def write_video(path, pictures, times_ms, rotation=0, hflip=False, pixel_aspect=
     return path
 
 
+def write_frames(folder, images):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, image in enumerate(images):
+        (folder / f"frame{number}.{'png' if image[1:4] == b'PNG' else 'jpg'}").write_bytes(image)
+    return folder
+
+
 def playable_swipe(folder, label):
     """The clip as H.264, since browsers cannot play its own codec."""
     frames = swipe_frames(label)
@@ -87,7 +96,7 @@ def playable_swipe(folder, label):
 
 def recognise(recognizer, frames, **options):
     """The result of each frame that the clock admits."""
-    session = Session(recognizer.model, Start(**options))
+    session = Session(recognizer.model, Start(scores=True, **options))
     admitted = [Frame(frame.image, moment) for frame in frames if (moment := session.clock.admit(frame.time_ms))]
     return [recognizer.step([(session, frame)])[0] for frame in admitted]
 

@@ -1,12 +1,11 @@
 import asyncio
 import threading
-from types import SimpleNamespace
 
 import pytest
 
 from gesturewire.server.batcher import Batcher
+from gesturewire.server.board import Board
 from gesturewire.server.metrics import Metrics
-from gesturewire_client import Start
 
 
 class GatedRecognizer:
@@ -26,10 +25,9 @@ class GatedRecognizer:
 
 def run(frames, lossless=(), cancelled=(), max_batch=3):
     async def main():
-        batcher, tasks = Batcher(1, max_batch, Metrics()), {}
+        batcher, tasks = Batcher(1, max_batch, Metrics(Board(), 1)), {}
         for frame in frames:
-            session = SimpleNamespace(options=Start(mode="lossless" if frame in lossless else "live"))
-            tasks[frame] = asyncio.create_task(batcher.submit(recognizer, session, frame))
+            tasks[frame] = asyncio.create_task(batcher.submit(recognizer, None, frame, patient=frame in lossless))
         await asyncio.sleep(0)
         for frame in cancelled:
             tasks[frame].cancel()
@@ -44,13 +42,29 @@ def test_an_idle_batcher_starts_at_once_and_then_batches_the_oldest_waiting():
     assert run("abcde") == (list("abcde"), [["a"], ["b", "c", "d"], ["e"]])
 
 
-def test_live_frames_go_before_lossless_ones():
-    assert run("abcd", lossless="bc", max_batch=1)[1] == [["a"], ["d"], ["b"], ["c"]]
+def test_live_frames_go_first_and_lossless_ones_get_a_turn_in_eight():
+    _, batches = run("aXYZbcdefghijk", lossless="XYZ", max_batch=1)
+    assert "".join(frame for [frame] in batches) == "abcdefghXijkYZ"
+
+
+def test_beside_a_camera_lossless_frames_leave_a_worker_free():
+    async def main():
+        batcher, camera, files = Batcher(2, 1, Metrics(Board(), 1)), GatedRecognizer(), GatedRecognizer()
+        camera.gate.set()
+        await batcher.submit(camera, None, "a")
+        waiting = [asyncio.create_task(batcher.submit(files, None, frame, patient=True)) for frame in "XY"]
+        await asyncio.sleep(0)
+        await batcher.submit(camera, None, "b")
+        assert not files.batches
+        files.gate.set()
+        assert await asyncio.gather(*waiting) == ["X", "Y"]
+
+    asyncio.run(main())
 
 
 def test_a_failure_reaches_its_batch_and_the_next_batch_runs():
     (first, second, third, last), _ = run(["a", "poison", "b", "c"], max_batch=2)
-    assert (first, type(second), type(third), last) == ("a", ZeroDivisionError, ZeroDivisionError, "c")
+    assert (first, type(second), type(third), last) == ("a", RuntimeError, RuntimeError, "c")
 
 
 @pytest.mark.parametrize(("gone", "batches"), [("a", [["a"], ["b", "c"]]), ("b", [["a"], ["c"]])])

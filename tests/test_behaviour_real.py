@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
 
-from gesturewire.evaluation.labels import Clip, Span, read_clips
+from gesturewire.datasets.clips import Clip, Span
+from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.scoring import is_right
 from gesturewire.evaluation.variations import Variation, vary
@@ -31,7 +32,7 @@ def side_by_side(left, right):
 
 @pytest.mark.parametrize("name", ["people_passing", "walking_up", "sitting", "heads_turning", "clear_circle"])
 def test_passers_by_and_heads_are_silent_and_circles_at_a_distance_are_not(recognizer, name):
-    clips = [clip for clip in read_clips(data_path("clips"), recognizer.model.spec.labels) if name in clip.path.name]
+    clips = [clip for clip in read_clips(data_path("clips"), recognizer.model.spec) if name in clip.path.name]
     assert clips
     assert all(is_right(play_directly(recognizer, clip, read_frames(clip.path, clip.fps))) for clip in clips)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gesturewire.evaluation.labels import Clip
+from gesturewire.datasets.clips import Clip
 from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.training.simulator import gestures, shapes
 from gesturewire.training.simulator.actor import SECONDS, Actor

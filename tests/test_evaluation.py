@@ -4,10 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gesturewire.errors import UserError
-from gesturewire.evaluation.labels import Clip, Span, read_clips
+from gesturewire.datasets.clips import Clip, Span
 from gesturewire.evaluation.playback import Playback
-from gesturewire.evaluation.scoring import Share, is_right, score
+from gesturewire.evaluation.ranking import rank
+from gesturewire.evaluation.scoring import is_right, score
+from gesturewire.evaluation.shares import Share
+from gesturewire.models.papers.catalogue import published_spec
+from gesturewire.models.spec import Architecture
 from gesturewire.recognition.detector import Event
 from support import SWIPES, run_cli, swipe_path
 
@@ -47,40 +50,18 @@ def test_continuous_video_is_matched_by_time():
     assert (report.delay.events, report.delay.median_ms) == (2, 100)
 
 
+def test_top_k_ranks_the_last_window_and_background_competes_only_if_the_data_has_it():
+    spec = published_spec(Architecture.RT3D_8F, "test", ["none"], list("abcdef"))
+    timeline = [(0, np.arange(7.0)), (1000, np.arange(7.0)[::-1])]
+    playbacks = [Playback(Clip(Path(label), [Span(label)]), [], timeline) for label in "acdf"]
+    [ranking] = rank(spec, playbacks)
+    assert (ranking.top1.right, ranking.top3.right, ranking.top5.right, ranking.top1.total) == (1, 2, 3, 4)
+    [ranking] = rank(spec, [*playbacks, Playback(Clip(Path("still")), [], timeline)])
+    assert (ranking.top1.right, ranking.top3.right, ranking.top5.right, ranking.top1.total) == (1, 2, 4, 5)
+
+
 def test_intervals_are_wilsons():
     assert Share(right=81, total=263).interval == (0.255, 0.366)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "file,label,fps,mirrored\na.mp4,wave,29.97,yes\n",
-        "\ufeffFile;Label;FPS;Mirrored\r\n\r\na.mp4;Wave;29,97;TRUE\r\n;;;\r\n",
-        'My clips\n\nlabel\tfile\tnotes\tmirrored\tfps\n wave \t"a.mp4"\t\t1\t29.97',
-    ],
-)
-def test_labels_as_people_save_them_read_the_same(tmp_path, text):
-    (tmp_path / "a.mp4").touch()
-    (tmp_path / "labels.csv").write_bytes(text.encode())
-    assert read_clips(tmp_path, ["wave"]) == [Clip(tmp_path / "a.mp4", [Span("wave")], 29.97, mirrored=True)]
-
-
-@pytest.mark.parametrize(
-    ("rows", "cause"),
-    [
-        ("b.mp4,wave,", "line 2: 'b.mp4' is not in"),
-        ("a.mp4,wav,", "line 2: the label 'wav'"),
-        ("a.mp4,wave,fast", "line 2: fps"),
-        ("a.mp4,wave,29,97", "line 2 has more cells"),
-        ("a.mp4,wave\na.mp4,wave", "line 3: 'a.mp4' is listed again"),
-        ("", "no clips"),
-    ],
-)
-def test_a_mistake_in_the_labels_is_named(tmp_path, rows, cause):
-    (tmp_path / "a.mp4").touch()
-    (tmp_path / "labels.csv").write_text(f"file,label,fps\n{rows}\n")
-    with pytest.raises(UserError, match=cause):
-        read_clips(tmp_path, ["wave"])
 
 
 def test_evaluate_names_failures_draws_them_and_agrees_with_the_socket(server, tmp_path):

@@ -25,6 +25,7 @@ SAVED = {
     "cmyk": (encoded(COLOUR.convert("CMYK")), COLOUR),
     "exif": (turned_by_exif(), COLOUR),
     "phone with a second picture": (encoded(COLOUR, "MPO", save_all=True, append_images=[GREY]), COLOUR),
+    "webcam with bytes between segments": (encoded(COLOUR).replace(b"\xff\xda", b"\0\0\xff\xda"), COLOUR),
     "trailing bytes": (encoded(COLOUR) + bytes(100), COLOUR),
     "grey": (encoded(GREY), GREY),
     "alpha": (encoded(COLOUR.convert("RGBA"), "PNG"), COLOUR),
@@ -51,6 +52,12 @@ def test_too_many_pixels_are_refused_from_the_header_alone(size):
     with pytest.raises(BadFrame) as refusal:
         decode_frame(encoded(Image.new("1", size), "PNG")[:100], 640)
     assert refusal.value.code == "too_many_pixels"
+
+
+def test_a_jpeg_of_endless_scans_is_refused():
+    data = SAVED["progressive"][0]
+    with pytest.raises(BadFrame, match="scans"):
+        decode_frame(data[:-2] + data[data.rindex(b"\xff\xda") : -2] * 200 + data[-2:], 640)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 4000), (4000, 2)])

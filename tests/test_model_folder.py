@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from gesturewire.errors import UserError
-from gesturewire.models.folder import read_model_folder, write_model_folder
+from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
+from gesturewire.recognition.recognizer import Recognizer
+from support import ROOT, SWIPES, fired, recognise, swipe_frames
 
 
 def edit_spec(**changes):
@@ -16,13 +18,20 @@ def edit_spec(**changes):
     return edit
 
 
+def flip_a_bit(folder):
+    data = bytearray((folder / "weights.safetensors").read_bytes())
+    data[-9] ^= 1
+    (folder / "weights.safetensors").write_bytes(data)
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
         (lambda folder: (folder / "weights.safetensors").unlink(), "weights.safetensors"),
         (lambda folder: (folder / "weights.safetensors").write_bytes(b"cut"), "not a whole model"),
         (lambda folder: (folder / "model.json").write_text("{"), "not a whole model"),
-        (edit_spec(format_version=2), "upgrade gesturewire"),
+        (edit_spec(format_version=3), "upgrade gesturewire"),
+        (flip_a_bit, "damaged"),
         (edit_spec(fps=0), "fps"),
         (edit_spec(window_frames=8), "do not fit"),
         (edit_spec(architecture="other"), "architecture"),
@@ -35,14 +44,24 @@ def test_a_damaged_folder_is_refused_and_never_served_untrained(model, tmp_path,
         load_model(str(folder), model.runtime)
 
 
-def test_a_folder_round_trips_and_is_not_overwritten(tmp_path):
-    spec, weights = read_model_folder(DEFAULT_MODEL_FOLDER)
-    write_model_folder(tmp_path / "model", spec, weights)
-    with pytest.raises(UserError, match="already exists"):
-        write_model_folder(tmp_path / "model", spec, {})
-    saved_spec, saved_weights = read_model_folder(tmp_path / "model")
-    assert saved_spec == spec
-    np.testing.assert_equal(saved_weights, weights)
+def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path):
+    weights = read_weights(DEFAULT_MODEL_FOLDER, spec := read_spec(DEFAULT_MODEL_FOLDER))
+    with pytest.raises(UserError, match="not numbers"), new_model_folder(tmp_path / "model") as staged:
+        write_model(staged, spec, {"broken": np.array([np.nan])})
+    assert not list(tmp_path.iterdir())
+    with new_model_folder(tmp_path / "model") as staged:
+        write_model(staged, spec, weights)
+    with pytest.raises(UserError, match="already exists"), new_model_folder(tmp_path / "model"):
+        pass
+    assert read_spec(tmp_path / "model") == spec
+    np.testing.assert_equal(read_weights(tmp_path / "model", spec), weights)
+
+
+def test_a_folder_of_format_1_opens_unchanged_and_recognises(model):
+    folder = ROOT / "tests/released/format-1"
+    released = load_model(str(folder), model.runtime)
+    assert released.spec.model_dump(exclude_unset=True) == json.loads((folder / "model.json").read_text())
+    assert [fired(recognise(Recognizer(released), swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
 
 
 def test_the_shipped_head_is_under_5_mb():

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 
 import httpx
+import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -18,13 +19,15 @@ from support import Wire, swipe_frames, wait_until
 
 @pytest.fixture
 def impatient(model):
-    service = Service([model], Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3))
+    service = Service(
+        [model], Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
+    )
     server = DrainingServer(service, None, None)
     with listen("127.0.0.1", 0) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
-        wait_until(lambda: service.warm)
+        wait_until(lambda: service.health.warm)
         yield service, listener.getsockname()[1]
         server.should_exit = True
         thread.join(30)
@@ -41,15 +44,16 @@ def test_a_silent_client_is_told_and_let_go(impatient, starts):
 
 def test_a_client_that_never_reads_loses_its_session(impatient, caplog):
     service, port = impatient
-    caplog.set_level("INFO")
+    caplog.set_level("INFO", "gesturewire")
     deaf = socket.create_connection(("127.0.0.1", port))
     deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     with connect(f"ws://127.0.0.1:{port}/v1/stream", sock=deaf, max_queue=1, close_timeout=0) as client:
         with suppress(ConnectionClosed):
-            for _ in range(5000):
+            for _ in range(1500):
                 client.send(b"")
         wait_until(lambda: "ended" in caplog.text)
-    assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 5000
+        wait_until(lambda: not [c for c in psutil.Process().net_connections() if c.laddr.port == port and c.raddr])
+    assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 1500
 
 
 def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(impatient, monkeypatch):
@@ -67,4 +71,31 @@ def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(imp
         release.set()
         assert wire.read_until_closed() == 1011
     assert wire.of("error")[0]["code"] == "internal"
-    assert httpx.get(health).status_code == 200
+    monkeypatch.setattr(batcher, "_STUCK_S", 30)
+    wait_until(lambda: httpx.get(health).status_code == 503)  # since a blank frame fails too
+    monkeypatch.undo()
+    wait_until(lambda: httpx.get(health).status_code == 200)
+
+
+def test_a_flood_of_messages_is_slowed_and_then_let_go(impatient):
+    with Wire(impatient[1]) as wire:
+        allowed = wire.start()["limits"]["max_controls_a_second"]
+        for _ in range(100 * allowed):
+            wire.say("reset")
+        assert wire.read()["code"] == "flooding"
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /healthz HTTP/1.1\r\n"])
+def test_a_request_that_never_arrives_whole_is_cut_off(impatient, sent):
+    with socket.create_connection(("127.0.0.1", impatient[1]), timeout=30) as mute:
+        mute.sendall(sent)
+        assert mute.recv(1) == b""
+
+
+def test_while_draining_readiness_fails_and_new_sessions_are_sent_away(impatient):
+    service, port = impatient
+    service.board.own.draining = True
+    assert [httpx.get(f"http://127.0.0.1:{port}/{path}").status_code for path in ("readyz", "healthz")] == [503, 200]
+    with Wire(port) as wire:
+        assert wire.start()["code"] == "restarting"
+        assert wire.read_until_closed() == 1012

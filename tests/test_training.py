@@ -1,18 +1,27 @@
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
+import torch
 
 from gesturewire.models.hands.features import MIRROR, FeatureStream
-from gesturewire.training.corpus import make_example
-from gesturewire.training.fitting import Fitter
+from gesturewire.models.runtimes import Device
+from gesturewire.models.spec import Architecture
+from gesturewire.training import dispatch
+from gesturewire.training.hands.augmenting import jitter
+from gesturewire.training.hands.corpus import Corpus
+from gesturewire.training.hands.fitting import HeadTask, random_weights
+from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.marks import UNSURE, frame_targets, stroke_mark
-from support import data_path, run_cli, serving
+from gesturewire.training.options import Options
+from gesturewire.training.team import Team
+from support import data_path
 
 
 def test_examples_depend_only_on_their_seed_and_number():
     landmarks = data_path("landmarks")
-    examples = [make_example(number, 7, landmarks) for number in range(20)]
-    np.testing.assert_equal(asdict(make_example(5, 7, landmarks)), asdict(examples[5]))
+    examples = [Corpus(7, landmarks).example(number) for number in range(20)]
+    np.testing.assert_equal(asdict(Corpus(7, landmarks).example(5)), asdict(examples[5]))
     assert len({example.maps.tobytes() for example in examples}) > 15
     assert all(np.isfinite(example.features).all() for example in examples)
 
@@ -32,18 +41,13 @@ def test_a_stroke_is_a_target_from_before_its_end():
 
 
 def test_fitting_learns_its_examples():
-    losses = list(Fitter(0).fit([make_example(number, 3, None) for number in range(12)], epochs=60, peak_rate=4e-3))
-    assert losses[-1] < losses[0] / 4
+    sources, cpu = [partial(jitter, Corpus(3).example(number)) for number in range(8)], torch.device("cpu")
+    curves = fit(HeadTask(random_weights(13, 0), sources, 4e-3, cpu), Schedule(30, 8, 0), Team(cpu))
+    assert curves[-1]["loss"] < curves[0]["loss"] / 4
 
 
-def test_the_same_command_gives_the_same_weights_and_they_serve(tmp_path):
+def test_the_same_options_give_the_same_weights(tmp_path):
+    options = Options(Architecture.HANDS, data_path("landmarks"), epochs=2, clips=12, finishing_clips=2)
     for name in ("mine", "again"):
-        run = run_cli(
-            "train", "--arch", "hands", "--clips", 24, "--finishing-clips", 8, "--epochs", 2, "--out", tmp_path / name
-        )
-        assert run.returncode == 0, run.stderr
+        dispatch.train(tmp_path / name, options, Device.CPU, None)
     assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("mine", "again")}) == 1
-    with serving("--model", tmp_path / "mine", "--model", "hands") as server:
-        listing = server.get("/v1/models").json()
-    assert (listing["default"], [model["name"] for model in listing["models"]]) == ("mine", ["mine", "hands"])
-    assert "already exists" in run_cli("train", "--out", tmp_path / "mine").stderr

@@ -34,8 +34,15 @@ export interface Ready {
   model: string;
   gestures: string[];
   fps: number;
+  modalities: string[];
   max_in_flight: number;
-  limits: { max_frame_bytes: number; max_frame_pixels: number; max_control_bytes: number };
+  limits: {
+    max_frame_bytes: number;
+    max_frame_pixels: number;
+    max_control_bytes: number;
+    max_frames_a_second: number;
+    max_controls_a_second: number;
+  };
 }
 
 export interface Gesture {

@@ -1,12 +1,12 @@
 """The `gesturewire` command."""
 
-import logging
 import sys
 
 import typer
 
-from gesturewire.commands import evaluate, serve, stream, train, weights
+from gesturewire.commands import bench, evaluate, fuse, serve, stream, train, weights
 from gesturewire.errors import UserError
+from gesturewire.logs import start_logging
 
 app = typer.Typer(
     help="Gesture recognition: video frames in over a WebSocket, gestures out.",
@@ -14,12 +14,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, stream.stream, evaluate.evaluate, train.train, weights.weights):
+for command in (serve.serve, stream.stream, evaluate.evaluate, train.train, fuse.fuse, bench.bench, weights.weights):
     app.command()(command)
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    start_logging()
     try:
         app()
     except UserError as error:

@@ -1,5 +1,16 @@
-"""The failure that a user can mend."""
+"""Errors that are the user's to put right."""
+
+from collections.abc import Sequence
+
+_MOST_NAMED = 20
 
 
 class UserError(Exception):
-    """Its message is one line that names the cause and what to change; the command line prints it as it is."""
+    """Its message says what to change, and is shown without a traceback."""
+
+
+def name_all(what: str, problems: Sequence[str]) -> None:
+    """Raises one error for all of them, so that they can be fixed in one go."""
+    if problems:
+        more = [f"and {len(problems) - _MOST_NAMED} more"] if len(problems) > _MOST_NAMED else []
+        raise UserError("\n  ".join([f"Some {what}:", *problems[:_MOST_NAMED], *more]))

@@ -3,18 +3,24 @@
 import io
 import re
 import warnings
+from contextlib import suppress
 
+import cv2
 import numpy as np
+import simplejpeg
 from PIL import Image, ImageOps
 
-from gesturewire.arrays import Pixels
-from gesturewire_client.protocol import ErrorCode
+from gesturewire.arrays import Depths, Pixels
+from gesturewire_client.protocol import ErrorCode, Modality
 
 MAX_FRAME_BYTES = 8 * 1024 * 1024
 MAX_FRAME_PIXELS = 16 * 1024 * 1024
 
+_MAX_JPEG_SCANS = 100  # encoders write about ten, and each can cost a pass over the whole picture
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
-_CLOCKWISE = {90: Image.Transpose.ROTATE_270, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_90}
+_EXIF_OR_PROGRESSIVE = re.compile(rb"\xff[\xe1\xc2\xca]")
+_JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
+_CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 # Our own limit is lower than the one that Pillow warns of, and the client is told instead.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -34,11 +40,13 @@ def check_signature(data: bytes) -> None:
         raise BadFrame(ErrorCode.NOT_AN_IMAGE, "The frame is not an image in a known format: send JPEG, PNG or WebP.")
 
 
-def decode_frame(data: bytes, working_side: int, rotation: int = 0, mirrored: bool = False) -> Pixels:
-    """Large frames are reduced by a whole factor, to no less than `working_side` on the longer side."""
+def decode_frame(
+    data: bytes, working_side: int, rotation: int = 0, mirrored: bool = False, modality: Modality = Modality.COLOUR
+) -> Pixels | Depths:
+    """Large pictures are reduced by a whole factor, to no less than `working_side` on the longer side."""
     check_signature(data)
     try:
-        image = _decode(data, working_side)
+        pixels = _decode(data, working_side, modality)
     except Image.DecompressionBombError as error:
         raise _too_many_pixels("more than 100 megapixels") from error
     except BadFrame:
@@ -47,23 +55,65 @@ def decode_frame(data: bytes, working_side: int, rotation: int = 0, mirrored: bo
         message = "The image is truncated or damaged: send one whole file in each message."
         raise BadFrame(ErrorCode.DAMAGED_IMAGE, message) from error
     if rotation:
-        image = image.transpose(_CLOCKWISE[rotation])
-    return np.asarray(ImageOps.mirror(image) if mirrored else image)
+        pixels = cv2.rotate(pixels, _CLOCKWISE[rotation])  # type: ignore[assignment]
+    return cv2.flip(pixels, 1) if mirrored else pixels  # type: ignore[return-value]
 
 
-def _decode(data: bytes, working_side: int) -> Image.Image:
-    image: Image.Image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP"))
+def glimpse(data: bytes) -> Pixels | None:
+    """A camera's JPEG at an eighth of its size, which costs about half as much, or None for any other file."""
+    return _camera_jpeg(data, longest_side=4096, min_width=1, min_height=1)
+
+
+def _decode(data: bytes, working_side: int, modality: Modality) -> Pixels | Depths:
+    if modality is Modality.DEPTH:
+        return _depths(_open(data))
+    pixels = _camera_jpeg(data, longest_side=2 * working_side - 1)
+    return _picture(_open(data), working_side, modality) if pixels is None else pixels
+
+
+def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | None:
+    """The usual frame, at half of Pillow's cost. Pillow takes the rest, and the harmless flaws that this refuses."""
+    if not _EXIF_OR_PROGRESSIVE.search(data):
+        with suppress(ValueError, KeyError):
+            height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+            if colours == "YCbCr" and max(height, width) <= longest_side:
+                return np.asarray(simplejpeg.decode_jpeg(data, fastupsample=True, **reduction))
+    return None
+
+
+def _open(data: bytes) -> Image.Image:
+    """Reads only the header."""
+    image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP"))
     if image.width * image.height > MAX_FRAME_PIXELS:
         raise _too_many_pixels(f"{image.width}x{image.height} pixels")
-    if (factor := max(image.size) // working_side) > 1:
+    if image.format in ("JPEG", "MPO") and _has_too_many_scans(data):
+        raise BadFrame(ErrorCode.DAMAGED_IMAGE, f"The JPEG has over {_MAX_JPEG_SCANS} scans: save it as baseline JPEG.")
+    return image
+
+
+def _has_too_many_scans(data: bytes) -> bool:
+    return any(count > _MAX_JPEG_SCANS for count, _ in enumerate(_JPEG_SCAN.finditer(data), 1))
+
+
+def _picture(image: Image.Image, working_side: int, modality: Modality) -> Pixels:
+    factor = max(image.size) // working_side
+    if factor > 1:
         image.draft("RGB", (max(image.width // factor, 1), max(image.height // factor, 1)))
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "I;16":  # converting would clip it to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        values = np.asarray(image)
+        white = max(int(values.max()), 255) if modality is Modality.INFRARED else 65535  # sensors fill 10 to 16 bits
+        image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / white))
     if image.mode != "RGB":
         image = image.convert("RGB")
     factor = max(image.size) // working_side
-    return image.reduce(factor) if factor > 1 else image
+    return np.asarray(image.reduce(factor) if factor > 1 else image)
+
+
+def _depths(image: Image.Image) -> Depths:
+    if image.mode != "I;16":
+        raise BadFrame(ErrorCode.NOT_AN_IMAGE, "A depth frame must be a 16-bit greyscale PNG, with 0 for no reading.")
+    return np.asarray(ImageOps.exif_transpose(image))
 
 
 def _too_many_pixels(size: str) -> BadFrame:

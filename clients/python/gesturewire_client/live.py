@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Self
 
+from gesturewire_client.protocol import Modality
 from gesturewire_client.sources import SourceError, SourceFrame, read_frames
 
 log = logging.getLogger(__name__)
@@ -24,8 +25,8 @@ def retry_delays() -> Iterator[float]:
 
 
 class LiveFeed:
-    def __init__(self, source: str, fps: float | None) -> None:
-        self._source, self._fps = source, fps
+    def __init__(self, source: str, fps: float | None, modality: Modality = Modality.COLOUR) -> None:
+        self._source, self._fps, self._modality = source, fps, modality
         self._stopped = threading.Event()
         self._fresh = asyncio.Event()
         self._latest: tuple[SourceFrame, float] | Exception
@@ -54,7 +55,7 @@ class LiveFeed:
         delays: Iterator[float] | None = None
         while not self._stopped.wait(max(next(delays), 0.1) if delays else 0):
             try:
-                with closing(read_frames(self._source, self._fps)) as frames:
+                with closing(read_frames(self._source, self._fps, self._modality)) as frames:
                     for frame in frames:
                         if self._stopped.is_set():
                             return

@@ -1,5 +1,6 @@
 """Version 1 of the wire format. The server and this client share these definitions."""
 
+import math
 import struct
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +21,10 @@ class Modality(IntEnum):
     DEPTH = 1
     INFRARED = 2
 
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
 
 @dataclass(frozen=True, slots=True)
 class FrameHeader:
@@ -29,6 +34,19 @@ class FrameHeader:
 
     def pack(self) -> bytes:
         return _HEADER.pack(_MAGIC, _VERSION, self.modality, self.seq, self.time_ms)
+
+
+class Instants:
+    """Numbers frames. Different modalities in a row with one time are one instant, and share a number."""
+
+    def __init__(self) -> None:
+        self._seq, self._time_ms, self._modalities = -1, math.nan, set[Modality]()
+
+    def seq(self, time_ms: float, modality: Modality) -> int:
+        if time_ms != self._time_ms or modality in self._modalities:
+            self._seq, self._time_ms, self._modalities = (self._seq + 1) % 2**32, time_ms, set()
+        self._modalities.add(modality)
+        return self._seq
 
 
 def split_frame(message: bytes) -> tuple[FrameHeader | None, bytes]:
@@ -57,6 +75,7 @@ class ErrorCode(StrEnum):
     TOO_MANY_PIXELS = "too_many_pixels"
     MESSAGE_TOO_LARGE = "message_too_large"
     SERVER_FULL = "server_full"
+    FLOODING = "flooding"
     IDLE = "idle"
     RESTARTING = "restarting"
     INTERNAL = "internal"
@@ -103,6 +122,8 @@ class Limits(BaseModel):
     max_frame_bytes: int
     max_frame_pixels: int
     max_control_bytes: int
+    max_frames_a_second: int | None = None
+    max_controls_a_second: int | None = None
 
 
 class Ready(BaseModel):
@@ -111,6 +132,7 @@ class Ready(BaseModel):
     model: str
     gestures: list[str]
     fps: float
+    modalities: list[str] = ["colour"]
     max_in_flight: int
     limits: Limits
 
@@ -120,6 +142,8 @@ class Ack(BaseModel):
     seq: int
     status: FrameStatus
     server_ms: float
+    modality: int | None = None
+    """The frame's, unless it is colour."""
     scores: dict[str, float] | None = None
     landmarks: list[tuple[float, float]] | None = None
 

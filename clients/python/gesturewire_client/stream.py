@@ -18,6 +18,8 @@ from gesturewire_client.protocol import (
     Error,
     FrameHeader,
     Gesture,
+    Instants,
+    Modality,
     Ready,
     Reset,
     ServerMessage,
@@ -52,8 +54,8 @@ class Stream:
     def __init__(self, socket: websockets.ClientConnection, ready: Ready, acks: bool) -> None:
         self.ready = ready
         self._socket, self._with_acks = socket, acks
-        self._next_seq = 0
-        self._captured_at: dict[int, float] = {}
+        self._instants = Instants()
+        self._captured_at: dict[tuple[int, int], float] = {}
         self._acked = asyncio.Event()
         self._inbox: asyncio.Queue[Message | None] = asyncio.Queue()
         self._failure: StreamError | None = None
@@ -65,18 +67,25 @@ class Stream:
             self._acked.clear()
             await self._acked.wait()
 
-    async def send(self, image: bytes, time_ms: float | None = None, captured_at: float | None = None) -> int:
+    async def send(
+        self,
+        image: bytes,
+        time_ms: float | None = None,
+        captured_at: float | None = None,
+        modality: Modality = Modality.COLOUR,
+    ) -> int:
         """Send a JPEG, PNG or WebP file as the next frame, and return its `seq`.
 
         `time_ms` is its time on any clock, and `captured_at` the `time.monotonic()` from which delay is counted.
-        Both default to now.
+        Both default to now. Depth is a 16-bit PNG. Modalities sent in a row with one `time_ms` share their `seq`.
         """
         captured_at = captured_at or time.monotonic()
         await self.wait_for_room()
-        seq, self._next_seq = self._next_seq, (self._next_seq + 1) % 2**32
-        self._captured_at[seq] = captured_at
-        await self._send(FrameHeader(seq, 1000 * captured_at if time_ms is None else time_ms).pack() + image)
-        return seq
+        time_ms = 1000 * captured_at if time_ms is None else time_ms
+        header = FrameHeader(self._instants.seq(time_ms, modality), time_ms, modality)
+        self._captured_at[header.seq, modality] = captured_at
+        await self._send(header.pack() + image)
+        return header.seq
 
     async def reset(self) -> None:
         await self._send(Reset().model_dump_json())
@@ -111,10 +120,12 @@ class Stream:
             self._inbox.put_nowait(None)
 
     def _note(self, message: Ready | Message) -> None:
-        if isinstance(message, Gesture) and (captured_at := self._captured_at.get(message.seq)):
+        if isinstance(message, Gesture) and (
+            captured_at := next((at for (seq, _), at in self._captured_at.items() if seq == message.seq), None)
+        ):
             message.delay.capture_to_receipt_ms = round(1000 * (time.monotonic() - captured_at), 2)
         if isinstance(message, Ack):
-            self._captured_at.pop(message.seq, None)
+            self._captured_at.pop((message.seq, message.modality or Modality.COLOUR), None)
             self._acked.set()
         if not isinstance(message, Ready) and (self._with_acks or not isinstance(message, Ack)):
             self._inbox.put_nowait(message)

@@ -3,21 +3,21 @@
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncGenerator, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Coroutine, Iterator, Mapping
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any
 
 from gesturewire_client.live import LiveFeed, retry_delays
-from gesturewire_client.protocol import Start
-from gesturewire_client.sources import SourceFrame, is_live, read_frames
+from gesturewire_client.protocol import Modality, Start
+from gesturewire_client.sources import SourceError, SourceFrame, interleave, is_live, read_frames
 from gesturewire_client.stream import DEFAULT_URL, Message, Stream, StreamError, connect
 
 log = logging.getLogger(__name__)
 
 
 async def watch(
-    source: str | Path,
+    source: str | Path | Mapping[Modality, str | Path],
     url: str = DEFAULT_URL,
     options: Start | None = None,
     *,
@@ -27,15 +27,23 @@ async def watch(
     """Stream a video file or a folder of frames to its end, or a camera index or RTSP URL until cancelled.
 
     A file is sent lossless. A live source sends its newest frame whenever there is room, and once it has been running,
-    both it and the server are reconnected when they fail.
+    both it and the server are reconnected when they fail. A mapping gives a source for each modality; several must be
+    files or folders that start together.
     """
     options = options or Start()
-    if not is_live(str(source)):
-        async with aclosing(play(read_frames(source, fps), url, options, tls)) as messages:
+    sources = source if isinstance(source, Mapping) else {Modality.COLOUR: source}
+    if not any(is_live(str(path)) for path in sources.values()):
+        frames = interleave(read_frames(path, fps, modality) for modality, path in sources.items())
+        async with aclosing(play(frames, url, options, tls)) as messages:
             async for message in messages:
                 yield message
         return
-    async with LiveFeed(str(source), fps) as feed:
+    if len(sources) > 1:
+        raise SourceError(
+            "Several live sources cannot be kept in step here: read them yourself, and use `Stream.send`."
+        )
+    [(modality, camera)] = sources.items()
+    async with LiveFeed(str(camera), fps, modality) as feed:
         await feed.newest()  # before connecting, so that a bad source is reported first
         delays: Iterator[float] | None = None
         while True:
@@ -61,7 +69,7 @@ async def play(
     async def send_all(stream: Stream) -> None:
         nonlocal frame
         while frame:
-            await stream.send(frame.image, frame.time_ms)
+            await stream.send(frame.image, frame.time_ms, modality=frame.modality)
             frame = await asyncio.to_thread(next, frames, None)
         await stream.end()
 
@@ -77,7 +85,7 @@ async def _send_live(stream: Stream, feed: LiveFeed) -> None:
     while True:
         await stream.wait_for_room()
         frame, captured_at = await feed.newest()
-        await stream.send(frame.image, frame.time_ms, captured_at)
+        await stream.send(frame.image, frame.time_ms, captured_at, frame.modality)
 
 
 async def _while_sending(stream: Stream, sending: Coroutine[Any, Any, None]) -> AsyncGenerator[Message, None]:

@@ -6,15 +6,19 @@ from typing import Annotated
 import typer
 
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption
+from gesturewire.datasets.clips import Split
 from gesturewire.errors import UserError
 from gesturewire.models.runtimes import Device, open_runtime
 
 
 def evaluate(
     data: Annotated[
-        list[Path], typer.Option(exists=True, file_okay=False, help="A folder with labels.csv. Can be repeated.")
+        list[Path], typer.Option(exists=True, file_okay=False, help="A folder of labelled clips. Can be repeated.")
     ],
     model: Annotated[str, typer.Option(help="'hands' or a model folder.")] = "hands",
+    split: Annotated[
+        Split | None, typer.Option(help="By default the test split, or else the validation split, or else every clip.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     url: Annotated[
         str | None, typer.Option(help="Play the clips through this server, which must serve the model.")
@@ -28,26 +32,27 @@ def evaluate(
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Measure a model on labelled clips, through the same step that serves it."""
-    from gesturewire.evaluation.labels import read_clips
+    from gesturewire.datasets.reading import held_out, read_clips
     from gesturewire.evaluation.playback import play_directly, play_over_socket
     from gesturewire.evaluation.printing import print_report
+    from gesturewire.evaluation.ranking import rank
     from gesturewire.evaluation.running import play_all
     from gesturewire.evaluation.scoring import score
-    from gesturewire.models.folder import read_model_folder
+    from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder, load_model
     from gesturewire.recognition.recognizer import Recognizer
     from gesturewire_client import Start
 
     if plots and not find_spec("matplotlib"):
         raise UserError("--plots needs the plots extra: run pip install '.[plots]' in the checkout.")
-    spec, _ = read_model_folder(find_model_folder(model))
-    clips = [clip for folder in data for clip in read_clips(folder, spec.gesture_labels)]
+    spec = read_spec(find_model_folder(model))
+    clips = [clip for folder in data for clip in held_out(read_clips(folder, spec), split)]
     if url:
         player = partial(play_over_socket, url, Start(model=spec.name, token=token))
     else:
         player = partial(play_directly, Recognizer(load_model(model, open_runtime(device), weights_dir)))
-    playbacks = play_all(player, clips)
-    report = score(playbacks)
+    playbacks = play_all(player, clips, modalities=spec.wire_modalities)
+    report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})
     if as_json:
         print(report.model_dump_json(indent=2))
     else:

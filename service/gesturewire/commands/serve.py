@@ -5,7 +5,8 @@ from urllib.parse import quote
 
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
 from gesturewire.errors import UserError
-from gesturewire.models.runtimes import Device, open_runtime
+from gesturewire.logs import LogFormat, start_logging
+from gesturewire.models.runtimes import Device, resolve_device
 
 _EVERYWHERE = "0.0.0.0"
 
@@ -23,6 +24,10 @@ def serve(
         list[str] | None, setting("allow-origin", "A web origin that may connect when there is no token.")
     ] = None,
     max_sessions: Annotated[int, setting("max-sessions", "Further clients are refused.", min=1)] = 100,
+    processes: Annotated[
+        int | None, setting("processes", "They share the port.", min=1, show_default="one for every two cores")
+    ] = None,
+    log_format: Annotated[LogFormat, setting("log-format", "How log lines are written.")] = LogFormat.TEXT,
     lan: Annotated[
         bool, setting("lan", "For phones: listen on the local network with TLS, and show a QR code.")
     ] = False,
@@ -33,13 +38,14 @@ def serve(
     """Run the server."""
     import segno
 
-    from gesturewire.models.loading import load_model
+    from gesturewire.models.folder import read_spec
+    from gesturewire.models.loading import find_model_folder
     from gesturewire.server.access import is_loopback
     from gesturewire.server.lan import check_certificate, lan_addresses, own_certificate
-    from gesturewire.server.runner import DrainingServer, listen
-    from gesturewire.server.service import Service
+    from gesturewire.server.processes import Plan, default_processes, run
     from gesturewire.server.settings import Settings
 
+    start_logging(log_format)
     host = host or (_EVERYWHERE if lan else "127.0.0.1")
     if tls_cert:
         check_certificate(tls_cert, tls_key)
@@ -50,17 +56,19 @@ def serve(
     generated = secrets.token_urlsafe(16) if (lan or not is_loopback(host)) and not (token or no_token) else None
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
-    runtime = open_runtime(device)
-    models = [load_model(name, runtime, weights_dir) for name in model or ["hands"]]
-    service = Service(models, Settings(token or generated, origins, max_sessions))
-    with listen(host, port) as listener:
+    settings, names = Settings(token or generated, origins, max_sessions), model or ["hands"]
+    plan = Plan(names, resolve_device(device), weights_dir, settings, tls_cert, tls_key, log_format)
+
+    def announce(port: int) -> None:
         shown_host = (lan_addresses()[0] if lan else "127.0.0.1") if host == _EVERYWHERE else host
-        link = _link(shown_host, listener.getsockname()[1], secure=bool(tls_cert), token=generated)
-        print(f"Serving {', '.join(service.recognizers)} on {runtime.device} at {link}", flush=True)
+        link = _link(shown_host, port, secure=bool(tls_cert), token=generated)
+        served = ", ".join(read_spec(find_model_folder(name)).name for name in names)
+        print(f"Serving {served} on {plan.device} at {link}", flush=True)
         if lan:
             segno.make(link).terminal(compact=True, border=2)
             print(f"A browser warns once about a self-signed certificate. This server's is {tls_cert}", flush=True)
-        DrainingServer(service, tls_cert, tls_key).run([listener])
+
+    run(plan, host, port, processes or default_processes(max_sessions), announce)
 
 
 def _link(host: str, port: int, secure: bool, token: str | None) -> str:

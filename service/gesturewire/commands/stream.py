@@ -10,13 +10,17 @@ from pydantic import ValidationError
 
 from gesturewire.commands.options import TokenOption, setting
 from gesturewire.errors import UserError
-from gesturewire_client import DEFAULT_URL, Error, Gesture, Start, StreamError, Summary
+from gesturewire_client import DEFAULT_URL, Error, Gesture, Modality, Start, StreamError, Summary
 from gesturewire_client.protocol import describe_problems
 from gesturewire_client.stream import Message
 
 
 def stream(
-    source: Annotated[str, typer.Argument(help="A video file, a folder of frames, a camera index or an RTSP URL.")],
+    source: Annotated[
+        str | None, typer.Argument(help="Colour: a video file, a folder of frames, a camera index or an RTSP URL.")
+    ] = None,
+    depth: Annotated[str | None, typer.Option(help="A source of depth, beside the colour or instead of it.")] = None,
+    infrared: Annotated[str | None, typer.Option(help="A source of infrared, likewise.")] = None,
     url: Annotated[str, setting("url", "The server.")] = DEFAULT_URL,
     as_json: Annotated[bool, typer.Option("--json", help="Print each gesture as a line of JSON.")] = False,
     token: TokenOption = None,
@@ -37,11 +41,14 @@ def stream(
     from gesturewire_client.sources import SourceError
     from gesturewire_client.watching import watch
 
+    sources = {modality: name for modality, name in zip(Modality, (source, depth, infrared), strict=True) if name}
+    if not sources:
+        raise UserError("Name what to send: a video file, a folder of frames, a camera index or an RTSP URL.")
     chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
     try:
         options = Start.model_validate(chosen | {"token": token})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
-        asyncio.run(_print_all(watch(source, url, options, fps=fps, tls=tls), as_json))
+        asyncio.run(_print_all(watch(sources, url, options, fps=fps, tls=tls), as_json))
     except ValidationError as error:
         raise UserError(describe_problems(error)) from error
     except (SourceError, StreamError, ssl.SSLError) as error:

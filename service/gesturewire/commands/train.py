@@ -1,33 +1,62 @@
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from gesturewire.commands.options import DeviceOption, WeightsDirOption
 from gesturewire.errors import UserError
+from gesturewire.models.runtimes import Device
+from gesturewire.models.spec import Architecture, InputKind
+from gesturewire.training.options import Optimiser, Options
 
 
-class Architecture(StrEnum):
-    HANDS = "hands"
+def _only(panel: str, description: str, **details: Any) -> Any:
+    return typer.Option(help=description, rich_help_panel=panel, **details)
+
+
+_PAPERS, _VTN, _HANDS = "The papers' models", "msmha-vtn", "hands"
 
 
 def train(
     out: Annotated[Path, typer.Option(help="The model folder to write. The model takes its name.")],
     arch: Architecture = Architecture.HANDS,
     data: Annotated[
-        Path | None, typer.Option(exists=True, file_okay=False, help="Recorded landmarks to mix into the simulation.")
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="Labelled clips. For hands: gestures to add, or landmark sets."
+        ),
     ] = None,
-    clips: Annotated[int, typer.Option(min=1, help="How many clips to simulate. Each takes 0.2 MB.")] = 26_000,
-    finishing_clips: Annotated[int, typer.Option(min=0, help="Further clips for a short, last pass.")] = 2000,
-    epochs: Annotated[int, typer.Option(min=1)] = 6,
+    epochs: Annotated[int | None, typer.Option(min=1)] = None,
+    batch: Annotated[int | None, typer.Option(min=2, help="Clips in a step, for each process.")] = None,
+    rate: Annotated[float | None, typer.Option(min=1e-8, help="The learning rate.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 1,
-    leave_out: Annotated[str | None, typer.Option(help="A person in cued.npz to keep back for testing.")] = None,
+    start_from: Annotated[
+        Path | None, typer.Option("--from", exists=True, file_okay=False, help="A model folder to start from.")
+    ] = None,
+    cache: Annotated[Path | None, typer.Option(help="Keep the prepared data here, for later trainings.")] = None,
+    device: DeviceOption = Device.AUTO,
+    freeze: Annotated[
+        bool, typer.Option("--freeze", help="Keep the CNNs as they are.", rich_help_panel=_PAPERS)
+    ] = False,
+    modality: Annotated[InputKind | None, _only(_PAPERS, "What the model is shown.")] = None,
+    fps: Annotated[float | None, _only(_PAPERS, "The model's frame rate.", min=1, max=60)] = None,
+    optimiser: Annotated[Optimiser | None, _only(_PAPERS, "By default, the paper's.")] = None,
+    dropout: Annotated[float | None, _only(_PAPERS, "By default, the paper's.", min=0, max=0.95)] = None,
+    frames: Annotated[int | None, _only(_VTN, "Frames in the window.", min=2)] = None,
+    size: Annotated[int | None, _only(_VTN, "The side of a frame, in pixels.", min=32)] = None,
+    equal_heads: Annotated[
+        bool, typer.Option("--equal-heads", help="Ordinary attention, for comparison.", rich_help_panel=_VTN)
+    ] = False,
+    clips: Annotated[int | None, _only(_HANDS, "How many clips to simulate. Each takes 0.2 MB.", min=1)] = None,
+    finishing_clips: Annotated[int | None, _only(_HANDS, "Clips of cued.npz for a short, last pass.", min=0)] = None,
+    leave_out: Annotated[str | None, _only(_HANDS, "A person in cued.npz to keep back for testing.")] = None,
+    weights_dir: WeightsDirOption = None,
 ) -> None:
-    """Train the default model's head on simulated gestures."""
-    if not find_spec("torch"):
+    """Train a model, or teach the default one new gestures. After a kill, the same command carries on."""
+    given = dict(locals())
+    if not all(find_spec(package) for package in ("torch", "matplotlib", "huggingface_hub")):
         raise UserError("Training needs the train extra: run pip install '.[train]' in the checkout.")
-    from gesturewire.training.recipe import Recipe, train_hands
+    from gesturewire.training import dispatch
 
-    train_hands(out, Recipe(data, clips, finishing_clips, epochs, seed, leave_out))
-    print(f"Wrote a {arch} model to {out}.")
+    dispatch.train(out, Options(**{name: given[name] for name in Options.__match_args__}), device, weights_dir)

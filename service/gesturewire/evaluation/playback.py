@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gesturewire.arrays import Floats
+from gesturewire.datasets.clips import Clip
 from gesturewire.errors import UserError
-from gesturewire.evaluation.labels import Clip
 from gesturewire.frames import BadFrame
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.recognition.clock import MAX_GAP_MS
@@ -16,16 +16,21 @@ from gesturewire.recognition.detector import Detector, Event
 from gesturewire.recognition.recognizer import Frame, Recognizer
 from gesturewire.recognition.session import Session
 from gesturewire_client import Ack, Error, Gesture, Start
+from gesturewire_client.protocol import Instants
 from gesturewire_client.sources import SourceFrame
 from gesturewire_client.watching import play
+
+Timeline = list[tuple[float, Floats]]
+"""Each processed frame's time and probabilities."""
 
 
 @dataclass
 class Playback:
     clip: Clip
     events: list[Event] = field(default_factory=list)
-    timeline: list[tuple[float, Floats]] = field(default_factory=list)
-    """Each processed frame's time and probabilities."""
+    timeline: Timeline = field(default_factory=list)
+    by_member: dict[str, Timeline] = field(default_factory=dict)
+    """Known only when the clip is played directly."""
 
     def duration_ms(self) -> float:
         return self.timeline[-1][0] - self.timeline[0][0] if self.timeline else 0
@@ -44,21 +49,27 @@ class Playback:
 def play_directly(recognizer: Recognizer, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
     session, playback = Session(recognizer.model, Start(mirrored=clip.mirrored)), Playback(clip)
     for frame in frames:
-        if moment := session.clock.admit(frame.time_ms):
-            [result] = recognizer.step([(session, Frame(frame.image, moment))])
+        if moment := session.clock.admit(frame.time_ms, frame.modality):
+            [result] = recognizer.step([(session, Frame(frame.image, moment, frame.modality))])
             if isinstance(result, BadFrame):
                 raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {result}")
+            if isinstance(result, Exception):
+                raise result
             playback.events += result.events
             playback.timeline.append((frame.time_ms, result.probabilities))
+            for name, lane in session.lanes.items():
+                if lane.moment is moment:
+                    playback.by_member.setdefault(name, []).append((frame.time_ms, lane.probabilities))
     return playback
 
 
 def play_over_socket(url: str, options: Start, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
-    playback, times_ms = Playback(clip), []
+    playback, instants = Playback(clip), Instants()
+    times_ms: dict[int, float] = {}
 
     def noting_times() -> Iterator[SourceFrame]:
         for frame in frames:
-            times_ms.append(frame.time_ms)
+            times_ms[instants.seq(frame.time_ms, frame.modality)] = frame.time_ms
             yield frame
 
     async def collect() -> None:

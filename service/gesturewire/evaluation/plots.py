@@ -12,7 +12,7 @@ from gesturewire.evaluation.scoring import Report, is_right, score
 from gesturewire.models.spec import ModelSpec
 
 _THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-_SMOOTHINGS_MS = (0, 100, 170, 300)
+_SMOOTHINGS_MS = (0, 130, 200, 300)
 
 
 def draw_plots(folder: Path, spec: ModelSpec, playbacks: Sequence[Playback], timelines: Sequence[str]) -> None:

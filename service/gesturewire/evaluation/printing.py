@@ -4,8 +4,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gesturewire.evaluation.labels import NO_GESTURE
-from gesturewire.evaluation.scoring import Report, Share
+from gesturewire.evaluation.scoring import Report
+from gesturewire.evaluation.shares import Share
+from gesturewire.models.spec import BACKGROUND
 
 
 def describe_share(share: Share, with_interval: bool = False) -> str:
@@ -21,6 +22,11 @@ def print_report(report: Report) -> None:
     for label, result in report.gestures.items():
         table.add_row(label, *map(describe_share, (result.clips, result.precision, result.recall)))
     console.print(table)
+    if report.rankings:
+        table = Table("modalities", "top-1", "top-3", "top-5", box=box.SIMPLE_HEAD)
+        for row in report.rankings:
+            table.add_row(" + ".join(row.modalities), *map(describe_share, (row.top1, row.top3, row.top5)))
+        console.print(table)
     console.print(f"Gesture clips right: {describe_share(report.gesture_clips, with_interval=True)}")
     console.print(f"Other clips silent: {describe_share(report.silent_clips, with_interval=True)}")
     if report.levenshtein_accuracy is not None:
@@ -32,5 +38,5 @@ def print_report(report: Report) -> None:
             f"Delay after the end: median {delay.median_ms:.0f} ms, p95 {delay.p95_ms:.0f} ms ({delay.events} events)"
         )
     for failure in report.failures:
-        expected, got = (", ".join(labels) or NO_GESTURE for labels in (failure.expected, failure.got))
+        expected, got = (", ".join(labels) or BACKGROUND for labels in (failure.expected, failure.got))
         console.print(f"Failed: {failure.file}: expected {expected}; got {got}")

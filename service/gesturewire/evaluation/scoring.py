@@ -6,28 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
-from gesturewire.evaluation.labels import NO_GESTURE, Span
+from gesturewire.datasets.clips import Span
 from gesturewire.evaluation.playback import Playback
+from gesturewire.evaluation.ranking import Ranking
+from gesturewire.evaluation.shares import Share
+from gesturewire.models.spec import BACKGROUND
 from gesturewire.recognition.detector import Event
 
 _LATEST_MS = 1000.0  # an event later than this after a gesture's end is not that gesture's
-
-
-class Share(BaseModel):
-    right: int
-    total: int
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval."""
-        z, right, total = 1.96, self.right, self.total
-        half = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
-        middle, scale = right + z * z / 2, total + z * z
-        return round((middle - half) / scale, 3), round((middle + half) / scale, 3)
 
 
 class GestureScore(BaseModel):
@@ -62,12 +51,13 @@ class Report(BaseModel):
     confusion: dict[str, dict[str, int]]
     """How often each true label met each emitted one."""
     failures: list[Failure]
+    rankings: list[Ranking] = []
 
 
 @dataclass
 class _Matching:
     pairs: list[tuple[str, str]] = field(default_factory=list)
-    """True and emitted labels, with NO_GESTURE for a miss or an event out of nowhere."""
+    """True and emitted labels, with BACKGROUND for a miss or an event out of nowhere."""
     emitted: list[str] = field(default_factory=list)
     """Leaves out the further events of a gesture that repeats."""
     delays_ms: list[float] = field(default_factory=list)
@@ -88,7 +78,7 @@ def score(playbacks: Sequence[Playback]) -> Report:
     pairs = Counter(pair for matching in matchings for pair in matching.pairs)
     labels = sorted({label for pair in pairs for label in pair})
     distance = sum(Levenshtein.distance(truth, m.emitted) for truth, m in zip(truths, matchings, strict=True))
-    false_events = sum(count for (true, emitted), count in pairs.items() if emitted not in (true, NO_GESTURE))
+    false_events = sum(count for (true, emitted), count in pairs.items() if emitted not in (true, BACKGROUND))
     minutes = sum(playback.duration_ms() for playback in playbacks) / 60_000
 
     def clips(chosen: list[bool]) -> Share:
@@ -109,7 +99,7 @@ def score(playbacks: Sequence[Playback]) -> Report:
         minutes=round(minutes, 2),
         false_events_an_hour=round(60 * false_events / minutes, 1) if minutes else 0,
         delay=_delay_score([delay for matching in matchings for delay in matching.delays_ms]),
-        gestures={label: gesture_score(label) for label in labels if label != NO_GESTURE},
+        gestures={label: gesture_score(label) for label in labels if label != BACKGROUND},
         confusion={
             true: {emitted: pairs[true, emitted] for emitted in labels if pairs[true, emitted]} for true in labels
         },
@@ -144,8 +134,8 @@ def _match(playback: Playback) -> _Matching:
         matching.emitted.append(event.label)
     for event in strays:
         mistaken = next((i for i, span in missed.items() if _covers(span, event)), None)
-        matching.pairs.append((NO_GESTURE if mistaken is None else missed.pop(mistaken).label, event.label))
-    matching.pairs += [(span.label, NO_GESTURE) for span in missed.values()]
+        matching.pairs.append((BACKGROUND if mistaken is None else missed.pop(mistaken).label, event.label))
+    matching.pairs += [(span.label, BACKGROUND) for span in missed.values()]
     return matching
 
 

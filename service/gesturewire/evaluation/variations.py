@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from PIL import ExifTags, Image, ImageOps
 
-from gesturewire.evaluation.labels import Clip
+from gesturewire.datasets.clips import Clip
 from gesturewire.models.hands.vocabulary import mirrored_label
 from gesturewire_client.sources import SourceFrame
 
@@ -41,7 +41,7 @@ def vary(variation: Variation, clip: Clip, frames: Frames) -> tuple[Clip, Frames
         case Variation.QUARTER_LOST:
             luck = random.Random(clip.path.name)
             return clip, (frame for frame in frames if luck.random() >= 0.25)
-    return clip, _resampled(frames, float(variation.removesuffix("fps")))
+    return clip, resampled(frames, float(variation.removesuffix("fps")))
 
 
 def _repainted(frames: Frames, change: Callable[[Image.Image], Image.Image], orientation: int = 1) -> Frames:
@@ -53,7 +53,7 @@ def _repainted(frames: Frames, change: Callable[[Image.Image], Image.Image], ori
         yield replace(frame, image=file.getvalue())
 
 
-def _resampled(frames: Frames, fps: float) -> Frames:
+def resampled(frames: Frames, fps: float) -> Frames:
     """Each new frame is the nearest old one, so a higher rate repeats frames."""
     count = 0
     for before, after in pairwise(frames):

@@ -1,12 +1,16 @@
-"""A model on disk: `model.json` and `weights.safetensors`. Nothing is unpickled."""
+"""A model on disk: `model.json` and `weights.safetensors`, or a subfolder for each member. Nothing is unpickled."""
 
+import hashlib
 import json
 import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load, save
 
 from gesturewire.arrays import Floats
 from gesturewire.errors import UserError
@@ -17,16 +21,32 @@ SPEC_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 
 
-def read_model_folder(folder: Path) -> tuple[ModelSpec, dict[str, Floats]]:
+def read_spec(folder: Path) -> ModelSpec:
     try:
         fields = json.loads((folder / SPEC_FILE).read_bytes())
         if (version := fields["format_version"]) > FORMAT_VERSION:
             raise UserError(f"{folder} has model format {version}, newer than {FORMAT_VERSION}: upgrade gesturewire.")
-        return ModelSpec.model_validate(fields), load_file(folder / WEIGHTS_FILE)
+        return ModelSpec.model_validate(fields)
     except ValidationError as error:
         raise UserError(f"{folder / SPEC_FILE} is not valid: {describe_problems(error)}") from error
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
+
+
+def read_weights(folder: Path, spec: ModelSpec) -> dict[str, Floats]:
+    try:
+        data = (folder / WEIGHTS_FILE).read_bytes()
+        weights = load(data)
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"{folder} is not a whole model folder: {error}") from error
+    if spec.weights_sha256 not in (None, hashlib.sha256(data).hexdigest()):
+        raise UserError(f"{folder / WEIGHTS_FILE} is damaged, or is another model's: restore the folder.")
+    return weights
+
+
+def check_shapes(spec: ModelSpec, weights: Mapping[str, Floats], expected: Mapping[str, tuple[int, ...]]) -> None:
+    if {name: array.shape for name, array in weights.items()} != expected:
+        raise UserError(f"The weights of model {spec.name!r} do not fit its model.json: restore or retrain it.")
 
 
 def refuse_to_overwrite(folder: Path) -> None:
@@ -34,13 +54,26 @@ def refuse_to_overwrite(folder: Path) -> None:
         raise UserError(f"{folder} already exists: name a new folder, or remove that one.")
 
 
-def write_model_folder(folder: Path, spec: ModelSpec, weights: dict[str, Floats]) -> None:
-    """The folder appears whole or not at all."""
+@contextmanager
+def new_model_folder(folder: Path) -> Iterator[Path]:
+    """Yields a folder to fill, which then appears under its real name, whole or not at all."""
     refuse_to_overwrite(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as staging:
         staged = Path(staging) / "model"
         staged.mkdir()
-        (staged / SPEC_FILE).write_text(spec.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        (staged / WEIGHTS_FILE).write_bytes(save(weights))
+        yield staged
+        refuse_to_overwrite(folder)
         staged.replace(folder)
+
+
+def write_model(folder: Path, spec: ModelSpec, weights: dict[str, Floats] | None) -> None:
+    """A fused model has no weights of its own."""
+    if weights is not None:
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise UserError("Training diverged, and left weights that are not numbers: try a lower --rate.")
+        data = save(weights)
+        (folder / WEIGHTS_FILE).write_bytes(data)
+        spec = spec.model_copy(update={"weights_sha256": hashlib.sha256(data).hexdigest()})
+    spec = spec.model_copy(update={"format_version": FORMAT_VERSION})
+    (folder / SPEC_FILE).write_text(spec.model_dump_json(indent=2, exclude_none=True) + "\n", encoding="utf-8")

@@ -1,12 +1,15 @@
 """From a name or a folder to a model that is ready to run."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from gesturewire.errors import UserError
-from gesturewire.models.base import Model
-from gesturewire.models.folder import read_model_folder
-from gesturewire.models.hands.model import HandsModel
+from gesturewire.models.base import Member, Model
+from gesturewire.models.folder import read_spec, read_weights
+from gesturewire.models.fusion import check_members
+from gesturewire.models.hands.member import HandsMember
 from gesturewire.models.runtimes import Runtime
+from gesturewire.models.spec import FUSED, Architecture, ModelSpec
 
 DEFAULT_MODEL_FOLDER = Path(__file__).parent / "hands" / "shipped"
 
@@ -20,7 +23,23 @@ def find_model_folder(name_or_folder: str) -> Path:
 
 
 def load_model(name_or_folder: str, runtime: Runtime, weights_dir: Path | None = None) -> Model:
-    spec, weights = read_model_folder(find_model_folder(name_or_folder))
-    if spec.architecture != "hands":
-        raise UserError(f"{name_or_folder} has the architecture {spec.architecture!r}; this version runs 'hands'.")
-    return HandsModel(spec, weights, runtime, weights_dir)
+    folder = find_model_folder(name_or_folder)
+    spec = read_spec(folder)
+    parts = {folder: spec}
+    if spec.architecture == FUSED:
+        parts = {folder / name: read_spec(folder / name) for name in spec.members}
+        check_members([spec, *parts.values()])
+    return Model(spec, runtime, [_load_member(*part, runtime, weights_dir) for part in parts.items()])
+
+
+def _load_member(folder: Path, spec: ModelSpec, runtime: Runtime, weights_dir: Path | None) -> Member:
+    if spec.architecture not in list(Architecture):
+        known = ", ".join(Architecture)
+        raise UserError(f"{folder} has the architecture {spec.architecture!r}; this version runs {known}.")
+    if spec.architecture == Architecture.HANDS:
+        return HandsMember(spec, read_weights(folder, spec), runtime, weights_dir)
+    if not find_spec("torch"):
+        raise UserError(f"{spec.architecture} needs the papers extra: run pip install '.[papers]' in the checkout.")
+    from gesturewire.models.papers.member import load_paper_member
+
+    return load_paper_member(spec, read_weights(folder, spec), runtime)

@@ -1,23 +1,61 @@
 """What travels with a model's weights: the content of `model.json`."""
 
-from typing import Annotated, Self
+from enum import StrEnum
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
-FORMAT_VERSION = 1
+from gesturewire_client.protocol import Modality
+
+FORMAT_VERSION = 2
+"""Version 2 only adds fields that have defaults, so version 1 opens unchanged."""
+
+BACKGROUND = "none"
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Architecture(StrEnum):
+    HANDS = "hands"
+    RT3D_8F = "rt3d-8f"
+    RT3D_16F = "rt3d-16f"
+    RT_FLOW = "rt-flow"
+    MSMHA_VTN = "msmha-vtn"
+
+
+FUSED = "fused"
+
+
+class InputKind(StrEnum):
+    COLOUR = "colour"
+    DEPTH = "depth"
+    INFRARED = "infrared"
+    NORMALS = "normals"
+    FLOW = "flow"
+    COLOUR_AND_FLOW = "colour+flow"
+
+    @property
+    def modality(self) -> Modality:
+        """What a client sends for it. Normals and flow are derived from that."""
+        sent = {"depth": Modality.DEPTH, "normals": Modality.DEPTH, "infrared": Modality.INFRARED}
+        return sent.get(self, Modality.COLOUR)
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Input(_Frozen):
+    kind: InputKind
+    width: int = Field(ge=32)
+    height: int = Field(ge=32)
+
+
 class Gesture(_Frozen):
     label: str
     description: str
     """How to perform it."""
-    lead_ms: float = Field(0, ge=0)
+    lead_ms: float = Field(default=0, ge=0)
     """How long it has usually been under way when its probability starts to rise."""
 
 
@@ -32,7 +70,7 @@ class DetectorSettings(_Frozen):
     """How long a gesture that fired cannot fire again."""
     rearm_below: Probability | None = None
     """The share of its threshold that a gesture must first fall under, so that a held pose fires once."""
-    quiet_ms: float = Field(0, ge=0)
+    quiet_ms: float = Field(default=0, ge=0)
     """How long after any event no other gesture can fire."""
 
 
@@ -50,17 +88,29 @@ class ModelSpec(_Frozen):
     architecture: str
     labels: list[str]
     """The head's outputs, in order. Those that are not gestures are background and never fire."""
-    gestures: list[Gesture]
-    modalities: list[str] = ["colour"]
+    gestures: list[Gesture] = Field(min_length=1)
+    modalities: list[Literal["colour", "depth", "infrared"]] = ["colour"]
+    """What clients can send."""
+    input: Input | None = None
+    """What a paper model's encoder is shown."""
+    head_widths: list[PositiveInt] = []
+    """Of each attention head, in `msmha-vtn`."""
+    members: list[str] = []
+    """The subfolders that hold a fused model's members."""
     fps: float = Field(gt=0)
     window_frames: int = Field(gt=0)
     detector: DetectorSettings
     licence: str
     accuracy: list[Measurement] = []
+    weights_sha256: str | None = None
 
     @property
     def gesture_labels(self) -> list[str]:
         return [gesture.label for gesture in self.gestures]
+
+    @property
+    def wire_modalities(self) -> list[Modality]:
+        return [Modality[name.upper()] for name in self.modalities]
 
     @model_validator(mode="after")
     def _gestures_are_labels(self) -> Self:

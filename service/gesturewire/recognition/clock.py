@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from gesturewire_client.protocol import Modality
+
 MAX_GAP_MS = 1500.0
 """A longer silence is a jump in time: what came before it is no part of the same gesture."""
 
@@ -18,24 +20,27 @@ class Moment:
 
 
 class FrameClock:
+    """A stream's modalities share the grid, and each has its own place on it."""
+
     def __init__(self, fps: float) -> None:
         self._period_ms = 1000 / fps
         self._run = 0
-        self._tick = 0
-        self._origin_ms = self._last_ms = math.nan
+        self._origin_ms = math.nan
+        self._ticks: dict[Modality, int] = {}
+        self._last_ms: dict[Modality, float] = {}
 
     def restart(self) -> None:
-        self._last_ms = math.nan
+        self._last_ms = {}
 
-    def admit(self, time_ms: float) -> Moment | None:
+    def admit(self, time_ms: float, modality: Modality = Modality.COLOUR) -> Moment | None:
         """Give a finite capture time its tick, or None if the frame is above the model's rate."""
-        continues = 0 <= time_ms - self._last_ms <= MAX_GAP_MS
-        self._last_ms = time_ms
-        if not continues:
-            self._run, self._tick, self._origin_ms = self._run + 1, 0, time_ms
-            return Moment(time_ms, 0, self._run)
-        position = (time_ms - self._origin_ms) / self._period_ms
-        if position < self._tick + 1 - _EARLY_ALLOWANCE:
+        runs_forward = time_ms >= self._last_ms.get(modality, time_ms)
+        if not (runs_forward and abs(time_ms - max(self._last_ms.values(), default=math.inf)) <= MAX_GAP_MS):
+            self._run, self._origin_ms, self._ticks, self._last_ms = self._run + 1, time_ms, {}, {}
+        self._last_ms[modality] = time_ms
+        position, last_tick = (time_ms - self._origin_ms) / self._period_ms, self._ticks.get(modality)
+        if last_tick is not None and position < last_tick + 1 - _EARLY_ALLOWANCE:
             return None
-        self._tick = max(self._tick + 1, math.floor(position))
-        return Moment(time_ms, self._tick, self._run)
+        tick = math.floor(position) if last_tick is None else max(last_tick + 1, math.floor(position))
+        self._ticks[modality] = tick
+        return Moment(time_ms, tick, self._run)

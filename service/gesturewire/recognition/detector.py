@@ -23,7 +23,7 @@ class Event:
 class Detector:
     def __init__(self, spec: ModelSpec, settings: DetectorSettings) -> None:
         self._gestures, self._settings = spec.gestures, settings
-        self._columns = [spec.labels.index(label) for label in spec.gesture_labels]
+        self._columns = np.array([spec.labels.index(label) for label in spec.gesture_labels], int)
         self._thresholds = np.array([settings.thresholds.get(g.label, settings.threshold) for g in spec.gestures])
         self._recent: deque[tuple[float, Floats]] = deque()
         self._armed = np.ones(len(spec.gestures), bool)
@@ -38,8 +38,10 @@ class Detector:
         self._risen_ms = np.where(scores > _RISEN, np.minimum(self._risen_ms, time_ms), math.inf)
         while self._recent and time_ms - self._recent[0][0] >= settings.smoothing_ms:
             self._recent.popleft()
+        if self._recent and self._recent[-1][0] == time_ms:  # another modality of the same instant has come
+            self._recent.pop()
         self._recent.append((time_ms, scores))
-        average = np.mean([recent for _, recent in self._recent], axis=0)
+        average = sum((recent for _, recent in self._recent), 0 * scores) / len(self._recent)
         self._armed |= settings.rearm_below is None or average < settings.rearm_below * self._thresholds
 
         best = int(average.argmax())

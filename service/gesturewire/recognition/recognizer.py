@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from gesturewire.arrays import Floats, Pixels, Points
-from gesturewire.frames import BadFrame, decode_frame
+from gesturewire.arrays import Depths, Floats, Pixels, Points
+from gesturewire.frames import decode_frame
 from gesturewire.models.base import EncoderInput, Model
 from gesturewire.recognition.clock import Moment
 from gesturewire.recognition.detector import Event
+from gesturewire.recognition.lanes import Lane, begin_move, finish_moves
 from gesturewire.recognition.session import Session
+from gesturewire.recognition.stillness import StillScene
+from gesturewire_client.protocol import Modality
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,7 @@ class Frame:
     image: bytes
     moment: Moment
     """From the session's clock."""
+    modality: Modality = Modality.COLOUR
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,49 +29,99 @@ class Result:
     events: list[Event]
     probabilities: Floats
     landmarks: Points | None
-    """As fractions of the upright frame, mirrored if the stream is."""
+    """With the `scores` option: as fractions of the upright frame, mirrored if the stream is."""
     decode_ms: float
     inference_ms: float
     """For the whole batch, since the frame waited for all of it."""
 
 
+Outcome = Result | Exception
+"""A `BadFrame` is the client's mistake; any other exception is ours."""
+
+
+class _Decoded(NamedTuple):
+    session: Session
+    frame: Frame
+    pixels: Pixels | Depths
+    decode_ms: float
+
+
 class Recognizer:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._working_side = max(member.working_side for member in model.members)
 
-    def step(self, batch: Sequence[tuple[Session, Frame]]) -> list[Result | BadFrame]:
-        """Process at most one frame of each session. A bad frame leaves its session as it was.
+    def step(self, batch: Sequence[tuple[Session, Frame]]) -> list[Outcome]:
+        """Process at most one frame of each session. A frame that fails leaves every session as it would have been.
 
         Threads may step at the same time if they share no session.
         """
         decoded = [self._decode(session, frame) for session, frame in batch]
-        good = [(*item, *pixels) for item, pixels in zip(batch, decoded, strict=True) if isinstance(pixels, tuple)]
-        results = iter(self._recognise(good) if good else [])
-        return [outcome if isinstance(outcome, BadFrame) else next(results) for outcome in decoded]
+        outcomes = iter(self._recognise([item for item in decoded if isinstance(item, _Decoded)]))
+        return [next(outcomes) if isinstance(item, _Decoded) else item for item in decoded]
 
-    def _decode(self, session: Session, frame: Frame) -> tuple[Pixels, float] | BadFrame:
+    def _decode(self, session: Session, frame: Frame) -> _Decoded | Outcome:
+        """A frame of an unchanged scene needs no more than a glimpse, and so has its outcome at once."""
         began, options = time.perf_counter(), session.options
         try:
-            pixels = decode_frame(frame.image, self.model.working_side, options.rotation, options.mirrored)
-        except BadFrame as error:
+            if rested := self._rested_lanes(session, frame):
+                return self._settle(session, frame, rested, 1000 * (time.perf_counter() - began), 0)
+            pixels = decode_frame(frame.image, self._working_side, options.rotation, options.mirrored, frame.modality)
+        except Exception as error:
             return error
-        return pixels, 1000 * (time.perf_counter() - began)
+        return _Decoded(session, frame, pixels, 1000 * (time.perf_counter() - began))
 
-    def _recognise(self, batch: Sequence[tuple[Session, Frame, Pixels, float]]) -> list[Result]:
+    def _rested_lanes(self, session: Session, frame: Frame) -> dict[str, Lane] | None:
+        if not session.still_scene or any(lane.moment.run != frame.moment.run for lane in session.lanes.values()):
+            return None
+        if not session.still_scene.shows(frame.image):
+            return None
+        return {name: replace(lane, moment=frame.moment) for name, lane in session.lanes.items()}
+
+    def _recognise(self, batch: Sequence[_Decoded]) -> list[Outcome]:
         began = time.perf_counter()
-        inputs = []
-        for session, frame, pixels, _ in batch:
-            elapsed_ms = session.advance(frame.moment)
-            inputs.append(EncoderInput(pixels, elapsed_ms, session.carry))
-        features = self.model.encode(inputs)
-        windows = [session.remember(feature) for (session, *_), feature in zip(batch, features, strict=True)]
-        probabilities = self.model.classify(np.stack(windows))
+        try:
+            moved = self._move_lanes(batch)
+        except Exception as error:
+            # No session has changed yet, so each can try again alone, and only the culprit fails.
+            return [error] if len(batch) == 1 else [self._recognise([item])[0] for item in batch]
         inference_ms = 1000 * (time.perf_counter() - began)
-        return [
-            Result(session.detect(scores), scores, self._landmarks(session), decode_ms, inference_ms)
-            for (session, *_, decode_ms), scores in zip(batch, probabilities, strict=True)
-        ]
+        outcomes = []
+        for (session, frame, _, decode_ms), lanes in zip(batch, moved, strict=True):
+            resting = all(
+                member.name in lanes and member.at_rest(lanes[member.name].carry) for member in self.model.members
+            )
+            session.still_scene = StillScene(frame.image) if resting else None
+            outcomes.append(self._settle(session, frame, lanes, decode_ms, inference_ms))
+        return outcomes
+
+    def _move_lanes(self, batch: Sequence[_Decoded]) -> list[dict[str, Lane]]:
+        moved: list[dict[str, Lane]] = [{} for _ in batch]
+        for member in self.model.members:
+            places = [place for place, item in enumerate(batch) if item.frame.modality == member.modality]
+            moves, inputs = [], []
+            for session, frame, pixels, _ in (batch[place] for place in places):
+                moves.append(
+                    move := begin_move(member, self.model.spec.fps, session.lanes.get(member.name), frame.moment)
+                )
+                inputs.append(EncoderInput(pixels, move.elapsed_ms, move.carry))
+            lanes = finish_moves(member, moves, member.encode(inputs)) if moves else []
+            for place, lane in zip(places, lanes, strict=True):
+                moved[place][member.name] = lane
+        return moved
+
+    def _settle(
+        self, session: Session, frame: Frame, lanes: dict[str, Lane], decode_ms: float, inference_ms: float
+    ) -> Outcome:
+        try:
+            probabilities, events = session.settle(lanes, frame.moment)
+            landmarks = self._landmarks(session) if session.options.scores else None
+        except Exception as error:
+            return error
+        return Result(events, probabilities, landmarks, decode_ms, inference_ms)
 
     def _landmarks(self, session: Session) -> Points | None:
-        points = self.model.landmarks(session.carry)
-        return 1 - points.conjugate() if points is not None and session.options.mirrored else points
+        for member in self.model.members:
+            if (lane := session.lanes.get(member.name)) and (points := member.landmarks(lane.carry)) is not None:
+                return 1 - points.conjugate() if session.options.mirrored else points
+        return None

@@ -1,6 +1,7 @@
-"""One stream's state: its feature cache, the encoder's carry and its detector. Its size is fixed."""
+"""One stream's state: a lane for each of the model's members, and the detector. Its size is fixed."""
 
-import numpy as np
+import math
+from collections.abc import Mapping
 
 from gesturewire.arrays import Floats
 from gesturewire.errors import UserError
@@ -8,50 +9,46 @@ from gesturewire.models.base import Model
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.recognition.clock import FrameClock, Moment
 from gesturewire.recognition.detector import Detector, Event
+from gesturewire.recognition.lanes import Lane
+from gesturewire.recognition.stillness import StillScene
 from gesturewire_client.protocol import Start
+
+_MISSING_AFTER_TICKS = 3
 
 
 class Session:
-    _moment: Moment
+    _time_ms: float
+    _detector: Detector
 
     def __init__(self, model: Model, options: Start) -> None:
         self.options = options
         self.clock = FrameClock(model.spec.fps)
         self.gestures = _known_gestures(model.spec, "gestures", options.gestures or model.spec.gesture_labels)
-        self._model = model
-        self._settings = _detector_settings(model.spec, options)
-        self._ring = np.zeros((model.spec.window_frames, *model.feature_shape), np.float32)
-        self._restart(Moment(0, 0, run=-1))
+        self.lanes: dict[str, Lane] = {}
+        """By member name. A member whose modality has not come has none."""
+        self.still_scene: StillScene | None = None
+        """Set while the model is at rest."""
+        self._spec, self._settings = model.spec, _detector_settings(model.spec, options)
+        self._restart(run=-1)
 
-    def advance(self, moment: Moment) -> float:
-        """Move on to a frame, and return the time since the one before."""
-        if moment.run != self._moment.run:
-            self._restart(Moment(moment.time_ms, moment.tick - 1, moment.run))
-            elapsed_ms = 1000 / self._model.spec.fps
-        else:
-            elapsed_ms = moment.time_ms - self._moment.time_ms
-        self._unfilled_from, self._moment = self._moment.tick + 1, moment
-        return elapsed_ms
-
-    def remember(self, feature: Floats) -> Floats:
-        """Cache the frame's feature and return the window that ends with it.
-
-        The feature also fills the ticks that had no frame, so a window always spans the same time.
-        """
-        end, size = self._moment.tick + 1, len(self._ring)
-        self._ring[np.arange(max(self._unfilled_from, end - size), end) % size] = feature
-        return np.roll(self._ring, -end, axis=0)
-
-    def detect(self, probabilities: Floats) -> list[Event]:
+    def settle(self, lanes: Mapping[str, Lane], moment: Moment) -> tuple[Floats, list[Event]]:
+        """Take on the lanes that a frame has moved, and return the fused probabilities and what they fire."""
+        if moment.run != self._run:
+            self._restart(moment.run)
+        self.lanes |= lanes
+        present = [
+            lane.probabilities for lane in self.lanes.values() if moment.tick - lane.moment.tick <= _MISSING_AFTER_TICKS
+        ]
+        # Divided, so that a threshold means the same however many members are present.
+        probabilities = sum(present[1:], present[0]) / len(present)
+        self._time_ms = max(self._time_ms, moment.time_ms)  # one sensor's frames can lag another's
         # Filtered after the detector, so that an excluded gesture is never mistaken for an allowed one.
-        events = self._detector.update(self._moment.time_ms, probabilities)
-        return [event for event in events if event.label in self.gestures]
+        events = self._detector.update(self._time_ms, probabilities)
+        return probabilities, [event for event in events if event.label in self.gestures]
 
-    def _restart(self, before: Moment) -> None:
-        self._moment = before
-        self._ring[:] = 0
-        self._detector = Detector(self._model.spec, self._settings)
-        self.carry = self._model.new_carry()
+    def _restart(self, run: int) -> None:
+        self._run, self._time_ms, self.lanes = run, -math.inf, {}
+        self._detector = Detector(self._spec, self._settings)
 
 
 def _known_gestures(spec: ModelSpec, option: str, labels: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.middleware.base import RequestResponseEndpoint
 
@@ -37,9 +37,9 @@ class ModelList(BaseModel):
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        warming = asyncio.create_task(service.warm_up())
+        watching = asyncio.create_task(service.health.watch())
         yield
-        await warming
+        watching.cancel()
         service.batcher.close()
 
     app = FastAPI(
@@ -63,15 +63,15 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
         """200 while the process can do its job."""
-        if service.batcher.is_stuck():
-            raise HTTPException(503, "Inference is stuck.")
+        if not (service.health.ok and service.board.all_heard_from()):
+            raise HTTPException(503, "Inference is stuck or failing.")
         return {"status": "ok"}
 
     @app.get("/readyz")
     async def readyz() -> dict[str, str]:
         """200 once the models are warm, until the server starts to drain."""
-        if service.draining or not service.warm:
-            raise HTTPException(503, "Draining." if service.draining else "Warming up.")
+        if service.board.draining or not service.board.warm:
+            raise HTTPException(503, "Draining." if service.board.draining else "Warming up.")
         return {"status": "ready"}
 
     @app.get("/v1/models")
@@ -92,7 +92,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/metrics", response_class=Response)
     async def metrics() -> Response:
-        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(service.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.websocket(STREAM_PATH)
     async def stream(socket: WebSocket) -> None:

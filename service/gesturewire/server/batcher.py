@@ -1,28 +1,28 @@
 """The only bridge from asyncio to `Recognizer.step`."""
 
 import asyncio
+import math
 import time
+from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
-from gesturewire.frames import BadFrame
-from gesturewire.recognition.recognizer import Frame, Recognizer, Result
+from gesturewire.recognition.recognizer import Frame, Outcome, Recognizer
 from gesturewire.recognition.session import Session
 from gesturewire.server.metrics import Metrics
 
-_LOSSLESS_HANDICAP_S = 0.25  # a file can wait behind a camera, but not for ever
+_PATIENT_TURN = 8  # one batch in this many: a file can wait behind cameras, but not for ever
+_CAMERAS_GONE_S = 1.0
 _STUCK_S = 30.0
+_LOAD_MEMORY_S = 10.0
 
-Outcome = Result | BadFrame
 
-
-@dataclass(eq=False)
+@dataclass(slots=True)
 class _Job:
-    recognizer: Recognizer
     session: Session
     frame: Frame
-    due: float
+    since: float = field(default_factory=time.monotonic)
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
 
 
@@ -32,46 +32,69 @@ class Batcher:
     def __init__(self, workers: int, max_batch: int, metrics: Metrics) -> None:
         self._workers, self._max_batch, self._metrics = workers, max_batch, metrics
         self._pool = ThreadPoolExecutor(workers, "inference")
-        self._waiting: list[_Job] = []
+        self._waiting: dict[tuple[bool, Recognizer], deque[_Job]] = defaultdict(deque)
         self._running_since: dict[asyncio.Future[list[Outcome]], float] = {}
+        self._batches = self._patient_running = 0
+        self._urgent_at = -math.inf
+        self._load, self._load_at = 0.0, time.monotonic()
 
-    async def submit(self, recognizer: Recognizer, session: Session, frame: Frame) -> Outcome:
-        """A session must await one frame before it submits the next. That also makes turns fair."""
-        handicap = _LOSSLESS_HANDICAP_S if session.options.mode == "lossless" else 0
-        job = _Job(recognizer, session, frame, time.monotonic() + handicap)
-        self._waiting.append(job)
+    async def submit(self, recognizer: Recognizer, session: Session, frame: Frame, patient: bool = False) -> Outcome:
+        """A session must await one frame before it submits the next. That also makes turns fair.
+
+        While there are other frames, `patient` ones get few turns and leave a worker free.
+        """
+        job = _Job(session, frame)
+        self._waiting[patient, recognizer].append(job)
+        if not patient:
+            self._urgent_at = job.since
         self._start_batches()
         return await job.outcome
 
     def is_stuck(self) -> bool:
         return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())
 
+    def load(self) -> float:
+        """The share of the workers that has been busy, with the last few seconds counting most."""
+        now, busy = time.monotonic(), len(self._running_since) / self._workers
+        self._load, self._load_at = busy + (self._load - busy) * math.exp((self._load_at - now) / _LOAD_MEMORY_S), now
+        return self._load
+
     def close(self) -> None:
         self._waiting.clear()
         self._pool.shutdown(wait=False)
 
     def _start_batches(self) -> None:
-        while len(self._running_since) < self._workers and (batch := self._take_batch()):
-            self._metrics.batch_size.observe(len(batch))
-            frames = [(job.session, job.frame) for job in batch]
-            running = asyncio.get_running_loop().run_in_executor(self._pool, batch[0].recognizer.step, frames)
-            self._running_since[running] = time.monotonic()
-            running.add_done_callback(partial(self._finish, batch))
+        while len(self._running_since) < self._workers and (turn := self._next_turn()):
+            queue, batch = self._waiting[turn], list[_Job]()
+            while queue and len(batch) < self._max_batch:
+                if not (job := queue.popleft()).outcome.cancelled():
+                    batch.append(job)
+            if batch:
+                self._start(*turn, batch)
 
-    def _take_batch(self) -> list[_Job]:
-        waiting = sorted((job for job in self._waiting if not job.outcome.cancelled()), key=lambda job: job.due)
-        batch = [job for job in waiting if job.recognizer is waiting[0].recognizer][: self._max_batch]
-        self._waiting = [job for job in waiting if job not in batch]
-        return batch
+    def _next_turn(self) -> tuple[bool, Recognizer] | None:
+        patient_first = self._batches % _PATIENT_TURN == 0
+        room = self._patient_running < max(self._workers - 1, 1) or time.monotonic() - self._urgent_at > _CAMERAS_GONE_S
+        turns = (turn for turn, queue in self._waiting.items() if queue and (room or not turn[0]))
+        return min(turns, key=lambda turn: (turn[0] != patient_first, self._waiting[turn][0].since), default=None)
 
-    def _finish(self, batch: list[_Job], running: asyncio.Future[list[Outcome]]) -> None:
+    def _start(self, patient: bool, recognizer: Recognizer, batch: list[_Job]) -> None:
+        self._batches += 1
+        self._patient_running += patient
+        self._metrics.batch_size.observe(len(batch))
+        self.load()
+        frames = [(job.session, job.frame) for job in batch]
+        running = asyncio.get_running_loop().run_in_executor(self._pool, recognizer.step, frames)
+        self._running_since[running] = time.monotonic()
+        running.add_done_callback(partial(self._finish, patient, batch))
+
+    def _finish(self, patient: bool, batch: list[_Job], running: asyncio.Future[list[Outcome]]) -> None:
+        self._patient_running -= patient
+        self.load()
         del self._running_since[running]
         failure = running.exception()
-        for index, job in enumerate(batch):
-            if job.outcome.cancelled():
-                continue
-            if failure:
-                job.outcome.set_exception(failure)
-            else:
-                job.outcome.set_result(running.result()[index])
+        outcomes = [RuntimeError(f"The step itself failed: {failure!r}")] * len(batch) if failure else running.result()
+        for job, outcome in zip(batch, outcomes, strict=True):
+            if not job.outcome.cancelled():
+                job.outcome.set_result(outcome)
         self._start_batches()

@@ -7,7 +7,8 @@ from enum import IntEnum
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gesturewire.server.settings import LIMITS
+from gesturewire.server.pace import Pace
+from gesturewire.server.settings import LIMITS, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
@@ -34,12 +35,15 @@ class Refusal(Exception):
 
 
 class Channel:
-    def __init__(self, socket: WebSocket, send_timeout_s: float) -> None:
+    def __init__(self, socket: WebSocket, settings: Settings) -> None:
         self.headers = socket.headers
-        self._socket, self._send_timeout_s = socket, send_timeout_s
+        self.may_hurry = False
+        """A file is sent as fast as it is taken, so its frames are slowed to the limit but never refused."""
+        self._socket, self._settings, self._pace = socket, settings, Pace()
 
-    async def receive(self, timeout_s: float, started: bool) -> bytes | Start | Reset | End:
+    async def receive(self, started: bool) -> bytes | Start | Reset | End:
         """The next frame or valid control message. A bad control message is answered here, and passed over."""
+        timeout_s = self._settings.idle_timeout_s if started else self._settings.first_message_timeout_s
         try:
             async with asyncio.timeout(timeout_s):
                 while True:
@@ -55,7 +59,7 @@ class Channel:
     async def send(self, message: BaseModel) -> None:
         # Waiting here, rather than queueing, is what bounds the memory that a client who never reads can hold.
         try:
-            async with asyncio.timeout(self._send_timeout_s):
+            async with asyncio.timeout(self._settings.send_timeout_s):
                 await self._socket.send_text(message.model_dump_json(exclude_none=True))
         except (WebSocketDisconnect, RuntimeError, TimeoutError) as error:
             raise ClientGone from error
@@ -64,10 +68,9 @@ class Channel:
         with suppress(ClientGone, WebSocketDisconnect, RuntimeError, TimeoutError):
             if last_message:
                 await self.send(last_message)
-            await asyncio.wait_for(self._socket.close(code), self._send_timeout_s)
+            await asyncio.wait_for(self._socket.close(code), self._settings.send_timeout_s)
 
     async def _receive_within_limits(self) -> bytes | str:
-        await asyncio.sleep(0)  # receiving a buffered message never yields, so a flood would starve other sessions
         message = await self._socket.receive()
         if message["type"] == "websocket.disconnect":
             raise ClientGone
@@ -77,6 +80,16 @@ class Channel:
                 f"The message has {len(data)} bytes, over the limit of {LIMITS.max_frame_bytes}: scale frames down."
             )
             raise Refusal(CloseCode.TOO_LARGE, ErrorCode.MESSAGE_TOO_LARGE, problem)
+        is_frame = isinstance(data, bytes)
+        wait_s = self._pace.charge(is_frame)
+        if (
+            wait_s
+            and self._pace.flooding_for_s() > self._settings.flood_timeout_s
+            and not (is_frame and self.may_hurry)
+        ):
+            problem = "Messages keep coming faster than the limits in `ready`: slow down, or send a file as lossless."
+            raise Refusal(CloseCode.REFUSED, ErrorCode.FLOODING, problem)
+        await asyncio.sleep(wait_s)  # even for no time: taking a buffered message never yields to other sessions
         return data
 
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:

@@ -1,20 +1,64 @@
 """Prometheus metrics. Every label takes its values from the server, never from a client."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import get_args
+
+import psutil
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from gesturewire.server.board import Board
+from gesturewire_client.protocol import FrameStatus
+
+STAGES = "queue", "decode", "inference", "server"
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
 
 
 class Metrics:
-    def __init__(self) -> None:
-        registry = self.registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        self.sessions = Gauge("gesturewire_sessions", "Open sessions.", registry=registry)
-        self.frames = Counter("gesturewire_frames", "Frames, by their ack.", ["status"], registry=registry)
-        self.events = Counter("gesturewire_events", "Gestures sent.", ["model", "label"], registry=registry)
+    def __init__(self, board: Board, max_sessions: int) -> None:
+        own = self.registry = CollectorRegistry()
+        frames = Counter("gesturewire_frames", "Frames, by their ack.", ["status"], registry=own)
+        self.frames = {status: frames.labels(status) for status in get_args(FrameStatus)}
+        self.events = Counter("gesturewire_events", "Gestures sent.", ["model", "label"], registry=own)
+        self.refusals = Counter("gesturewire_refusals", "Sockets closed with an error.", ["code"], registry=own)
         self.batch_size = Histogram(
-            "gesturewire_batch_size", "Frames in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=registry
+            "gesturewire_batch_size", "Frames in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=own
         )
-        self.stage_seconds = Histogram(
-            "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=registry
+        stages = Histogram(
+            "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=own
         )
+        self.stage_seconds = [stages.labels(stage) for stage in STAGES]
+        if len(board.rows) > 1:  # then the library keeps each process's counts in a file, and adds them up
+            self.registry = CollectorRegistry()
+            MultiProcessCollector(self.registry)
+        self.registry.register(_WholeServer(board, max_sessions))
+
+    def text(self) -> bytes:
+        return generate_latest(self.registry)
+
+
+class _WholeServer(Collector):
+    def __init__(self, board: Board, max_sessions: int) -> None:
+        self._board, self._max_sessions = board, max_sessions
+
+    def collect(self) -> Iterator[Metric]:
+        yield GaugeMetricFamily("gesturewire_sessions", "Open sessions.", self._board.sessions)
+        yield GaugeMetricFamily("gesturewire_max_sessions", "The session cap.", self._max_sessions)
+        yield GaugeMetricFamily(
+            "gesturewire_load", "How busy inference has been lately, from 0 to 1.", self._board.load
+        )
+        with suppress(psutil.NoSuchProcess):  # the server is stopping
+            processes = [psutil.Process(row.pid or None) for row in self._board.rows]
+            seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
+            yield CounterMetricFamily("process_cpu_seconds", "CPU time, over all processes.", seconds)
+            memory = sum(process.memory_info().rss for process in processes)
+            yield GaugeMetricFamily("process_resident_memory_bytes", "Memory, over all processes.", memory)
+            started = min(process.create_time() for process in processes)
+            yield GaugeMetricFamily("process_start_time_seconds", "When the server started.", started)
+            if psutil.POSIX:
+                files = sum(process.num_fds() for process in processes)
+                yield GaugeMetricFamily("process_open_fds", "File descriptors, over all processes.", files)

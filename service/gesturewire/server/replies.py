@@ -12,8 +12,8 @@ from gesturewire.frames import BadFrame
 from gesturewire.models.spec import ModelSpec
 from gesturewire.recognition.recognizer import Result
 from gesturewire.server.channel import Channel
-from gesturewire.server.metrics import Metrics
-from gesturewire_client.protocol import Ack, Delay, Error, FrameStatus, Gesture, Percentiles, Summary
+from gesturewire.server.metrics import STAGES, Metrics
+from gesturewire_client.protocol import Ack, Delay, Error, FrameStatus, Gesture, Modality, Percentiles, Summary
 
 _DELAYS_KEPT = 2000
 
@@ -23,6 +23,10 @@ class Arrival:
     seq: int
     at: float
     """On the monotonic clock."""
+    modality: int = Modality.COLOUR
+
+    def ack(self, status: FrameStatus) -> Ack:
+        return Ack(seq=self.seq, status=status, server_ms=self.age_ms(), modality=self.modality or None)
 
     def age_ms(self) -> float:
         return round(1000 * (time.monotonic() - self.at), 2)
@@ -37,22 +41,24 @@ class Replies:
         self._delays_ms: deque[float] = deque(maxlen=_DELAYS_KEPT)
 
     async def passed_over(self, arrival: Arrival, status: FrameStatus) -> None:
-        await self._send_ack(Ack(seq=arrival.seq, status=status, server_ms=arrival.age_ms()))
+        await self._send_ack(arrival.ack(status))
 
     async def rejected(self, arrival: Arrival, problem: BadFrame) -> None:
         await self._channel.send(Error(code=problem.code, message=str(problem), fatal=False, seq=arrival.seq))
         await self.passed_over(arrival, "rejected")
 
     async def processed(self, arrival: Arrival, result: Result) -> None:
-        server_ms, decode_ms, inference_ms = arrival.age_ms(), round(result.decode_ms, 2), round(result.inference_ms, 2)
+        ack = arrival.ack("processed")
+        server_ms, decode_ms, inference_ms = ack.server_ms, round(result.decode_ms, 2), round(result.inference_ms, 2)
         queue_ms = round(max(server_ms - decode_ms - inference_ms, 0), 2)
-        stages = {"queue_ms": queue_ms, "decode_ms": decode_ms, "inference_ms": inference_ms, "server_ms": server_ms}
-        for stage, milliseconds in stages.items():
-            self._metrics.stage_seconds.labels(stage.removesuffix("_ms")).observe(milliseconds / 1000)
+        stages_ms = queue_ms, decode_ms, inference_ms, server_ms
+        for histogram, milliseconds in zip(self._metrics.stage_seconds, stages_ms, strict=True):
+            histogram.observe(milliseconds / 1000)
         self._delays_ms.append(server_ms)
         for event in result.events:
             self._gestures += 1
             self._metrics.events.labels(self._spec.name, event.label).inc()
+            stages = {f"{stage}_ms": milliseconds for stage, milliseconds in zip(STAGES, stages_ms, strict=True)}
             gesture = Gesture(
                 id=f"{self._session_id}-{self._gestures}",
                 label=event.label,
@@ -64,7 +70,6 @@ class Replies:
                 delay=Delay(onset_ms=event.time_ms - event.start_ms, **stages),
             )
             await self._channel.send(gesture)
-        ack = Ack(seq=arrival.seq, status="processed", server_ms=server_ms)
         if self._with_scores:
             ack.scores = dict(zip(self._spec.labels, result.probabilities.astype(float).round(4).tolist(), strict=True))
             points = [] if result.landmarks is None else result.landmarks.tolist()
@@ -80,5 +85,5 @@ class Replies:
 
     async def _send_ack(self, ack: Ack) -> None:
         self._frames[ack.status] += 1
-        self._metrics.frames.labels(ack.status).inc()
+        self._metrics.frames[ack.status].inc()
         await self._channel.send(ack)

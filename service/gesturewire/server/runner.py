@@ -1,5 +1,6 @@
 """uvicorn, set up for frames and taught to drain."""
 
+import multiprocessing
 import socket
 from pathlib import Path
 
@@ -9,11 +10,16 @@ from gesturewire.errors import UserError
 from gesturewire.server.app import create_app
 from gesturewire.server.service import Service
 from gesturewire.server.settings import LIMITS
+from gesturewire.server.sweeper import Sweeper
+
+_TICKS_A_SECOND = 10  # uvicorn's
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, shared: bool = False) -> socket.socket:
+    """The kernel spreads connections over the `shared` listeners of one port."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family, backlog=2048, reuse_port=shared)
     except OSError as error:
         raise UserError(f"Cannot listen on {host} port {port}: {error.strerror}. Change --host or --port.") from error
     # Connections inherit it. asyncio sets it only on sockets that it made, and without it an event can wait 40 ms.
@@ -35,7 +41,15 @@ class DrainingServer(uvicorn.Server):
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
-        self._service = service
+        self._service, self._sweeper = service, Sweeper(service.settings)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_A_SECOND == 0 or not self._service.board.own.warm:
+            self._service.report()
+            self._sweeper.sweep(list(self.server_state.connections))
+            if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+                self.should_exit = True
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._service.drain()  # uvicorn would close every socket at once

@@ -1,21 +1,23 @@
 """What all connections share: the models, the batcher, and the decision to admit a session."""
 
 import asyncio
-import io
 import logging
+import secrets
+import time
 from collections.abc import Sequence
 
-from PIL import Image
 from starlette.websockets import WebSocket
 
 from gesturewire.errors import UserError
+from gesturewire.logs import session_id
 from gesturewire.models.base import Model
-from gesturewire.recognition.clock import Moment
-from gesturewire.recognition.recognizer import Frame, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.recognition.recognizer import Recognizer
 from gesturewire.server.access import has_token, origin_is_allowed
 from gesturewire.server.batcher import Batcher
+from gesturewire.server.board import Board
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
+from gesturewire.server.health import Health
+from gesturewire.server.lobby import Lobby
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.settings import Settings
 from gesturewire.server.stream import Stream
@@ -25,52 +27,56 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, models: Sequence[Model], settings: Settings) -> None:
-        self.settings, self.metrics = settings, Metrics()
+    def __init__(self, models: Sequence[Model], settings: Settings, board: Board | None = None) -> None:
+        self.settings, self.board = settings, board or Board()
+        self.metrics = Metrics(self.board, settings.max_sessions)
         self.recognizers = {model.spec.name: Recognizer(model) for model in models}
         if len(self.recognizers) < len(models):
             raise UserError("Two models have the same name: change `name` in one model.json.")
         self.default_model = models[0].spec.name
         self.batcher = Batcher(models[0].runtime.workers, models[0].runtime.max_batch, self.metrics)
-        self.warm = self.draining = False
+        self.health = Health(self.recognizers.values(), self.batcher)
+        self._lobby = Lobby(settings.max_unstarted)
         self._streams: set[Stream] = set()
-        self.metrics.sessions.set_function(lambda: len(self._streams))
 
     def find(self, name: str) -> Recognizer | None:
         return self.recognizers.get(self.default_model if name == "default" else name)
 
-    async def warm_up(self) -> None:
-        blank = io.BytesIO()
-        Image.new("RGB", (640, 480)).save(blank, "JPEG")
-        for recognizer in self.recognizers.values():
-            session = Session(recognizer.model, Start())
-            await self.batcher.submit(recognizer, session, Frame(blank.getvalue(), Moment(0, 0, 0)))
-        self.warm = True
+    def report(self) -> None:
+        """Bring this process's row on the board up to date."""
+        if self.health.ok:
+            self.board.own.healthy_at = time.monotonic()
+        self.board.own.warm, self.board.own.load = self.health.warm, self.batcher.load()
 
     async def drain(self) -> None:
         """Tell every client to reconnect, and answer the frames already accepted."""
-        self.draining = True
+        self.board.own.draining = True
+        log.info("Draining", extra={"sessions": len(self._streams)})
         try:
             async with asyncio.timeout(self.settings.drain_s):
                 await asyncio.gather(*(stream.drain(self.settings.drain_s) for stream in self._streams))
                 while self._streams:  # noqa: ASYNC110 - runs once, at shutdown
                     await asyncio.sleep(0.02)
         except TimeoutError:
-            log.warning("%d sessions did not finish draining", len(self._streams))
+            log.warning("Some sessions did not finish draining", extra={"sessions": len(self._streams)})
 
     async def serve(self, socket: WebSocket) -> None:
         # Accepted before any check: a refused handshake cannot tell a browser why.
         await socket.accept()
-        channel = Channel(socket, self.settings.send_timeout_s)
+        session_id.set(secrets.token_hex(8))
+        channel = Channel(socket, self.settings)
         try:
             await self._run_session(channel)
         except ClientGone:
             pass
         except Refusal as refusal:
-            log.info("Refused a client: %s", refusal.error.code)
+            log.info("Refused", extra={"code": refusal.error.code})
+            self.metrics.refusals.labels(refusal.error.code).inc()
             await channel.close(refusal.close_code, refusal.error)
         except Exception:
-            log.exception("A session failed")
+            log.exception("Session failed")
+            self.metrics.refusals.labels(ErrorCode.INTERNAL).inc()
+            self.health.doubt()
             message = "The server failed on this session: connect again, and see the server's log."
             await channel.close(CloseCode.INTERNAL, Error(code=ErrorCode.INTERNAL, message=message, fatal=True))
 
@@ -78,28 +84,32 @@ class Service:
         if not origin_is_allowed(self.settings, channel.headers):
             message = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_ORIGIN, message)
-        first = await channel.receive(self.settings.first_message_timeout_s, started=False)
+        async with self._lobby.waiting():
+            first = await channel.receive(started=False)
         stream = self._admit(channel, first if isinstance(first, Start) else Start())
         self._streams.add(stream)
         try:
-            await stream.run(first, self.settings)
+            await stream.run(first)
         finally:
             self._streams.remove(stream)
+            self.board.leave_seat()
             summary = stream.replies.summary()
-            log.info("Session %s ended: %d gestures, frames %s", stream.id, summary.gestures, summary.frames)
+            log.info("Session ended", extra={"gestures": summary.gestures, **summary.frames})
 
     def _admit(self, channel: Channel, options: Start) -> Stream:
         if not has_token(self.settings, channel.headers, options.token):
             message = "The token is missing or wrong: use the one that the server was given or printed at start."
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_TOKEN, message)
-        if self.draining:
+        if self.board.own.draining:
             raise Refusal(CloseCode.RESTARTING, ErrorCode.RESTARTING, "The server is restarting: connect again.")
-        if len(self._streams) >= self.settings.max_sessions:
-            message = f"The server is full ({self.settings.max_sessions} sessions): try later, or raise --max-sessions."
-            raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)
         try:
             if not (recognizer := self.find(options.model)):
                 raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.recognizers)}.")
-            return Stream(channel, recognizer, options, self.batcher, self.metrics)
+            stream = Stream(channel, recognizer, options, self.batcher, self.metrics)
         except UserError as error:
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None
+        if not self.board.take_seat(self.settings.max_sessions):
+            message = f"The server is full ({self.settings.max_sessions} sessions): try later, or raise --max-sessions."
+            raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)
+        log.info("Session started", extra={"model": recognizer.model.spec.name, "mode": options.mode})
+        return stream

@@ -5,8 +5,16 @@ from dataclasses import dataclass, field
 from gesturewire.frames import MAX_FRAME_BYTES, MAX_FRAME_PIXELS
 from gesturewire_client.protocol import Limits
 
-LIMITS = Limits(max_frame_bytes=MAX_FRAME_BYTES, max_frame_pixels=MAX_FRAME_PIXELS, max_control_bytes=16 * 1024)
+FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50
+LIMITS = Limits(
+    max_frame_bytes=MAX_FRAME_BYTES,
+    max_frame_pixels=MAX_FRAME_PIXELS,
+    max_control_bytes=16 * 1024,
+    max_frames_a_second=FRAMES_A_SECOND,
+    max_controls_a_second=CONTROLS_A_SECOND,
+)
 MAX_IN_FLIGHT = 4
+"""For each modality."""
 
 
 @dataclass(frozen=True)
@@ -17,5 +25,11 @@ class Settings:
     first_message_timeout_s: float = 30
     idle_timeout_s: float = 600
     send_timeout_s: float = 10
+    flood_timeout_s: float = 30
     drain_s: float = 5
     """Under Docker's ten seconds from SIGTERM to SIGKILL."""
+
+    @property
+    def max_unstarted(self) -> int:
+        """Room for every session to reconnect at once."""
+        return max(self.max_sessions, 16)

@@ -2,19 +2,19 @@
 
 import asyncio
 import math
-import secrets
 import time
 from collections import deque
 from contextlib import suppress
 
 from gesturewire.frames import BadFrame, check_signature
-from gesturewire.recognition.recognizer import Frame, Recognizer
+from gesturewire.logs import session_id
+from gesturewire.recognition.recognizer import Frame, Recognizer, Result
 from gesturewire.recognition.session import Session
 from gesturewire.server.batcher import Batcher
 from gesturewire.server.channel import Channel, ClientGone, CloseCode
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.replies import Arrival, Replies
-from gesturewire.server.settings import LIMITS, MAX_IN_FLIGHT, Settings
+from gesturewire.server.settings import LIMITS, MAX_IN_FLIGHT
 from gesturewire_client.protocol import (
     Draining,
     End,
@@ -28,6 +28,8 @@ from gesturewire_client.protocol import (
 )
 
 _STALE_MS = 200.0  # long enough that a burst after a network hiccup is still processed whole
+_HEAVY_MS, _HEAVY_BYTES = 60.0, 2 * 1024 * 1024  # a camera whose frames cost this much to decode waits like a file
+_OVERRUN_COUNTS_S = 1.0  # and so, for this long, does one that has gone past max_in_flight
 _MAX_TIME_MS = 2.0**53  # past this, float64 cannot tell one millisecond from the next
 
 
@@ -35,18 +37,21 @@ class Stream:
     def __init__(
         self, channel: Channel, recognizer: Recognizer, options: Start, batcher: Batcher, metrics: Metrics
     ) -> None:
-        self.id = secrets.token_hex(8)
+        self.id = session_id.get()
         self._channel, self._recognizer, self._batcher = channel, recognizer, batcher
         self._session = Session(recognizer.model, options)
         self.replies = Replies(channel, self.id, recognizer.model.spec, metrics, options.scores)
         self._live = options.mode == "live"
+        channel.may_hurry = not self._live
+        self._modalities = recognizer.model.spec.wire_modalities
+        self._max_in_flight = MAX_IN_FLIGHT * len(self._modalities)
         self._opened = time.monotonic()
-        self._next_seq = 0
+        self._next_seq, self._heavy, self._overran_at = 0, False, -math.inf
         self._queue: deque[tuple[Arrival, Frame]] = deque()
         self._has_work, self._has_room = asyncio.Event(), asyncio.Event()
         self._closing: CloseCode | None = None
 
-    async def run(self, first_message: bytes | Start | Reset | End, settings: Settings) -> None:
+    async def run(self, first_message: bytes | Start | Reset | End) -> None:
         spec, gestures = self._recognizer.model.spec, self._session.gestures
         await self._channel.send(
             Ready(
@@ -54,11 +59,12 @@ class Stream:
                 model=spec.name,
                 gestures=gestures,
                 fps=spec.fps,
-                max_in_flight=MAX_IN_FLIGHT,
+                modalities=list(spec.modalities),
+                max_in_flight=self._max_in_flight,
                 limits=LIMITS,
             )
         )
-        tasks = asyncio.create_task(self._read(first_message, settings)), asyncio.create_task(self._work())
+        tasks = asyncio.create_task(self._read(first_message)), asyncio.create_task(self._work())
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -79,7 +85,7 @@ class Stream:
         self._closing = self._closing or code
         self._has_work.set()
 
-    async def _read(self, message: bytes | Start | Reset | End, settings: Settings) -> None:
+    async def _read(self, message: bytes | Start | Reset | End) -> None:
         while True:
             if isinstance(message, bytes):
                 await self._accept(message)
@@ -87,7 +93,7 @@ class Stream:
                 self._session.clock.restart()
             elif isinstance(message, End):
                 self._finish(CloseCode.DONE)
-            message = await self._channel.receive(settings.idle_timeout_s, started=True)
+            message = await self._channel.receive(started=True)
 
     async def _accept(self, message: bytes) -> None:
         now = time.monotonic()
@@ -96,20 +102,21 @@ class Stream:
         try:
             given, image = _split(message)
             header = given or header
-            _check(header, image)
+            _check(header, image, self._modalities)
         except BadFrame as problem:
-            return await self.replies.rejected(Arrival(header.seq, now), problem)
-        arrival = Arrival(header.seq, now)
-        if not (moment := self._session.clock.admit(header.time_ms)):
+            return await self.replies.rejected(Arrival(header.seq, now, header.modality), problem)
+        arrival, modality = Arrival(header.seq, now, header.modality), Modality(header.modality)
+        if not (moment := self._session.clock.admit(header.time_ms, modality)):
             return await self.replies.passed_over(arrival, "skipped")
-        while not self._live and len(self._queue) >= MAX_IN_FLIGHT:
+        while not self._live and len(self._queue) >= self._max_in_flight:
             self._has_room.clear()
             await self._has_room.wait()
         if self._closing:
             return await self.replies.passed_over(arrival, "dropped")
-        self._queue.append((arrival, Frame(image, moment)))
+        self._queue.append((arrival, Frame(image, moment, modality)))
         self._has_work.set()
-        if len(self._queue) > MAX_IN_FLIGHT:
+        if len(self._queue) > self._max_in_flight:
+            self._overran_at = now
             await self.replies.passed_over(self._queue.popleft()[0], "dropped")
         return None
 
@@ -121,12 +128,23 @@ class Stream:
                 continue
             arrival, frame = self._queue.popleft()
             self._has_room.set()
-            if self._live and self._queue and arrival.age_ms() > _STALE_MS:
+            superseded = any(newer.modality is frame.modality for _, newer in self._queue)
+            if self._live and superseded and arrival.age_ms() > _STALE_MS:
                 await self.replies.passed_over(arrival, "dropped")
-            elif isinstance(outcome := await self._batcher.submit(self._recognizer, self._session, frame), BadFrame):
-                await self.replies.rejected(arrival, outcome)
             else:
-                await self.replies.processed(arrival, outcome)
+                await self._process(arrival, frame)
+
+    async def _process(self, arrival: Arrival, frame: Frame) -> None:
+        floods = time.monotonic() - self._overran_at < _OVERRUN_COUNTS_S
+        patient = not self._live or floods or self._heavy or len(frame.image) > _HEAVY_BYTES
+        outcome = await self._batcher.submit(self._recognizer, self._session, frame, patient)
+        self._heavy = not isinstance(outcome, Result) or outcome.decode_ms > _HEAVY_MS
+        if isinstance(outcome, BadFrame):
+            await self.replies.rejected(arrival, outcome)
+        elif isinstance(outcome, Exception):
+            raise outcome
+        else:
+            await self.replies.processed(arrival, outcome)
 
 
 def _split(message: bytes) -> tuple[FrameHeader | None, bytes]:
@@ -136,11 +154,12 @@ def _split(message: bytes) -> tuple[FrameHeader | None, bytes]:
         raise BadFrame(ErrorCode.BAD_HEADER, str(error)) from None
 
 
-def _check(header: FrameHeader, image: bytes) -> None:
+def _check(header: FrameHeader, image: bytes, modalities: list[Modality]) -> None:
     if not (math.isfinite(header.time_ms) and abs(header.time_ms) < _MAX_TIME_MS):
         problem = f"The capture timestamp is {header.time_ms}: send the time in milliseconds as a big-endian float64."
         raise BadFrame(ErrorCode.BAD_TIMESTAMP, problem)
-    if header.modality != Modality.COLOUR:
-        problem = f"The frame has modality {header.modality}, and this model reads only colour: send modality 0."
+    if header.modality not in modalities:
+        known = " or ".join(f"{modality.label} (modality {modality:d})" for modality in modalities)
+        problem = f"The frame has modality {header.modality}, and this model reads only {known}."
         raise BadFrame(ErrorCode.UNSUPPORTED_MODALITY, problem)
     check_signature(image)

@@ -38,7 +38,7 @@ def stroke_mark(label: str, onset: float, seconds: float) -> Mark:
 def pose_mark(label: str, formed: float, held: float) -> Mark:
     # A palm waits longer than a thumb, since so many other gestures begin with one. The mark ends while the forming is
     # still in the window: that, and not the pose alone, is what fires.
-    wait = 0.48 if label == "stop" else 0.25
+    wait = 0.34 if label == "stop" else 0.2
     return Mark(label, formed, formed + wait, formed + min(held, 2.2), may_fire_early=0.08)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.models.hands.motion import CELLS
+from gesturewire.models.hands.motion import CELLS, NO_MOTION
 
 FPS = 15
 FRAME_MS = 1000 / FPS
@@ -73,7 +73,8 @@ class FeatureStream:
             if self._last_points is not None and self._unseen_ms <= _BRIDGE_MS:
                 movement = self._describe_movement(points - self._last_points, scale, elapsed_ms)
             self._last_points, self._last_scale, self._unseen_ms = points, scale, 0
-        groups = pose, movement, _describe_motion(maps, place, reach, aspect)
+        motion = _STILLNESS if maps is NO_MOTION else _describe_motion(maps, place, reach, aspect)
+        groups = pose, movement, motion
         directed, plain = (np.concatenate(values) for values in zip(*groups, strict=True))
         camera = math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1
         return np.concatenate([directed.real, directed.imag, plain, camera], dtype=np.float32)
@@ -118,3 +119,6 @@ def _describe_motion(maps: Floats, hand: complex | None, reach: float, aspect: f
         offset, share = (centres[0] - hand) * moments[0][0] / (moments[0][0] + 0.2), near / (moments[0][0] + 0.05)
     directed = [3 * centres[0], 3 * centres[2], 10 * drift, 3 * offset, slants[0], slants[2]]
     return np.array(directed), np.array([*plain, share, float(maps[0].max()), 1])
+
+
+_STILLNESS = _describe_motion(NO_MOTION, None, 0, 1)

@@ -5,19 +5,18 @@ where torch is not installed.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
+from gesturewire.arrays import Array
 from gesturewire.models.hands.features import FEATURE_SIZE
 from gesturewire.models.hands.motion import MAP_SIZE
 
-Array = Any
-"""A numpy array or a torch tensor."""
 Weights = Mapping[str, Array]
 
 WIDTH = 128
 LEVELS = 5
+TAPS = "old", "middle", "new"
 WINDOW_FRAMES = 2 ** (LEVELS + 1) - 1
 
 _PATCH = 4
@@ -32,7 +31,7 @@ def weight_shapes(classes: int) -> dict[str, tuple[int, ...]]:
         "features1": (FEATURE_SIZE, 192),
         "features2": (192, WIDTH),
         "frame": (WIDTH, WIDTH),
-        **{f"level{level}.{tap}": (WIDTH, WIDTH) for level in range(LEVELS) for tap in ("old", "middle", "new")},
+        **{f"level{level}.{tap}": (WIDTH, WIDTH) for level in range(LEVELS) for tap in TAPS},
         "hidden": (WIDTH, WIDTH),
         "classes": (WIDTH, classes),
     }
@@ -48,28 +47,26 @@ def embed(weights: Weights, features: Array, maps: Array) -> Array:
     return _normalise(_linear(weights, "frame", _relu(hand + motion)))
 
 
-def window_logits(weights: Weights, windows: Array) -> Array:
-    """(windows, WINDOW_FRAMES, WIDTH) to logits for each window's last frame, computing only what that one needs."""
-    x = windows
-    for level in range(LEVELS):
-        # Flattened, because numpy multiplies stacks of matrices one by one.
-        taps = (tap.reshape(-1, WIDTH) for tap in (x[:, :-2:2], x[:, 1:-1:2], x[:, 2::2]))
-        x = _combine(weights, level, *taps).reshape(len(windows), -1, WIDTH)
-    return _logits(weights, x[:, 0])
-
-
 def sequence_logits(weights: Weights, sequences: Array) -> Array:
-    """`window_logits` for every whole window of (sequences, frames, WIDTH) at once."""
+    """Logits for the last frame of every whole window in (sequences, frames, WIDTH)."""
     x = sequences
     for level in range(LEVELS):
         gap = 2**level
         x = _combine(weights, level, x[:, : -2 * gap], x[:, gap:-gap], x[:, 2 * gap :])
-    return _logits(weights, x)
+    return logits(weights, x)
 
 
-def _combine(weights: Weights, level: int, old: Array, middle: Array, new: Array) -> Array:
-    taps = {"old": old, "middle": middle, "new": new}
-    return _normalise(new + _relu(sum(_linear(weights, f"level{level}.{tap}", x) for tap, x in taps.items())))
+def logits(weights: Weights, top: Array) -> Array:
+    return _linear(weights, "classes", _relu(_linear(weights, "hidden", top)))
+
+
+def level_output(new: Array, mixed: Array) -> Array:
+    return _normalise(new + _relu(mixed))
+
+
+def _combine(weights: Weights, level: int, *taps: Array) -> Array:
+    mixed = sum(_linear(weights, f"level{level}.{name}", tap) for name, tap in zip(TAPS, taps, strict=True))
+    return level_output(taps[-1], mixed)
 
 
 def _tiles(images: Array, size: int) -> Array:
@@ -79,17 +76,13 @@ def _tiles(images: Array, size: int) -> Array:
     return rows.swapaxes(2, 3).reshape(count, side // size, side // size, size * size * channels)
 
 
-def _logits(weights: Weights, x: Array) -> Array:
-    return _linear(weights, "classes", _relu(_linear(weights, "hidden", x)))
-
-
 def _linear(weights: Weights, name: str, x: Array) -> Array:
     return x @ weights[name] + weights[f"{name}.bias"]
 
 
 def _relu(x: Array) -> Array:
-    return x.clip(min=0) if isinstance(x, np.ndarray) else x.relu()  # clip has a slow gradient
+    return np.maximum(x, 0) if isinstance(x, np.ndarray) else x.relu()
 
 
 def _normalise(x: Array) -> Array:
-    return x * ((x * x).mean(-1)[..., None] + 1e-4) ** -0.5
+    return x * ((x * x).sum(-1)[..., None] / WIDTH + 1e-4) ** -0.5

@@ -12,6 +12,8 @@ _CENTRES = (np.arange(MAP_SIZE) + 0.5) / MAP_SIZE
 CELLS = _CENTRES[None, :] + 1j * _CENTRES[:, None]
 """The centre of each cell of a map, as fractions of the frame."""
 
+NO_MOTION = np.zeros((3, MAP_SIZE, MAP_SIZE), np.float32)
+
 _BACKGROUND_MS = 600.0
 _NOISE_FLOOR = 0.02
 _HALF_SATURATION = 0.12
@@ -31,10 +33,10 @@ class MotionSensor:
         offset = 0.3 * sum(cv2.mean(thumbnail)) / 3 + 4
         current = np.log(thumbnail + np.float32(offset))
         if self._previous is None:
-            self._previous, self._background = current, current.copy()
+            self._previous, self._background = current, current
         earlier, self._change = self._change, _difference_map(current - self._previous)
         against_background = current - self._background
-        self._background += np.float32(1 - np.exp(-elapsed_ms / _BACKGROUND_MS)) * against_background
+        self._background = self._background + np.float32(1 - np.exp(-elapsed_ms / _BACKGROUND_MS)) * against_background
         self._previous = current
         return np.stack([self._change, earlier, _difference_map(against_background)])
 

@@ -5,23 +5,22 @@ The sizes, anchors and margins are those the networks were trained with.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from gesturewire.arrays import Floats, Pixels, Points
-from gesturewire.models.hands.regions import Region, across_for
+from gesturewire.arrays import Floats, Points
 from gesturewire.models.hands.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
+from gesturewire.models.regions import Region, View, across_for
 from gesturewire.models.runtimes import Runtime
 
-View = tuple[Pixels, Region]
+PALM_INPUTS = CLOSE_INPUT, WIDE_INPUT = 128, 192
+"""The palm detector is convolutional throughout, so a close view can be smaller than the 192 it was trained at."""
 
-_PALM_INPUT = 192
 _LANDMARK_INPUT = 224
 _MIN_PALM_SCORE = 0.3  # lenient, because the landmark network has the last word
 _MAX_PALMS = 4
-_WELL_LIT, _MAX_GAIN = 210, 5.0
 _PALM_AND_LOWER_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 
 
@@ -53,21 +52,19 @@ class Hand:
 
 class HandNetworks:
     def __init__(self, runtime: Runtime, folder: Path) -> None:
-        self._palms = runtime.load_tflite(folder / PALM_NETWORK)
-        self._landmarks = runtime.load_tflite(folder / LANDMARK_NETWORK)
+        self._palms = {size: runtime.load_tflite(folder / PALM_NETWORK, size, False) for size in PALM_INPUTS}
+        self._landmarks = runtime.load_tflite(folder / LANDMARK_NETWORK, _LANDMARK_INPUT, True)
 
-    def find_palms(self, views: Sequence[View]) -> list[list[Palm]]:
+    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
         if not views:
             return []
-        crops = _crops(views, _PALM_INPUT, cv2.BORDER_CONSTANT)
-        boxes, logits = self._palms(crops)
-        return [_decode_palms(boxes[i], logits[i, :, 0], region) for i, (_, region) in enumerate(views)]
+        boxes, logits = self._palms[size](views)
+        return [_decode_palms(boxes[i], logits[i, :, 0], region, size) for i, (_, region) in enumerate(views)]
 
     def find_landmarks(self, views: Sequence[View]) -> list[Hand]:
         if not views:
             return []
-        crops = _crops(views, _LANDMARK_INPUT, cv2.BORDER_REPLICATE)
-        xyz, presence, right_handed, _ = self._landmarks(crops)
+        xyz, presence, right_handed, _ = self._landmarks(views)
         points = xyz[:, 0::3] + 1j * xyz[:, 1::3]
         return [
             Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), 2 * right_handed[i].item() - 1)
@@ -75,37 +72,27 @@ class HandNetworks:
         ]
 
 
-def _crops(views: Sequence[View], size: int, border: int) -> Pixels:
-    return np.stack([_brightened(region.crop(frame, size, border)) for frame, region in views])
+@cache
+def _anchors(size: int) -> Points:
+    layers = []
+    for stride, per_cell in ((8, 2), (16, 6)):
+        centres = np.arange(stride / 2, size, stride)
+        layers.append(np.repeat((centres[None, :] + 1j * centres[:, None]).ravel(), per_cell))
+    return np.concatenate(layers)
 
 
-def _brightened(crop: Pixels) -> Pixels:
-    """The networks miss hands in dim pictures that they find once the exposure is put right."""
-    sample = np.sort(crop[::8, ::8], axis=None)
-    gain = min(_WELL_LIT / (int(sample[-len(sample) // 30]) + 1), _MAX_GAIN)
-    return np.asarray(cv2.convertScaleAbs(crop, alpha=gain)) if gain > 1 else crop
-
-
-def _anchors(cells: int, per_cell: int) -> Points:
-    centres = (np.arange(cells) + 0.5) * _PALM_INPUT / cells
-    return np.repeat((centres[None, :] + 1j * centres[:, None]).ravel(), per_cell)
-
-
-_ANCHORS = np.concatenate([_anchors(24, 2), _anchors(12, 6)])
-
-
-def _decode_palms(boxes: Floats, logits: Floats, searched: Region) -> list[Palm]:
+def _decode_palms(boxes: Floats, logits: Floats, searched: Region, size: int) -> list[Palm]:
     likely = logits > np.log(_MIN_PALM_SCORE / (1 - _MIN_PALM_SCORE))
     scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
     sides = boxes[:, 2:4].max(axis=1)
     # The box's centre, the wrist and the middle knuckle.
-    points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _ANCHORS[likely, None]
+    points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _anchors(size)[likely, None]
     palms: list[Palm] = []
     while scores.any() and len(palms) < _MAX_PALMS:
         best = scores.argmax()
         weights = scores * (np.abs(points[:, 0] - points[best, 0]) <= abs(sides[best]) / 2)
-        centre, wrist, knuckle = searched.to_frame(np.average(points, axis=0, weights=weights), _PALM_INPUT)
-        across = across_for(knuckle - wrist) * np.average(sides, weights=weights) * searched.side / _PALM_INPUT
+        centre, wrist, knuckle = searched.to_frame(np.average(points, axis=0, weights=weights), size)
+        across = across_for(knuckle - wrist) * np.average(sides, weights=weights) * searched.side / size
         palms.append(Palm(Region(complex(centre - 0.5j * across), complex(2.6 * across)), float(scores[best])))
         scores = scores - weights
     return palms

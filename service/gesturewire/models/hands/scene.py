@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.models.hands.motion import CELLS, MAP_SIZE
-from gesturewire.models.hands.regions import Region
+from gesturewire.models.regions import Region
 
 
 class Scene:

@@ -1,9 +1,11 @@
 """When and where to run the palm detector, the costliest step: where something moved, and seldom otherwise."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from gesturewire.models.hands.regions import Region
+from gesturewire.models.hands.networks import CLOSE_INPUT, WIDE_INPUT
 from gesturewire.models.hands.scene import Scene
+from gesturewire.models.regions import Region
 
 _MOVING_CELL = 0.15
 _MIN_MOTION = 0.6  # summed over the map: a small, distant hand that moves slowly
@@ -12,7 +14,14 @@ _RIVAL_EVERY_MS = 240.0
 _STILL_EVERY_MS = 1000.0
 _SETTLING_MS = 400.0  # a hand that has just stopped is sharp at last, so searching goes on for this long
 _BACK_OFF_MS, _MAX_BACK_OFF_MS = 35.0, 190.0
+_HOPELESS_AFTER = 12  # failures, after which a still scene and the whole frame are searched half as often
 _WHOLE_FRAME_EVERY = 3
+
+
+class Look(NamedTuple):
+    region: Region
+    size: int
+    """The palm detector's input."""
 
 
 @dataclass(slots=True)
@@ -23,10 +32,11 @@ class Search:
     """Searches since a hand was last found."""
     last_motion: Region | None = None
 
-    def plan(self, scene: Scene, tracked: Region | None) -> Region | None:
+    def plan(self, scene: Scene, tracked: Region | None) -> Look | None:
         """Where to search in this frame, if it is worth the cost."""
         self.since_search_ms += scene.elapsed_ms
         self.since_motion_ms += scene.elapsed_ms
+        patience = 1 if self.failures < _HOPELESS_AFTER else 2
         motion = scene.change * (scene.change > _MOVING_CELL)
         if tracked:
             near = scene.cells_near(tracked, reach=0.6)
@@ -37,7 +47,7 @@ class Search:
             self.since_motion_ms, self.last_motion = 0, scene.around(motion)
         elif self.since_motion_ms > _SETTLING_MS:
             self.last_motion = None
-            if self.since_search_ms < _STILL_EVERY_MS:
+            if self.since_search_ms < patience * _STILL_EVERY_MS:
                 return None
         # Movement that keeps holding no hand is a head or a passer-by, and is searched less often.
         if self.since_search_ms < min(_BACK_OFF_MS * (self.failures - 1), _MAX_BACK_OFF_MS):
@@ -45,4 +55,6 @@ class Search:
         self.since_search_ms = 0
         self.failures += 1
         # A close view finds small hands, but can cut a near one in half.
-        return self.last_motion if self.last_motion and self.failures % _WHOLE_FRAME_EVERY else scene.whole()
+        if self.last_motion and self.failures % (patience * _WHOLE_FRAME_EVERY):
+            return Look(self.last_motion, CLOSE_INPUT)
+        return Look(scene.whole(), WIDE_INPUT)

@@ -1,6 +1,6 @@
 """The default model's gestures."""
 
-from gesturewire.models.spec import Gesture
+from gesturewire.models.spec import BACKGROUND, Gesture
 
 _GESTURES = {
     "swipe_left": ("Sweep or flick an open hand towards your left.", 200),
@@ -19,7 +19,6 @@ _GESTURES = {
 _OPPOSITES = [("swipe_left", "swipe_right"), ("circle_clockwise", "circle_counterclockwise")]
 
 GESTURES = [Gesture(label=label, description=how, lead_ms=lead) for label, (how, lead) in _GESTURES.items()]
-BACKGROUND = "none"
 LABELS = [BACKGROUND, *_GESTURES]
 
 

@@ -1,16 +1,18 @@
 """Where networks run: OpenVINO on the CPU, batched torch on CUDA."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from gesturewire.arrays import Floats, Pixels
+from gesturewire.arrays import Array, Floats
+from gesturewire.cores import usable_cores
 from gesturewire.errors import UserError
+from gesturewire.models.regions import View
 
-ImageNetwork = Callable[[Pixels], list[Floats]]
-"""Maps a batch of images to the network's outputs, batch first. Safe to call from several threads."""
+ImageNetwork = Callable[[Sequence[View]], list[Floats]]
+"""Crops and brightens each view, and returns the network's outputs, batch first. Safe to call from several threads."""
 
 
 class Device(StrEnum):
@@ -26,29 +28,39 @@ class Runtime(Protocol):
     """How many batches are worth running at once."""
     max_batch: int
 
-    def load_tflite(self, path: Path) -> ImageNetwork:
-        """Load a network whose input is RGB scaled to 0..1."""
+    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
+        """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`."""
 
-    def upload(self, array: Floats) -> Any:
-        """Turn a numpy array into this runtime's own kind."""
+    def upload(self, array: Floats) -> Array: ...
 
-    def download(self, array: Any) -> Floats: ...
+    def download(self, array: Array) -> Floats: ...
+
+    def stack(self, arrays: Sequence[Array]) -> Array: ...
+
+    def unstack(self, array: Array) -> list[Array]:
+        """Copies, since a view that one idle session kept would keep its whole batch."""
 
 
-def open_runtime(device: Device) -> Runtime:
-    if device is Device.AUTO:
-        device = Device.CUDA if _cuda_is_usable() else Device.CPU
+def resolve_device(device: Device) -> Device:
+    if device is not Device.AUTO:
+        return device
+    return Device.CUDA if _cuda_is_usable() else Device.CPU
+
+
+def open_runtime(device: Device, cores: int | None = None) -> Runtime:
+    """`cores` is this process's share, if it is not alone."""
+    device = resolve_device(device)
     if device is Device.CPU:
         from gesturewire.models.runtimes.compiled import OpenVinoRuntime
 
-        return OpenVinoRuntime()
+        return OpenVinoRuntime(cores or usable_cores())
     if not _gpu_extra_is_installed():
         raise UserError(f"--device {device} needs the gpu extra: run pip install '.[gpu]' in the checkout.")
     if device is Device.CUDA and not _cuda_is_usable():
         raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
     from gesturewire.models.runtimes.batched import TorchRuntime
 
-    return TorchRuntime(device)
+    return TorchRuntime(device, half=device is Device.CUDA)
 
 
 def _gpu_extra_is_installed() -> bool:

@@ -23,18 +23,18 @@ _ACTIVATIONS: dict[int, Operation] = {
 
 
 class TfliteGraph:
-    def __init__(self, flatbuffer: bytes, device: torch.device) -> None:
+    def __init__(self, flatbuffer: bytes, device: torch.device, dtype: torch.dtype) -> None:
         model = tflite.Model.GetRootAs(flatbuffer)
         graph = model.Subgraphs(0)
         self._input: int = graph.Inputs(0)
         self._outputs: list[int] = graph.OutputsAsNumpy().tolist()
-        self._constants = _read_constants(model, device)
+        self._constants = _read_constants(model, device, dtype)
         self._steps: list[tuple[Operation, list[int], int]] = []
         for operator in map(graph.Operators, range(graph.OperatorsLength())):
             name = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
             inputs, output = operator.InputsAsNumpy().tolist(), operator.Outputs(0)
             if name == "DEQUANTIZE":
-                self._constants[output] = self._constants.pop(inputs[0]).float()
+                self._constants[output] = self._constants.pop(inputs[0])
             else:
                 self._steps.append((_operation(name, operator), inputs, output))
         self._last_use = {index: output for _, inputs, output in self._steps for index in inputs}
@@ -49,7 +49,7 @@ class TfliteGraph:
         return [values[index] for index in self._outputs]
 
 
-def _read_constants(model: Any, device: torch.device) -> dict[int, Any]:
+def _read_constants(model: Any, device: torch.device, dtype: torch.dtype) -> dict[int, Any]:
     """Weights become tensors; integers are shapes and paddings, and stay on the host as lists."""
     graph = model.Subgraphs(0)
     constants: dict[int, Any] = {}
@@ -58,7 +58,7 @@ def _read_constants(model: Any, device: torch.device) -> dict[int, Any]:
         buffer = model.Buffers(tensor.Buffer())
         if buffer.DataLength():
             array = np.frombuffer(buffer.DataAsNumpy(), _DTYPES[tensor.Type()]).reshape(tensor.ShapeAsNumpy())
-            constants[index] = array.tolist() if array.dtype.kind == "i" else torch.tensor(array, device=device)
+            constants[index] = array.tolist() if array.dtype.kind == "i" else torch.tensor(array).to(device, dtype)
     return constants
 
 
@@ -91,10 +91,11 @@ def _operation(name: str, operator: Any) -> Operation:
             return lambda x, slopes: _nhwc(functional.prelu(_nchw(x), slopes.flatten()))
         case "PAD":
             return lambda x, pads: functional.pad(x, [amount for pair in reversed(pads) for amount in pair])
+        # The file's own sizes are passed over in these two, so that the input can have any.
         case "RESIZE_BILINEAR":
-            return lambda x, size: _nhwc(functional.interpolate(_nchw(x), size, mode="bilinear"))
+            return lambda x, _: _nhwc(functional.interpolate(_nchw(x), scale_factor=2, mode="bilinear"))
         case "RESHAPE":
-            return lambda x, shape: x.reshape(len(x), *shape[1:])
+            return lambda x, shape: x.reshape(len(x), -1, shape[-1])
         case "MEAN":
             return torch.mean
         case "LOGISTIC":

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels
-from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureStream
-from gesturewire.models.hands.motion import MotionSensor
+from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureStream
+from gesturewire.models.hands.motion import NO_MOTION, MotionSensor
 from gesturewire.recognition.clock import FrameClock
 from gesturewire.training.marks import Mark, frame_targets
 from gesturewire.training.simulator import flawed_tracker
@@ -31,14 +31,18 @@ class Example:
     """Its targets can be told from the landmarks alone."""
 
 
-def film(show: Performance, dice: Dice) -> Example:
+def film(show: Performance, dice: Dice, pictures: bool = True) -> Example:
+    """Without `pictures` only the hand stream is filled, which is several times quicker."""
     times, repeats = _capture_times(dice)
     elapsed_ms = np.diff(1000 * times, prepend=1000 * times[0] - FRAME_MS)
-    indices = np.searchsorted(show.seconds, show.begins + times).clip(max=len(show.seconds) - 1)
+    sensor_fps = dice(10, 15) if dice.chance(0.1) else 1000  # in dim light a camera slows, and its frames are repeated
+    exposed = show.begins + (times * sensor_fps).round() / sensor_fps
+    indices = np.searchsorted(show.seconds, exposed).clip(max=len(show.seconds) - 1)
     painter, sensor, stream = Painter(show, dice), MotionSensor(), FeatureStream()
     reports = list(flawed_tracker.track(show, indices, painter.exposure, dice))
 
-    maps = np.stack([sensor.update(*frame) for frame in zip(painter.paint(indices), elapsed_ms, strict=True)])
+    thumbnails = zip(painter.paint(indices), elapsed_ms, strict=True)
+    maps = np.stack([sensor.update(*frame) for frame in thumbnails] if pictures else [NO_MOTION] * len(times))
     rows = []
     for report, shake, frame_maps, elapsed in zip(
         reports, painter.shake[indices], maps, elapsed_ms.tolist(), strict=True
@@ -47,7 +51,7 @@ def film(show: Performance, dice: Dice) -> Example:
             stream.forget_hand()
         points = None if report.points is None else report.points + shake
         rows.append(stream.update(points, report.handedness, frame_maps, show.aspect, elapsed))
-    features = np.stack(rows)
+    features = np.stack(rows) * (1 if pictures else WITHOUT_MOTION)
     frames = np.repeat(np.arange(len(times)), repeats)[:TICKS]
     seen_at = show.begins + times[[report.performing for report in reports]]
     by_motion = _TOLD_BY_MOTION if show.body_metre > DISTANT_METRE else ()

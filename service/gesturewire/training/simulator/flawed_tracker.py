@@ -32,6 +32,7 @@ def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> 
     phantom_from = dice(-20, len(indices)) if dice.chance(0.12) else np.inf
     phantom_until = phantom_from + dice.log(2, 60)
     phantom = _phantom(show, dice)
+    flows, flowed = dice.pick(0, 0.6, 0.9), False
 
     followed: int | None = None
     last: Points | None = None
@@ -54,7 +55,12 @@ def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> 
             centre, other = points.mean(), arm.hand[dice.rng.integers(len(arm.hand))]
             shape = (points - centre) * dice(0.4, 1) + (other - other.mean()) * dice(0, 0.4)
             points = centre + shape * np.exp(complex(dice.about(0.15), dice.about(0.4)))
-        last = points if last is None else points + lag * doubt * (last - points)
+        if last is not None and dice.chance(flows * (1 - doubt) * (0.6 if flowed else 1)):
+            # Optical flow keeps up with the hand as a whole, but misses some of its change of shape.
+            change, flowed = points - last, True
+            last = last + change.mean() * dice(0.75, 1.05) + (change - change.mean()) * dice(0.1, 1)
+        else:
+            last, flowed = points if last is None else points + lag * doubt * (last - points), False
         handedness = float(np.clip(arm.handedness * side_belief + dice.about(wavering + 0.7 * doubt), -1, 1))
         yield Report(last, handedness, switched=before not in (None, followed), performing=followed == 0)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.training.marks import Mark, pose_mark
-from gesturewire.training.simulator import distractions, gestures, swipes, two_hands
+from gesturewire.training.simulator import distractions, gestures, homing, swipes, two_hands
 from gesturewire.training.simulator.actor import SECONDS, Actor, ease
 from gesturewire.training.simulator.camera import Camera
 from gesturewire.training.simulator.dice import Dice
@@ -22,30 +22,26 @@ _ACTIONS: dict[Callable[[Actor], None], float] = {
     swipes.throw: 9,
     swipes.upwards: 6,
     swipes.downwards: 7,
+    homing.flick_fingers: 7,
+    homing.glide_palm: 4,
     gestures.stop: 11,
     gestures.thumb_up: 3,
-    gestures.thumb_down: 4,
+    gestures.thumb_down: 5,
     gestures.zoom: 7,
-    gestures.wave: 7,
+    gestures.wave: 5,
+    gestures.shake: 9,
     gestures.circle: 8,
     distractions.talk: 6,
-    distractions.point: 5,
-    distractions.roll: 6,
+    distractions.point: 6,
+    distractions.roll: 7,
     distractions.touch_self: 6,
     distractions.other_sign: 3,
     distractions.squeeze: 1.5,
     distractions.drum: 1,
     distractions.raise_loosely: 5,
     distractions.stray: 1.5,
-    two_hands.both_hands: 7,
+    two_hands.both_hands: 9,
     distractions.keep_still: 3,
-}
-# Shakes and thumbs are the hardest for the tracker, so training ends with more of them, and of their look-alikes.
-_FINISHING_ACTIONS = _ACTIONS | {
-    gestures.shake: 45,
-    gestures.thumb_down: 10,
-    two_hands.both_hands: 16,
-    distractions.roll: 12,
 }
 _POSES = ("stop", "thumb_up", "thumb_down")
 _TREMOR = {"x": 0.004, "y": 0.004, "z": 0.004, "roll": 2, "pitch": 3, "twist": 3, "knuckles": 2}
@@ -77,13 +73,13 @@ class Performance:
     marks: list[Mark]
 
 
-def improvise(dice: Dice, seconds: float, finishing: bool = False) -> Performance:
+def improvise(dice: Dice, seconds: float, only: Callable[[Actor], None] | None = None) -> Performance:
     camera = Camera(dice)
     actor, other = Actor(dice, camera), Actor(dice, camera)
     actor.wait(dice(0.1, 1))
     idle = dice.chance(0.11)
     while actor.now < SECONDS[-1] and not idle:
-        dice.weighted(_FINISHING_ACTIONS if finishing else _ACTIONS)(actor)
+        (only or dice.weighted(_ACTIONS))(actor)
         if not actor.resting and dice.chance(0.75):
             actor.lower()
             actor.wait(dice(0.1, 1))

@@ -35,9 +35,9 @@ class Replayer:
         self._signs = [sign for sign in read_recordings(folder, "signing") if not np.isnan(sign.hands).all()]
 
     def perform(self, dice: Dice) -> Performance:
-        return dice.weighted({self._cue: 4, self._stroke: 1, self._pose: 2.5, self._sign: 3})(dice)
+        return dice.weighted({self._stroke: 1, self._pose: 2.5, self._sign: 3})(dice)
 
-    def _cue(self, dice: Dice) -> Performance:
+    def perform_cue(self, dice: Dice) -> Performance:
         recording, marks = dice.pick(*self._cued)
         assert recording.seconds is not None
         start = dice.pick(*(mark for mark in marks if mark.label)).onset - dice(0.15, 1.6)

@@ -15,14 +15,17 @@ from gesturewire.training.simulator.filming import Example
 _MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, UNSURE])
 
 
-def augment(example: Example, rng: np.random.Generator) -> Example:
+def jitter(example: Example, rng: np.random.Generator) -> Example:
     features = example.features.astype(np.float32)
     x, y = features[:, :DIRECTED].copy(), features[:, DIRECTED : 2 * DIRECTED].copy()
     turn, stretch = rng.normal(0, (0.1, 0.07)).tolist()
     features[:, : 2 * DIRECTED] = np.hstack([(1 + stretch) * x - turn * y, (1 - stretch) * y + turn * x])
     offset, gain = rng.standard_normal((2, features.shape[1]), np.float32)
-    features = features * (1 + 0.08 * gain) + 0.06 * offset * (features != 0)
+    return replace(example, features=features * (1 + 0.08 * gain) + 0.06 * offset * (features != 0))
 
+
+def augment(example: Example, rng: np.random.Generator) -> Example:
+    features = jitter(example, rng).features
     rows, columns = ((np.arange(MAP_SIZE) + shift).clip(0, MAP_SIZE - 1) for shift in rng.integers(-2, 3, 2))
     maps = example.maps.take(rows, axis=2).take(columns, axis=3)
     maps = np.asarray(cv2.convertScaleAbs(maps.reshape(-1, MAP_SIZE), alpha=rng.uniform(0.6, 1.35))).reshape(maps.shape)

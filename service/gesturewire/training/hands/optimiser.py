@@ -3,6 +3,8 @@
 torch's own Muon computes in bfloat16, which most CPUs emulate slowly.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -28,6 +30,14 @@ class Optimiser:
         self._adam.param_groups[0]["lr"] = rate
         self._adam.step()
         self._adam.zero_grad()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"velocities": self._velocities, "adam": self._adam.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for velocity, saved in zip(self._velocities, state["velocities"], strict=True):
+            velocity.copy_(saved)
+        self._adam.load_state_dict(state["adam"])
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

@@ -1,0 +1,18 @@
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: gesturewire
+spec:
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: gesturewire }
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: { type: Utilization, averageUtilization: 50 } # low, since open streams do not move to a new pod
+  behavior:
+    scaleDown: # each pod that goes makes its clients reconnect
+      stabilizationWindowSeconds: 600
+      policies:
+        - { type: Pods, value: 1, periodSeconds: 120 }

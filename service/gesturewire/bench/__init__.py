@@ -1,0 +1,1 @@
+"""Measuring what a stream costs: real servers, real sockets, real clips."""

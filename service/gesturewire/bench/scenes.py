@@ -1,0 +1,78 @@
+"""Sorts footage into the scenes that cost differently, as 640x480 JPEG at 15 frames a second."""
+
+import io
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from gesturewire.arrays import Points
+from gesturewire.datasets.files import entries
+from gesturewire.errors import UserError
+from gesturewire.evaluation.variations import resampled
+from gesturewire.recognition.clock import Moment
+from gesturewire.recognition.recognizer import Frame, Recognizer, Result
+from gesturewire.recognition.session import Session
+from gesturewire_client import Start
+from gesturewire_client.sources import VIDEO_SUFFIXES, SourceError, read_frames
+
+FPS = 15
+
+_SIZE, _QUALITY = (640, 480), 80
+_MOST_FRAMES = 10 * FPS  # so that no clip outweighs the others
+_HANDS_SHARE, _NO_HANDS_SHARE = 0.5, 0.05
+_NOISE_LEVELS = 3
+
+
+class Scene(StrEnum):
+    HANDS = "hands"
+    PERSON = "person"
+    EMPTY = "empty"
+
+
+def build_scenes(folder: Path | None, recognizer: Recognizer) -> dict[Scene, list[bytes]]:
+    """The tracker does the sorting. A clip with a hand in some frames but under half of them is left out."""
+    scenes: dict[Scene, list[bytes]] = {Scene.HANDS: [], Scene.PERSON: []}
+    room: list[bytes] = []
+    for path in (path for path in (entries(folder) if folder else []) if path.suffix.lower() in VIDEO_SUFFIXES):
+        frames = _camera_frames(path)
+        share = np.mean([hand is not None for hand in landmarks_in(recognizer, frames)] or [False])
+        if share >= _HANDS_SHARE:
+            scenes[Scene.HANDS] += frames
+        elif share <= _NO_HANDS_SHARE:
+            scenes[Scene.PERSON] += frames
+            room = max(room, frames, key=len)
+    return {scene: frames for scene, frames in (scenes | {Scene.EMPTY: empty_room(room)}).items() if frames}
+
+
+def empty_room(footage: list[bytes]) -> list[bytes]:
+    """What stays of the footage when whatever moves is taken out, or a plain wall, under simulated sensor noise."""
+    pictures = [Image.open(io.BytesIO(frame)).convert("RGB") for frame in footage[::10]]
+    wall = Image.radial_gradient("L").point(lambda level: 170 - level // 2).resize(_SIZE).convert("RGB")
+    still, rng = np.median([np.asarray(picture) for picture in pictures or [wall]], axis=0), np.random.default_rng(0)
+    noisy = (still + _NOISE_LEVELS * rng.standard_normal((*still.shape[:2], 1), np.float32) for _ in range(2 * FPS))
+    return [_jpeg(Image.fromarray(pixels.clip(0, 255).astype(np.uint8))) for pixels in noisy]
+
+
+def _camera_frames(path: Path) -> list[bytes]:
+    try:
+        frames = list(islice(resampled(read_frames(path), FPS), _MOST_FRAMES))
+    except SourceError as error:
+        raise UserError(str(error)) from error
+    return [_jpeg(ImageOps.pad(Image.open(io.BytesIO(frame.image)), _SIZE)) for frame in frames]
+
+
+def landmarks_in(recognizer: Recognizer, frames: list[bytes]) -> Iterator[Points | None]:
+    session = Session(recognizer.model, Start(scores=True))
+    for tick, image in enumerate(frames):
+        [result] = recognizer.step([(session, Frame(image, Moment(1000 * tick / FPS, tick, 0)))])
+        yield result.landmarks if isinstance(result, Result) else None
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=_QUALITY)
+    return file.getvalue()

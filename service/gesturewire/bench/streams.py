@@ -1,0 +1,92 @@
+"""What a server costs at one number of streams, and how many it can hold."""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+from pydantic import BaseModel, computed_field
+
+from gesturewire.bench.cameras import Schedule, Tally, film
+from gesturewire.bench.scenes import FPS
+from gesturewire.bench.servers import Server
+
+HELD_P95_MS, HELD_LOST = 100, 0.01
+
+_CAMERAS_IN_PROCESS = 150
+_WARM_UP_S = 5  # a new session searches more often, and cannot rest until it has a whole window
+_STAGES = "queue", "decode", "inference"
+
+
+class Level(BaseModel):
+    streams: int
+    cpu_ms: float
+    """The server's CPU time for each processed frame, with its sockets."""
+    lost: float
+    """The share of frames that were not processed."""
+    p50_ms: float
+    p95_ms: float
+    p99_ms: float
+    server_p95_ms: float
+    """From arrival to ack, as the server saw it. The others are from capture to the ack's receipt."""
+    batch: float | None = None
+    stages_ms: dict[str, float] = {}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def held(self) -> bool:
+        return self.p95_ms < HELD_P95_MS and self.lost < HELD_LOST
+
+
+def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: float, ours: bool = True) -> Level:
+    schedule, shares = Schedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
+    # Time for every socket to open, which loads a model in the peer, and for any further processes to start.
+    begin_at = time.monotonic() + streams * (0.005 if ours else 0.06) + 3 * (shares > 1)
+    pool: Executor = ProcessPoolExecutor(shares, get_context("spawn")) if shares > 1 else ThreadPoolExecutor(1)
+    with pool:
+        runs = [
+            pool.submit(_film, server.url, frames, range(i, streams, shares), schedule, begin_at) for i in range(shares)
+        ]
+        time.sleep(max(begin_at + schedule.warm_up_s - time.monotonic(), 0))
+        before, began, cpu_s = server.metrics() if ours else {}, time.monotonic(), server.usage().cpu_s
+        time.sleep(max(begin_at + schedule.warm_up_s + seconds - time.monotonic(), 0.1))
+        cores = (server.usage().cpu_s - cpu_s) / (time.monotonic() - began)
+        tally = sum((run.result() for run in runs), Tally())
+    level = Level(
+        streams=streams,
+        cpu_ms=round(1000 * cores / (streams * FPS * max(tally.processed_share, 0.001)), 2),
+        lost=round(1 - tally.processed_share, 4),
+        p50_ms=tally.percentile(50),
+        p95_ms=tally.percentile(95),
+        p99_ms=tally.percentile(99),
+        server_p95_ms=round(float(np.percentile(tally.server_ms or [0], 95)), 1),
+    )
+    if ours:
+        change = {name: value - before.get(name, 0) for name, value in server.metrics().items()}
+        level.batch = round(_mean(change, "gesturewire_batch_size"), 2)
+        level.stages_ms = {
+            stage: round(1000 * _mean(change, "gesturewire_stage_seconds", stage), 2) for stage in _STAGES
+        }
+    return level
+
+
+def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds: float, ours: bool) -> list[Level]:
+    """Doubles the streams until they are not held, then closes in to within a tenth."""
+    levels, held, failed, streams = [], 0, math.inf, min(start, most)
+    while held < streams < failed:
+        levels.append(measure(server, frames, streams, seconds, ours))
+        held, failed = (streams, failed) if levels[-1].held else (held, streams)
+        streams = min(2 * held, most) if failed == math.inf else int(held + failed) // 2 * (failed > 1.1 * held)
+    return sorted(levels, key=lambda level: level.streams)
+
+
+def _film(url: str, frames: Sequence[bytes], cameras: range, schedule: Schedule, begin_at: float) -> Tally:
+    return asyncio.run(film(url, frames, cameras, schedule, begin_at))
+
+
+def _mean(change: dict[str, float], histogram: str, *labels: str) -> float:
+    total, count = (change.get(" ".join([f"{histogram}_{part}", *labels]), 0) for part in ("sum", "count"))
+    return total / max(count, 1)

@@ -1,0 +1,85 @@
+"""The papers' table: windows a second with and without the cache. The weights are random, which costs the same."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+
+from gesturewire.models.base import Cache
+from gesturewire.models.papers.catalogue import PUBLISHED, build_network, published_spec
+from gesturewire.models.papers.inputs import channels
+from gesturewire.models.papers.member import load_paper_member
+from gesturewire.models.runtimes import Runtime
+from gesturewire.models.spec import Architecture
+
+_CLASSES = 27
+_AT_LEAST_S = 2.0
+
+
+class Windows(BaseModel):
+    architecture: str
+    batch: int
+    uncached: float
+    cached: float
+    gain: float
+    model_mb: float
+    session_mb: float
+
+
+def measure_windows(runtime: Runtime, batches: Sequence[int]) -> Iterator[Windows]:
+    for architecture in PUBLISHED:
+        yield from _measure(architecture, runtime, batches)
+
+
+@torch.inference_mode()
+def _measure(architecture: Architecture, runtime: Runtime, batches: Sequence[int]) -> list[Windows]:
+    spec = published_spec(architecture, "bench", [], [str(number) for number in range(_CLASSES)])
+    member = load_paper_member(spec, build_network(spec).weights(), runtime)
+    assert spec.input
+    network, shape = (
+        member.network,
+        (spec.window_frames, spec.input.height, spec.input.width, channels(spec.input.kind)),
+    )
+    clips, caches, rows = torch.empty(0), list[Cache](), []
+
+    def uncached() -> Tensor:
+        # A window at a time through the encoder on a CPU, where that is the quicker way.
+        parts = [clips.flatten(0, 1)] if clips.is_cuda else list(clips)
+        return network.judge(torch.cat([network.encode(part) for part in parts]).unflatten(0, clips.shape[:2]))
+
+    def cached() -> Tensor:
+        caches[:] = network.remember(caches, network.encode(clips[:, -1]))
+        return network.judge_cached(caches)
+
+    for batch in batches:
+        clips = torch.randint(256, (batch, *shape), dtype=torch.uint8, device=network.classes.weight.device)
+        caches[:] = [None] * batch
+        slow, fast = (batch / _seconds(run) for run in (uncached, cached))
+        rows.append(
+            Windows(
+                architecture=architecture,
+                batch=batch,
+                uncached=round(slow, 2),
+                cached=round(fast, 1),
+                gain=round(fast / slow, 1),
+                model_mb=round(4 * member.parameters / 1e6, 1),
+                session_mb=round(_bytes(caches[0]) / 1e6, 2),
+            )
+        )
+    return rows
+
+
+def _seconds(run: Callable[[], Tensor]) -> float:
+    """The quickest of at least two runs, since the first one allocates."""
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < _AT_LEAST_S:
+        began = time.perf_counter()
+        run().cpu()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def _bytes(cache: Cache) -> int:
+    return cache.nbytes if isinstance(cache, Tensor) else sum(map(_bytes, cache))

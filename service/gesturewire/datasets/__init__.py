@@ -1,0 +1,1 @@
+"""Labelled clips, in every layout that `train` and `evaluate` read."""

@@ -1,0 +1,60 @@
+"""Tables and folders as people save them."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from natsort import natsorted
+
+from gesturewire.errors import UserError
+
+DELIMITERS = ",;\t"
+_CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8: save it as CSV UTF-8.") from error
+
+
+def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[str, list[str]]]:
+    """Each row that is not blank: its place, for messages, and its cells."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(f"{path} line {reader.line_num}", [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise UserError(f"{path} line {reader.line_num}: {error}.") from error
+    return [(place, cells) for place, cells in rows if any(cells)]
+
+
+def headerless_rows(path: Path) -> list[tuple[str, list[str]]]:
+    text = read_text(path)
+    return split_rows(path, text, max(DELIMITERS, key=text.count))
+
+
+@contextmanager
+def expecting(place: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError) as error:
+        raise UserError(f"{place}: expected {form}.") from error
+
+
+def entries(folder: Path) -> list[Path]:
+    """In natural order, without what file managers and archivers leave behind."""
+    return natsorted((path for path in folder.iterdir() if not path.name.startswith(_CLUTTER)), key=lambda p: p.name)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.is_dir()]
+
+
+def find(folder: Path, name: str) -> Path | None:
+    """In the folder or one level down, since each archive of a download often unpacks into its own."""
+    return next((path for parent in (folder, *subfolders(folder)) if (path := parent / name).exists()), None)

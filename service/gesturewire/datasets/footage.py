@@ -1,0 +1,53 @@
+"""A clip's frames, as a client would send them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from zipfile import BadZipFile
+
+import numpy as np
+
+from gesturewire.datasets.clips import Clip, Footage
+from gesturewire.datasets.files import entries
+from gesturewire.errors import UserError
+from gesturewire_client.protocol import Modality
+from gesturewire_client.sources import (
+    DEFAULT_FOLDER_FPS,
+    SourceError,
+    SourceFrame,
+    encode_depth,
+    interleave,
+    read_frames,
+)
+
+
+def footage_for(clip: Clip, modalities: Sequence[Modality]) -> dict[Modality, Footage]:
+    sensors = clip.sensors or {modalities[0]: Footage(clip.path)}
+    if not (chosen := {modality: sensors[modality] for modality in modalities if modality in sensors}):
+        raise UserError(f"{clip.path} has no {' or '.join(modality.label for modality in modalities)} footage.")
+    return chosen
+
+
+def clip_frames(clip: Clip, modalities: Sequence[Modality] = (Modality.COLOUR,)) -> Iterator[SourceFrame]:
+    try:
+        yield from interleave(_frames(*sensor, clip.fps) for sensor in footage_for(clip, modalities).items())
+    except SourceError as error:
+        raise UserError(str(error)) from error
+
+
+def _frames(modality: Modality, footage: Footage, fps: float | None) -> Iterator[SourceFrame]:
+    arrays = modality is Modality.DEPTH and any(footage.path.glob("*.npz"))
+    for frame in _depth_arrays(footage, fps) if arrays else read_frames(footage.path.absolute(), fps, modality):
+        if (time_ms := frame.time_ms + footage.offset_ms) >= 0:
+            yield replace(frame, time_ms=round(time_ms, 3))  # so that frames of one instant have one time
+
+
+def _depth_arrays(footage: Footage, fps: float | None) -> Iterator[SourceFrame]:
+    """Briareo keeps each depth frame as an array of metres."""
+    for index, path in enumerate(path for path in entries(footage.path) if path.suffix == ".npz"):
+        try:
+            with np.load(path) as archive:
+                depths = archive[archive.files[0]]
+        except (OSError, ValueError, EOFError, BadZipFile) as error:
+            raise UserError(f"Cannot read {path} as a depth frame: {error}") from error
+        millimetres = np.nan_to_num(1000 * depths).clip(0, 65535) if depths.dtype.kind == "f" else depths
+        yield SourceFrame(encode_depth(millimetres), 1000 * index / (fps or DEFAULT_FOLDER_FPS), Modality.DEPTH)

@@ -1,0 +1,33 @@
+import re
+from pathlib import Path
+
+from gesturewire.datasets.clips import Clip, Footage, Split, frames_span
+from gesturewire.datasets.files import expecting, find, headerless_rows
+from gesturewire.datasets.vocabulary import Vocabulary
+from gesturewire_client.protocol import Modality
+
+_FPS = 30
+_SPLITS = dict.fromkeys((2, 9, 11, 14, 18, 19, 28, 31, 41, 47), Split.TEST)
+_SPLITS |= dict.fromkeys((1, 7, 12, 13, 24, 29, 33, 34, 35, 37), Split.VALIDATION)
+
+
+def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
+    if not (labels := find(folder, "labels-final-revised1")):
+        return None
+    clips = []
+    for table in sorted(labels.glob("*/*/*.csv")):
+        if not (
+            match := re.fullmatch(r"[sS]ubject(\d+)/(Scene\d+)/Group(\d+)\.csv", table.relative_to(labels).as_posix())
+        ):
+            continue
+        subject, scene, group = match.groups()
+        spans = []
+        for place, cells in headerless_rows(table):
+            with expecting(place, "class,start,end"):
+                number, first, last = (int(float(cell)) for cell in cells[:3])
+            spans.append(frames_span(vocabulary.spell(f"class_{number:02}", place), first, last, _FPS))
+        root = (find(folder, f"Subject{subject}") or folder / f"Subject{subject}") / scene
+        colour, depth = Footage(root / "Color" / f"rgb{group}"), Footage(root / "Depth" / f"depth{group}")
+        sensors = {Modality.COLOUR: colour, Modality.DEPTH: depth}
+        clips.append(Clip(colour.path, spans, _FPS, split=_SPLITS.get(int(subject), Split.TRAIN), sensors=sensors))
+    return clips

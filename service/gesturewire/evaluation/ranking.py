@@ -1,0 +1,58 @@
+"""Top-1, top-3 and top-5: how highly each labelled stretch ranks its own class, for every combination of members."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from pydantic import BaseModel
+
+from gesturewire.arrays import Floats
+from gesturewire.datasets.clips import Span
+from gesturewire.evaluation.playback import Playback, Timeline
+from gesturewire.evaluation.shares import Share
+from gesturewire.models.spec import Architecture, ModelSpec
+
+
+class Ranking(BaseModel):
+    modalities: list[str]
+    top1: Share
+    top3: Share
+    top5: Share
+
+
+def rank(spec: ModelSpec, playbacks: Sequence[Playback]) -> list[Ranking]:
+    """A background class competes only if the data has clips of it."""
+    stretches = [(playback, span) for playback in playbacks for span in _stretches(spec, playback)]
+    competing = np.isin(spec.labels, [*spec.gesture_labels, *(span.label for _, span in stretches)])
+    names = sorted({name for playback in playbacks for name in playback.by_member})
+    rankings = []
+    for chosen in [c for size in range(1, len(names) + 1) for c in combinations(names, size)] or [()]:
+        places = []
+        for playback, span in stretches:
+            timelines = [playback.by_member.get(name) for name in chosen] or [playback.timeline]
+            scores = sum(
+                (_scores(spec, timeline, span) for timeline in timelines if timeline), np.zeros(len(competing))
+            )
+            places.append(np.sum(competing & (scores >= scores[spec.labels.index(span.label)])))
+        top1, top3, top5 = (Share(right=sum(place <= k for place in places), total=len(places)) for k in (1, 3, 5))
+        rankings.append(Ranking(modalities=list(chosen or spec.modalities), top1=top1, top3=top3, top5=top5))
+    return rankings
+
+
+def _stretches(spec: ModelSpec, playback: Playback) -> Iterator[Span]:
+    yield from playback.clip.spans
+    if not playback.clip.spans and playback.clip.background in spec.labels:
+        yield Span(playback.clip.background)
+
+
+def _scores(spec: ModelSpec, timeline: Timeline, span: Span) -> Floats:
+    times_ms, probabilities = map(np.array, zip(*timeline, strict=True))
+    start_ms, end_ms = span.start_ms or 0, times_ms[-1] if span.end_ms is None else span.end_ms
+    last = min(int(np.searchsorted(times_ms, end_ms)), len(times_ms) - 1)
+    if spec.architecture == Architecture.HANDS:
+        # It speaks only at the moment of a gesture, so a gesture scores its peak, and background its low.
+        during = probabilities[min(int(np.searchsorted(times_ms, start_ms)), last) : last + 1]
+        return np.asarray(np.where(np.isin(spec.labels, spec.gesture_labels), during.max(0), during.min(0)))
+    # The window in the middle of the stretch, as in the papers, or the one that ends with it if it is short.
+    filled_ms = min(start_ms + 1000 * (spec.window_frames - 1) / spec.fps, end_ms)
+    return np.asarray(probabilities[min(int(np.searchsorted(times_ms, (filled_ms + end_ms) / 2)), last)])

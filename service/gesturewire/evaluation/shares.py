@@ -1,0 +1,19 @@
+"""A count of successes, with its uncertainty."""
+
+import math
+
+from pydantic import BaseModel, computed_field
+
+
+class Share(BaseModel):
+    right: int
+    total: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval."""
+        z, right, total = 1.96, self.right, self.total
+        half = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
+        middle, scale = right + z * z / 2, total + z * z
+        return round((middle - half) / scale, 3), round((middle + half) / scale, 3)

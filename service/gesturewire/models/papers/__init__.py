@@ -1,0 +1,1 @@
+"""RT3D and MsMHA-VTN. Everything here but `inputs` needs torch."""

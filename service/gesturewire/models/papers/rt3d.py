@@ -1,0 +1,63 @@
+"""RT3D: a 2D CNN for each frame, then a 3D CNN and linear layers for the window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.papers.time_slices import SliceCache, TimeBlock, advance_slices
+
+_WIDTHS = 16, 32, 64, 128, 256
+
+
+@dataclass(frozen=True)
+class Layout:
+    frames: int
+    first_pooled_layer: int
+    time_pools: Sequence[tuple[int, int, int]]
+    linear: Sequence[int]
+
+
+EIGHT_FRAMES = Layout(8, 2, [(2, 1, 1), (2, 1, 1), (2, 2, 2)], [2304, 1024])
+SIXTEEN_FRAMES = Layout(16, 3, [(1, 1, 1), (2, 2, 2), (2, 1, 1), (2, 2, 2)], [6144, 3072, 1024])
+
+
+class Rt3d(WindowNetwork):
+    def __init__(self, layout: Layout, channels: int, classes: int) -> None:
+        super().__init__()
+        self._frames = layout.frames
+        self.encoder = nn.Sequential()
+        for number, (before, after) in enumerate(pairwise([channels, *_WIDTHS]), 1):
+            # Pooling before the ReLU gives the same result as after it, from a quarter of the values.
+            pool = nn.MaxPool2d(2) if number >= layout.first_pooled_layer else nn.Identity()
+            self.encoder.append(
+                nn.Sequential(
+                    nn.Conv2d(before, after, 3, padding=1), nn.BatchNorm2d(after), pool, nn.ReLU(inplace=True)
+                )
+            )
+        self.blocks = nn.Sequential(*(TimeBlock(_WIDTHS[-1], pool) for pool in layout.time_pools))
+        self.linear = nn.Sequential(nn.Flatten())
+        for before, after in pairwise(layout.linear):
+            self.linear.append(
+                nn.Sequential(nn.Linear(before, after), nn.BatchNorm1d(after), nn.ReLU(), nn.Dropout(0.7))
+            )
+        self.classes = nn.Linear(layout.linear[-1], classes)
+
+    def judge(self, windows: Tensor) -> Tensor:
+        logits: Tensor = self.classes(self.linear(self.blocks(windows.transpose(1, 2))))
+        return logits
+
+    def remember(self, caches: Sequence[SliceCache | None], features: Tensor) -> list[SliceCache]:
+        return advance_slices(
+            [block for block in self.blocks if isinstance(block, TimeBlock)], self._frames, caches, features
+        )
+
+    def judge_cached(self, caches: Sequence[SliceCache]) -> Tensor:
+        logits: Tensor = self.classes(self.linear(torch.stack([cache.output for cache in caches])))
+        return logits
+
+    def reusable_part(self) -> nn.Module:
+        return nn.ModuleList([self.encoder, self.blocks])

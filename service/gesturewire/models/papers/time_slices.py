@@ -1,0 +1,109 @@
+"""RT3D's 3D layers, and a way to run them that reuses what does not change between windows.
+
+A 3D convolution is the sum of three 2D ones, its taps, on neighbouring time slices. A slice that the window's padding
+has not reached is *clean*: it will be met again, one place further back, once the window has moved on by a slice. So
+each tick convolves only the newest clean slice and the few at the two edges, and takes the other taps from the cache.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+History = tuple[Tensor, ...]
+"""The three taps of a block's newest clean slice at each recent tick, oldest first."""
+
+
+class SliceCache(NamedTuple):
+    histories: list[History]
+    output: Tensor
+
+
+class _Span(NamedTuple):
+    """The time slices that enter a block."""
+
+    length: int
+    edge: int
+    """How many at each end the padding has reached."""
+    ticks_apart: int
+
+    @property
+    def newest_clean(self) -> int:
+        return self.length - self.edge - 1
+
+    @property
+    def fresh(self) -> list[int]:
+        """The places of those that no earlier window had."""
+        return [*range(self.edge), *range(max(self.newest_clean, self.edge), self.length)]
+
+    @property
+    def history(self) -> int:
+        """For how many ticks a clean slice stays in the window."""
+        return max((self.newest_clean - self.edge) * self.ticks_apart + 1, 0)
+
+    def after(self, pooling: int) -> "_Span":
+        length = self.length // pooling
+        return _Span(length, min(self.edge // pooling + 1, length // 2), self.ticks_apart * pooling)
+
+
+class TimeBlock(nn.Module):
+    def __init__(self, width: int, pool: tuple[int, int, int]) -> None:
+        super().__init__()
+        self.convolution, self.norm, self.pool = nn.Conv3d(width, width, 3, padding=1), nn.BatchNorm3d(width), pool
+        self._kernels: list[Tensor] = []
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.finish(self.convolution(x))
+
+    def finish(self, convolved: Tensor) -> Tensor:
+        return functional.max_pool3d(self.norm(convolved), self.pool).relu()
+
+    def train(self, mode: bool = True) -> "TimeBlock":
+        """Leaving training lays each tap's kernel out for 2D convolution, so the weights must be final by then."""
+        taps = [] if mode else self.convolution.weight.detach().unbind(2)
+        self._kernels = [tap.contiguous(memory_format=torch.channels_last) for tap in taps]
+        return super().train(mode)
+
+    def tap(self, index: int, slices: Tensor) -> Tensor:
+        """(slices, streams, height, width, channels) through one tap. The middle one carries the bias."""
+        bias = self.convolution.bias if index == 1 else None
+        flat = functional.conv2d(slices.flatten(0, 1).permute(0, 3, 1, 2), self._kernels[index], bias, padding=1)
+        return flat.permute(0, 2, 3, 1).reshape(slices.shape)
+
+
+def advance_slices(
+    blocks: Sequence[TimeBlock], frames: int, caches: Sequence[SliceCache | None], features: Tensor
+) -> list[SliceCache]:
+    kept: list[list[History]] = [[] for _ in caches]
+    fresh, span = features.permute(0, 2, 3, 1)[None], _Span(frames, edge=0, ticks_apart=1)
+    for number, block in enumerate(blocks):
+        taps = _fresh_taps(block, fresh, span)
+        if span.history:
+            newest = torch.stack([taps[tap, span.newest_clean] for tap in range(3)], dim=1)
+            for histories, cache, new in zip(kept, caches, (row.clone() for row in newest), strict=True):
+                histories.append((*cache.histories[number][1:], new) if cache else (new,) * span.history)
+
+        # Only the outputs that the next block does not have in its own cache.
+        pooling, following, sums = block.pool[0], span.after(block.pool[0]), []
+        for place in (pooling * pooled + offset for pooled in following.fresh for offset in range(pooling)):
+            parts = [(tap, place + tap - 1) for tap in range(3) if 0 <= place + tap - 1 < span.length]
+            for tap, source in (part for part in parts if part not in taps):
+                age = (source - span.edge) * span.ticks_apart
+                taps[tap, source] = torch.stack([histories[number][age][tap] for histories in kept])
+            sums.append(reduce(torch.add, (taps[part] for part in parts)))
+        output = block.finish(torch.stack(sums, dim=1).permute(0, 4, 1, 2, 3))
+        fresh, span = output.permute(2, 0, 3, 4, 1), following
+    return [SliceCache(histories, row.flatten().clone()) for histories, row in zip(kept, output, strict=True)]
+
+
+def _fresh_taps(block: TimeBlock, fresh: Tensor, span: _Span) -> dict[tuple[int, int], Tensor]:
+    """By tap and place. At the window's edges, the first slice feeds no earlier output and the last no later one."""
+    useful = [slice(-1), slice(None), slice(1, None)] if span.edge else [slice(None)] * 3
+    return {
+        (tap, place): convolved
+        for tap, part in enumerate(useful)
+        for place, convolved in zip(span.fresh[part], block.tap(tap, fresh[part]), strict=True)
+    }

@@ -1,0 +1,114 @@
+"""Runs one server as one process or several. Threads alone cannot use many cores, since they share Python's lock."""
+
+import gc
+import logging
+import math
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from pathlib import Path
+
+from gesturewire.cores import allow_many_sockets, usable_cores
+from gesturewire.errors import UserError
+from gesturewire.logs import LogFormat, start_logging
+from gesturewire.models.loading import load_model
+from gesturewire.models.runtimes import Device, open_runtime
+from gesturewire.server.board import Board
+from gesturewire.server.runner import DrainingServer, listen
+from gesturewire.server.service import Service
+from gesturewire.server.settings import Settings
+
+_CORES_EACH = 2
+_SESSIONS_EACH = 12  # two cores serve at least this many, so more processes would only hold memory
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: list[str]
+    device: Device
+    weights_dir: Path | None
+    settings: Settings
+    tls_cert: Path | None
+    tls_key: Path | None
+    log_format: LogFormat
+
+
+def default_processes(max_sessions: int) -> int:
+    if sys.platform != "linux":  # elsewhere the kernel does not spread connections over listeners
+        return 1
+    return min(math.ceil(usable_cores() / _CORES_EACH), math.ceil(max_sessions / _SESSIONS_EACH))
+
+
+def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[int], None]) -> None:
+    """`announce` is given the port, once the models have loaded."""
+    allow_many_sockets()
+    with listen(host, port) as listener:  # alone at first, so that a port in use is refused and not shared
+        port = listener.getsockname()[1]
+        if processes == 1:
+            server = _load(plan, Board(), usable_cores())
+            announce(port)
+            return server.run([listener])
+    if sys.platform != "linux":
+        raise UserError("--processes above 1 needs Linux.")
+    with tempfile.TemporaryDirectory() as counts:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        return _supervise(plan, [listen(host, port, shared=True) for _ in range(processes)], lambda: announce(port))
+
+
+def _load(plan: Plan, board: Board, cores: int) -> DrainingServer:
+    runtime = open_runtime(plan.device, cores)
+    service = Service([load_model(name, runtime, plan.weights_dir) for name in plan.models], plan.settings, board)
+    server = DrainingServer(service, plan.tls_cert, plan.tls_key)
+    # A worker lets go of Python's lock at every library call, and by default waits 5 ms for a busy loop to return it.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()  # or each full collection would stall every stream while it walked the libraries' objects
+    return server
+
+
+def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[], None]) -> None:
+    """If one process ends, all do: whatever restarts the server then starts it whole."""
+    board, spawning = Board(len(listeners)), multiprocessing.get_context("spawn")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    children = []
+    try:
+        for index, listener in enumerate(listeners):
+            with listener:
+                children.append(spawning.Process(target=_serve_share, args=(plan, board, index, listener)))
+                children[-1].start()
+            # The first goes alone, so that weights are fetched once and a mistake is reported once.
+            while index == 0 and not board.rows[0].warm:
+                if wait([children[0].sentinel], 0.05):
+                    sys.exit(1)
+        announce()
+        wait([child.sentinel for child in children])
+        log.error("A server process ended, so the others are stopping")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        for ending in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(ending, signal.SIG_IGN)
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.join(plan.settings.drain_s + 4)
+            child.kill()
+
+
+def _serve_share(plan: Plan, board: Board, index: int, listener: socket.socket) -> None:
+    start_logging(plan.log_format)
+    board.take_row(index)
+    try:
+        with suppress(KeyboardInterrupt):
+            _load(plan, board, math.ceil(usable_cores() / len(board.rows))).run([listener])
+    except UserError as error:
+        sys.exit(f"gesturewire: {error}")

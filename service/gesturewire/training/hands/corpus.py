@@ -1,0 +1,70 @@
+"""Makes the training clips, on every core. Each depends only on the seed and its own number."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, fields
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gesturewire.progress import with_bar
+from gesturewire.training.simulator import gestures
+from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.filming import CLIP_SECONDS, Example, film
+from gesturewire.training.simulator.performance import improvise
+from gesturewire.training.simulator.replay import Replayer
+from gesturewire.training.team import Team
+from gesturewire.training.workspace import fingerprint, whole_file
+
+_RECORDED_SHARE = 0.1
+_CLIPS_IN_FILE = 50
+
+_replayer = cache(Replayer)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    seed: int
+    landmarks: Path | None = None
+    cued: bool = False
+    """Only clips of the cued recordings, which are otherwise left out."""
+    leave_out: str | None = None
+    pictures: bool = True
+    zooms: bool = False
+
+    def example(self, number: int) -> Example:
+        dice = Dice(self.seed, number)
+        if self.cued and self.landmarks:
+            return film(_replayer(self.landmarks, self.leave_out).perform_cue(dice), dice)
+        if self.zooms:
+            return film(improvise(dice, CLIP_SECONDS, only=gestures.zoom), dice)
+        if dice.chance(_RECORDED_SHARE) and self.landmarks:
+            return film(_replayer(self.landmarks, None).perform(dice), dice)
+        return film(improvise(dice, CLIP_SECONDS), dice, self.pictures)
+
+    def check(self) -> None:
+        if self.landmarks:
+            _replayer(self.landmarks, self.leave_out)
+
+    def examples(self, numbers: range, folder: Path, team: Team) -> list[Example]:
+        """Kept in `folder` as they are made."""
+        parts = [numbers[start : start + _CLIPS_IN_FILE] for start in range(0, len(numbers), _CLIPS_IN_FILE)]
+        files = [(part, folder / f"{fingerprint(self, part)}.npz") for part in parts]
+        if missing := [job for job in team.local_share(files) if not job[1].exists()]:
+            with ProcessPoolExecutor(min(team.cores, len(missing)), get_context("spawn"), _use_one_thread) as pool:
+                list(with_bar(pool.map(self._write, missing), "Simulating", len(missing), team.leads))
+        team.wait()
+        return [Example(*row) for _, path in files for row in zip(*np.load(path).values(), strict=True)]
+
+    def _write(self, job: tuple[range, Path]) -> None:
+        examples = [self.example(number) for number in job[0]]
+        with whole_file(job[1]) as file:
+            np.savez(file, *(np.array([getattr(e, part.name) for e in examples]) for part in fields(Example)))
+
+
+def _use_one_thread() -> None:
+    cv2.setNumThreads(1)
+    threadpool_limits(1)

@@ -1,0 +1,103 @@
+"""A user's recordings of a gesture, as the tracker saw them, and when in each the gesture is made."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gesturewire.arrays import Floats, Points
+from gesturewire.datasets.clips import Clip, Span
+from gesturewire.datasets.footage import clip_frames
+from gesturewire.errors import UserError, name_all
+from gesturewire.frames import BadFrame, decode_frame
+from gesturewire.models.base import EncoderInput
+from gesturewire.models.hands.features import FPS, FRAME_MS, hand_scale
+from gesturewire.models.hands.member import HandsMember
+from gesturewire.models.hands.observer import Carry, observe
+from gesturewire.progress import with_bar
+from gesturewire.recognition.clock import FrameClock
+from gesturewire.training.recordings import resample
+
+_FEWEST_SIGHTINGS = 5
+_STILL = 0.035  # palm lengths a tick
+_POSE_SHARE = 0.6
+_LOW_IN_FRAME = 0.7
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    label: str | None
+    """None for something that must not fire as a taught gesture."""
+    hand: Points
+    """(ticks, 21) in frame heights, from the first sighting to the last, with gaps bridged."""
+    handedness: float
+    aspect: float
+    progress: Floats
+    """From 0 to 1: how much of a stroke's path has been travelled, or whether a pose has formed."""
+    is_pose: bool
+
+
+def watch_all(member: HandsMember, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
+    with ThreadPoolExecutor(cores) as pool:
+        outcomes = list(with_bar(pool.map(partial(_watch, member, taught), clips), "Watching", len(clips)))
+    name_all("clips cannot be used", [outcome for outcome in outcomes if isinstance(outcome, str)])
+    return [shown for outcome in outcomes if isinstance(outcome, list) for shown in outcome]
+
+
+def _watch(member: HandsMember, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
+    try:
+        seconds, hands, handedness, aspect = _track(member, clip)
+    except BadFrame as error:
+        return f"{clip.path}: {error}"
+    except UserError as error:
+        return str(error)
+    demonstrations = []
+    for span in clip.spans or [Span(clip.background)]:
+        during = (1000 * seconds >= (span.start_ms or 0)) & (1000 * seconds <= (span.end_ms or np.inf))
+        if during.sum() >= _FEWEST_SIGHTINGS:
+            hand = resample(
+                hands[during], seconds[during], np.arange(min(seconds[during]), max(seconds[during]), 1 / FPS)
+            )
+            label = span.label if span.label in taught else None
+            side = float(np.median(handedness[during]))
+            demonstrations.append(Demonstration(label, hand, side, aspect, *_progress(hand)))
+        elif span.label in taught:
+            return f"{clip.path}: no hand was found in its {span.label!r}. Record it nearer, or in better light."
+    return demonstrations
+
+
+def _track(member: HandsMember, clip: Clip) -> tuple[Floats, Points, Floats, float]:
+    carry, clock, last_ms = Carry(), FrameClock(FPS), -FRAME_MS
+    seconds, hands, sides = [], [], []
+    for frame in clip_frames(clip):
+        if clock.admit(frame.time_ms):
+            pixels = decode_frame(frame.image, member.working_side, mirrored=clip.mirrored)
+            observe(member.networks, [EncoderInput(pixels, frame.time_ms - last_ms, carry)])
+            last_ms = frame.time_ms
+            if carry.track.hand:
+                seconds.append(frame.time_ms / 1000)
+                hands.append(carry.points)
+                sides.append(carry.track.hand.handedness)
+    return np.array(seconds), np.array(hands), np.array(sides), carry.width / carry.height
+
+
+def _progress(hand: Points) -> tuple[Floats, bool]:
+    padded = np.pad(hand, ((2, 1), (0, 0)), "edge")
+    steps = np.diff(sliding_window_view(padded, 3, axis=0).mean(axis=2), axis=0)
+    steps /= np.median([hand_scale(points) for points in hand])
+    speed = np.abs(steps).mean(axis=1)
+    still = speed < _STILL
+    if still.mean() > _POSE_SHARE:
+        # The longest stillness is the pose.
+        runs = np.cumsum(~still)
+        return (runs == np.bincount(runs[still]).argmax()).astype(float), True
+    # A hand that comes up from below the picture, or goes back there, is not yet or no longer making the gesture.
+    travel, rising = np.maximum(speed - _STILL / 2, 1e-6), -steps.mean(axis=1).imag / (speed + 1e-6)
+    if hand[0].imag.min() > _LOW_IN_FRAME:
+        travel[1 : 1 + np.argmin(rising[1:] > 0.6)] = 1e-6
+    if hand[-1].imag.min() > _LOW_IN_FRAME:
+        travel[len(travel) - np.argmin(rising[::-1] < -0.6) :] = 1e-6
+    return np.cumsum(travel) / travel.sum(), False

@@ -1,0 +1,77 @@
+"""Fitting a head to examples, as a task for the training loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gesturewire.arrays import Floats, Integers
+from gesturewire.models.hands import head
+from gesturewire.training.hands.optimiser import Optimiser
+from gesturewire.training.marks import UNSURE
+from gesturewire.training.simulator.filming import Example
+
+BATCH_CLIPS = 24
+
+_GESTURE_WEIGHT = 1.5  # most frames are background
+
+Source = Callable[[np.random.Generator], Example]
+"""Gives another variation of one example each time."""
+
+
+class HeadTask:
+    def __init__(
+        self, weights: dict[str, Floats], sources: Sequence[Source], rate: float, device: torch.device
+    ) -> None:
+        self.samples = len(sources)
+        self._sources, self._peak_rate, self._device = sources, rate, device
+        self._weights = {
+            name: torch.tensor(values, device=device, requires_grad=True) for name, values in weights.items()
+        }
+        self._optimiser = Optimiser(self._weights)
+        self._class_weights = torch.tensor(
+            [1.0] + [_GESTURE_WEIGHT] * (len(weights["classes.bias"]) - 1), device=device
+        )
+
+    def weights(self) -> dict[str, Floats]:
+        return {name: weight.detach().cpu().numpy() for name, weight in self._weights.items()}
+
+    def parameters(self) -> list[Tensor]:
+        return list(self._weights.values())
+
+    def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
+        batch = [self._sources[index](rng) for index in samples]
+        features, maps, targets = (
+            torch.from_numpy(np.concatenate([getattr(example, part) for example in batch])).to(self._device)
+            for part in ("features", "maps", "targets")
+        )
+        maps = maps if maps.any() else maps[:1]  # blank ones need embedding only once
+        embedded = head.embed(self._weights, features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH)
+        logits = head.sequence_logits(self._weights, functional.pad(embedded, (0, 0, head.WINDOW_FRAMES - 1, 0)))
+        return functional.cross_entropy(logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=UNSURE)
+
+    def update(self, progress: float) -> None:
+        self._optimiser.step(self._peak_rate * min(progress / 0.03, (1 - progress) / 0.8, 1))
+
+    def end_epoch(self) -> dict[str, float]:
+        return {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"weights": self._weights, "optimiser": self._optimiser.state_dict()}
+
+    @torch.no_grad()
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, weight in self._weights.items():
+            weight.copy_(state["weights"][name])
+        self._optimiser.load_state_dict(state["optimiser"])
+
+
+def random_weights(classes: int, seed: int) -> dict[str, Floats]:
+    rng, weights = np.random.default_rng(seed), {}
+    for name, shape in head.weight_shapes(classes).items():
+        gain = 0 if name.endswith(".bias") else 0.5 if name.startswith(("level", "classes")) else 1
+        weights[name] = rng.normal(0, gain / shape[0] ** 0.5, shape).astype(np.float32)
+    return dict(weights)

@@ -1,0 +1,76 @@
+"""The whole of training `hands`: simulate, fit, and write a model folder."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from gesturewire.arrays import Floats
+from gesturewire.models.hands.features import FPS
+from gesturewire.models.hands.head import WINDOW_FRAMES
+from gesturewire.models.hands.vocabulary import GESTURES, LABELS
+from gesturewire.models.spec import Architecture, DetectorSettings, ModelSpec
+from gesturewire.training.hands.augmenting import augment
+from gesturewire.training.hands.corpus import Corpus
+from gesturewire.training.hands.fitting import BATCH_CLIPS, HeadTask, random_weights
+from gesturewire.training.loop import Curves, Schedule, fit
+from gesturewire.training.options import Options
+from gesturewire.training.saving import save_trained
+from gesturewire.training.simulator.filming import Example
+from gesturewire.training.team import Team
+from gesturewire.training.workspace import Workspace
+
+_CLIPS, _EPOCHS, _RATE = 22_000, 5, 4e-3
+_FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 600, 6e-4, 10
+DETECTOR = DetectorSettings(
+    threshold=0.55,
+    thresholds={"stop": 0.65, "wave": 0.7, "zoom_out": 0.7},
+    smoothing_ms=130,
+    cooldown_ms=400,
+    rearm_below=0.3,
+    quiet_ms=400,
+)
+
+
+def hands_spec(name: str) -> ModelSpec:
+    return ModelSpec(
+        name=name,
+        architecture=Architecture.HANDS,
+        labels=LABELS,
+        gestures=GESTURES,
+        fps=FPS,
+        window_frames=WINDOW_FRAMES,
+        detector=DETECTOR,
+        licence="Apache-2.0",
+    )
+
+
+def train_hands(out: Path, options: Options, team: Team) -> None:
+    """The cued recordings come only in a short last pass, so leaving a person out of them repeats only that."""
+    cued = Corpus(options.seed, options.data, cued=True, leave_out=options.leave_out)
+    cued.check()
+    workspace, clips = Workspace(out, options.cache, options, team), options.clips or _CLIPS
+
+    def fitted(
+        weights: dict[str, Floats], examples: Sequence[Example], stage: str, epochs: int, rate: float
+    ) -> dict[str, Floats]:
+        task = HeadTask(weights, [partial(augment, example) for example in examples], rate, team.device)
+        schedule = Schedule(epochs, options.batch or BATCH_CLIPS, options.seed)
+        curves.extend(fit(task, schedule, team, workspace.checkpoint(stage)))
+        return task.weights()
+
+    curves: Curves = []
+    examples = Corpus(options.seed, options.data).examples(range(clips), workspace.cache, team)
+    weights = random_weights(len(LABELS), options.seed)
+    weights = fitted(weights, examples, "main", options.epochs or _EPOCHS, options.rate or _RATE)
+    count = _FINISHING_CLIPS if options.finishing_clips is None else options.finishing_clips
+    if options.data and count:
+        # Among earlier clips, so that nothing is forgotten.
+        mixed = cued.examples(range(clips, clips + count), workspace.cache, team) + examples[: _REHEARSED * count]
+        # The open palm that pauses before it closes is too rare in the main pass not to be taken for `stop`.
+        mixed += Corpus(options.seed, zooms=True).examples(
+            range(clips + count, clips + 2 * count), workspace.cache, team
+        )
+        weights = fitted(weights, mixed, "finishing", 1, _FINISHING_RATE)
+    if team.leads:
+        save_trained(out, hands_spec(out.resolve().name), weights, curves)
+    workspace.remove()

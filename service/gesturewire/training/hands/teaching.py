@@ -1,0 +1,74 @@
+"""Adds a user's own gestures to `hands`, as a second head that starts as a copy of the built-in one."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted
+
+from gesturewire.datasets.clips import Split
+from gesturewire.datasets.reading import read_clips
+from gesturewire.errors import UserError
+from gesturewire.models.folder import read_spec, read_weights
+from gesturewire.models.hands import head
+from gesturewire.models.hands.member import FIRST_TAUGHT, OTHER, TAUGHT, HandsMember
+from gesturewire.models.hands.vocabulary import LABELS
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
+from gesturewire.models.runtimes import Device, open_runtime
+from gesturewire.models.spec import Architecture, Gesture
+from gesturewire.training.hands.augmenting import augment, jitter
+from gesturewire.training.hands.corpus import Corpus
+from gesturewire.training.hands.demonstrations import watch_all
+from gesturewire.training.hands.fitting import HeadTask, Source
+from gesturewire.training.hands.rehearsals import rehearse
+from gesturewire.training.loop import Schedule, fit
+from gesturewire.training.options import Options
+from gesturewire.training.saving import save_trained
+from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.team import Team
+from gesturewire.training.workspace import Workspace
+
+_REHEARSALS, _OTHER_CLIPS = 300, 400  # for each gesture, and in all
+_EPOCHS, _BATCH, _RATE = 5, 16, 4e-3
+_LEAD_MS = 1000
+
+
+def teach(out: Path, options: Options, team: Team, weights_dir: Path | None) -> None:
+    assert options.data
+    base = options.start_from or DEFAULT_MODEL_FOLDER
+    spec = read_spec(base)
+    if (spec.architecture, spec.labels) != (Architecture.HANDS, LABELS):
+        raise UserError("--from must be a hands model with no taught gestures: teach them all from one folder.")
+    clips = [clip for clip in read_clips(options.data) if clip.split in (None, Split.TRAIN)]
+    new = natsorted(
+        label for label in {span.label for clip in clips for span in clip.spans} if label.lower() not in LABELS
+    )
+    if not new:
+        raise UserError(f"{options.data} has no gesture that hands does not know already.")
+    workspace, weights = Workspace(out, options.cache, (options, clips), team), read_weights(base, spec)
+    member = HandsMember(spec, weights, open_runtime(Device.CPU, team.cores), weights_dir)
+    demonstrations = watch_all(member, clips, new, team.cores)
+
+    # The simulator's gestures and fidgets are what must not fire.
+    others = Corpus(options.seed, pictures=False).examples(range(options.clips or _OTHER_CLIPS), workspace.cache, team)
+    sources: list[Source] = [partial(augment, replace(other, targets=0 * other.targets + OTHER)) for other in others]
+    for target, label in [(OTHER, None), *enumerate(new, FIRST_TAUGHT)]:
+        if shown := [demonstration for demonstration in demonstrations if demonstration.label == label]:
+            for number in range(max(_REHEARSALS, len(shown))):
+                example = rehearse(shown[number % len(shown)], target, Dice(options.seed, target, number))
+                sources.append(partial(jitter, example))
+
+    shapes = head.weight_shapes(FIRST_TAUGHT + len(new))
+    start = weights | {name: np.zeros(shapes[name], np.float32) for name in ("classes", "classes.bias")}
+    task = HeadTask(start, sources, options.rate or _RATE, team.device)
+    schedule = Schedule(options.epochs or _EPOCHS, options.batch or _BATCH, options.seed)
+    curves = fit(task, schedule, team, workspace.checkpoint("taught"))
+    if team.leads:
+        gestures = [
+            Gesture(label=label, description="As in the clips it was taught from.", lead_ms=_LEAD_MS) for label in new
+        ]
+        changes = {"labels": LABELS + new, "gestures": spec.gestures + gestures, "accuracy": []}
+        taught = {TAUGHT + name: array for name, array in task.weights().items()}
+        save_trained(out, spec.model_copy(update=changes | {"name": out.resolve().name}), weights | taught, curves)
+    workspace.remove()

@@ -1,0 +1,42 @@
+"""What `gesturewire train` was asked for. None leaves a choice to the architecture's recipe."""
+
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from pathlib import Path
+
+from gesturewire.errors import UserError
+from gesturewire.models.spec import Architecture, InputKind
+
+
+class Optimiser(StrEnum):
+    SGD = "sgd"
+    ADAM = "adam"
+
+
+@dataclass(frozen=True)
+class Options:
+    arch: Architecture
+    data: Path | None = None
+    epochs: int | None = None
+    batch: int | None = None
+    rate: float | None = None
+    seed: int = 1
+    start_from: Path | None = None
+    cache: Path | None = field(default=None, repr=False)  # it changes no result, so it may differ on resuming
+    freeze: bool = False
+    modality: InputKind | None = None
+    fps: float | None = None
+    optimiser: Optimiser | None = None
+    dropout: float | None = None
+    frames: int | None = None
+    size: int | None = None
+    equal_heads: bool = False
+    clips: int | None = None
+    finishing_clips: int | None = None
+    leave_out: str | None = None
+
+    def refuse(self, *names: str, because: str) -> None:
+        """An option is never silently ignored."""
+        for option in fields(self):
+            if option.name in names and getattr(self, option.name) is not option.default:
+                raise UserError(f"--{option.name.replace('_', '-')} does not apply {because}.")

@@ -1,0 +1,1 @@
+"""Training RT3D and MsMHA-VTN on labelled video."""

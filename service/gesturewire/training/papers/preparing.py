@@ -1,0 +1,106 @@
+"""Decodes every clip once, before training starts, into the pictures or features that the network is shown."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from gesturewire.arrays import Pixels
+from gesturewire.datasets.clips import Clip
+from gesturewire.datasets.footage import clip_frames, footage_for
+from gesturewire.errors import UserError, name_all
+from gesturewire.frames import BadFrame, decode_frame
+from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
+from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.spec import Input
+from gesturewire.progress import with_bar
+from gesturewire.training.team import Team
+from gesturewire.training.workspace import fingerprint, whole_file
+from gesturewire_client.sources import SourceFrame
+
+_ENCODING_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Sampling:
+    input: Input
+    fps: float
+    phases: int
+    """Rows kept for each tick. More than one lets a window start between ticks, and run faster or slower."""
+
+    @property
+    def row_ms(self) -> float:
+        return 1000 / self.fps / self.phases
+
+
+def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, team: Team) -> list[Path]:
+    """An array file for each clip. Every broken clip is named."""
+    files = [cache / f"{fingerprint(_identity(clip, sampling.input), sampling)}.npy" for clip in clips]
+    jobs = team.local_share(list(zip(clips, files, strict=True)))
+    with ThreadPoolExecutor(team.cores) as pool:
+        outcomes = with_bar(pool.map(partial(_prepare, sampling), jobs), "Reading clips", len(jobs), team.leads)
+        name_all("clips cannot be read", [problem for problem in outcomes if problem])
+    team.wait()
+    return files
+
+
+def encode_once(network: WindowNetwork, pictures: Sequence[Path], team: Team) -> list[Path]:
+    """For a frozen encoder: an array file of features for each one of pictures."""
+    encoder = fingerprint([value.double().sum().item() for value in network.encoder.state_dict().values()])
+    files = [path.with_name(f"{path.stem}-{encoder}.npy") for path in pictures]
+    jobs = team.local_share(list(zip(pictures, files, strict=True)))
+    network.eval()
+    for source, target in with_bar(jobs, "Encoding", len(jobs), team.leads):
+        if not target.exists():
+            with torch.inference_mode(), whole_file(target) as file:
+                batches = torch.from_numpy(np.load(source)).split(_ENCODING_BATCH)
+                np.save(file, torch.cat([network.encode(batch.to(team.device)).half().cpu() for batch in batches]))
+    team.wait()
+    return files
+
+
+def _identity(clip: Clip, shown: Input) -> object:
+    """Changes when the footage does."""
+    [footage] = footage_for(clip, [shown.kind.modality]).values()
+    paths = sorted(footage.path.iterdir()) if footage.path.is_dir() else [footage.path]
+    stamps = [(path.name, stat.st_size, stat.st_mtime_ns) for path in paths if path.exists() and (stat := path.stat())]
+    return footage.path.resolve(), footage.offset_ms, stamps, clip.fps, clip.mirrored
+
+
+def _prepare(sampling: Sampling, job: tuple[Clip, Path]) -> str | None:
+    clip, path = job
+    if path.exists():
+        return None
+    try:
+        pictures = list(_pictures(clip, sampling))
+    except UserError as error:
+        return str(error)
+    earlier = (pictures[max(row - sampling.phases, 0)] for row in range(len(pictures)))
+    with whole_file(path) as file:
+        np.save(file, [with_flow(*pair, sampling.input.kind) for pair in zip(pictures, earlier, strict=True)])
+    return None
+
+
+def _pictures(clip: Clip, sampling: Sampling) -> Iterator[Pixels]:
+    """Each row has the first frame at or after its time."""
+
+    def picture(frame: SourceFrame) -> Pixels:
+        try:
+            return shrink(decode_frame(frame.image, WORKING_SIDE, 0, clip.mirrored, frame.modality), sampling.input)
+        except BadFrame as error:
+            raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {error}") from error
+
+    rows, unused = 0, None
+    for frame in clip_frames(clip, [sampling.input.kind.modality]):
+        due, unused = int((frame.time_ms + 0.5) / sampling.row_ms) + 1 - rows, frame
+        if due > 0:
+            yield from [picture(frame)] * due
+            rows, unused = rows + due, None
+    if unused:
+        yield picture(unused)
+    if not (rows or unused):
+        raise UserError(f"{clip.path} holds no frames.")

@@ -1,0 +1,45 @@
+"""The network that a training starts from: random, ImageNet's, or another model's."""
+
+import os
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+from gesturewire.errors import UserError
+from gesturewire.models.folder import read_spec, read_weights
+from gesturewire.models.papers.catalogue import build_network
+from gesturewire.models.papers.member import load_network
+from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.spec import Architecture, ModelSpec
+
+_IMAGENET = "timm/resnet18.a1_in1k"
+
+
+def starting_network(spec: ModelSpec, start_from: Path | None, seed: int) -> WindowNetwork:
+    torch.manual_seed(seed)
+    network = build_network(spec)
+    if start_from:
+        base = read_spec(start_from)
+        weights = load_network(base, read_weights(start_from, base)).state_dict()
+        if base.labels != spec.labels:
+            weights |= network.classes.state_dict(prefix="classes.")
+        network.load_state_dict(weights)
+    elif spec.architecture == Architecture.MSMHA_VTN:
+        network.encoder.load_state_dict(
+            {k: v for k, v in load_file(imagenet_file()).items() if not k.startswith("fc.")}
+        )
+    return network
+
+
+def imagenet_file() -> str:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download(_IMAGENET, "model.safetensors")
+    except OSError as error:
+        raise UserError(
+            f"Could not get ResNet-18's weights ({_IMAGENET}) from the Hugging Face hub: "
+            "connect once, or copy the hub's cache to this machine and set HF_HOME."
+        ) from error

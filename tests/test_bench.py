@@ -1,0 +1,20 @@
+"""The benchmark runs and reports. What it measures is never asserted."""
+
+import json
+
+from support import data_path, run_cli, swipe_path
+
+
+def test_bench_reports_each_part(tmp_path):
+    (tmp_path / "hands.mp4").symlink_to(swipe_path("swipe_left"))
+    (tmp_path / "person.gif").symlink_to(data_path("clips/heads_turning.gif"))
+    options = "--seconds", 0.2, "--max-streams", 2, "--device", "cpu", "--plot", tmp_path / "plot.png"
+    run = run_cli("bench", "--data", tmp_path, "--json", *options)
+    assert run.returncode == 0, run.stderr
+    report = json.loads(run.stdout)
+    assert [row["scene"] for row in report["cost"]] == ["hands", "person", "empty"]
+    assert {"cpu_ms", "p95_ms", "lost", "held", "batch", "decode_ms", "inference_ms"} < set(report["streams"][0])
+    assert [row["sessions"] for row in report["sessions"]] == [2]
+    assert report["alone"][-1]["scene"] == "idle"
+    assert report["batching"][0]["events"] == 1
+    assert (tmp_path / "plot.png").stat().st_size

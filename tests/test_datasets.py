@@ -1,0 +1,182 @@
+"""Each layout, built small from its description."""
+
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gesturewire.datasets.clips import Clip, Span, Split
+from gesturewire.datasets.footage import clip_frames
+from gesturewire.datasets.reading import held_out, read_clips
+from gesturewire.errors import UserError
+from gesturewire.frames import decode_frame
+from gesturewire.models.papers.catalogue import published_spec
+from gesturewire.models.spec import Architecture
+from gesturewire.training.papers.preparing import Sampling
+from gesturewire.training.papers.windows import background_samples, labelled_samples
+from gesturewire_client import Modality
+from support import swipe_frames, write_frames, write_video
+
+SPEC = published_spec(Architecture.RT3D_8F, "test", ["none"], ["wave"])
+
+
+def put(path, content=b""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def summary(clips):
+    return [(clip.path.name, clip.split, [span.label for span in clip.spans] or clip.background) for clip in clips]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,label,fps,mirrored\na.mp4,wave,29.97,yes\n",
+        "\ufeffFile;Label;FPS;Mirrored\r\n\r\na.mp4;Wave;29,97;TRUE\r\n;;;\r\n",
+        'My clips\n\nlabel\tfile\tnotes\tmirrored\tfps\n wave \t"a.mp4"\t\t1\t29.97',
+    ],
+)
+def test_labels_as_people_save_them_read_the_same(tmp_path, text):
+    put(tmp_path / "a.mp4")
+    put(tmp_path / "labels.csv", text)
+    assert read_clips(tmp_path, SPEC) == [Clip(tmp_path / "a.mp4", [Span("wave")], 29.97, mirrored=True)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("b.mp4,wave,", "line 2: 'b.mp4' is not in"),
+        ("a.mp4,wav,", "line 2: the label 'wav'"),
+        ("a.mp4,wave,fast", "line 2: fps"),
+        ("a.mp4,wave,29,97", "line 2 has more cells"),
+        ("a.mp4,wave\na.mp4,wave", "line 3: 'a.mp4' is listed again"),
+        ("a.mp4,\x1b[32mwave", "line 2: .* control character"),
+        (",wave", "line 2 names no file"),
+        ("", "no clips"),
+    ],
+)
+def test_a_mistake_in_the_labels_is_named(tmp_path, rows, cause):
+    put(tmp_path / "a.mp4")
+    put(tmp_path / "labels.csv", f"file,label,fps\n{rows}\n")
+    with pytest.raises(UserError, match=cause):
+        read_clips(tmp_path, SPEC)
+
+
+def test_times_take_a_decimal_comma_unless_it_could_be_thousands(tmp_path):
+    put(tmp_path / "a.mp4")
+    put(tmp_path / "labels.csv", "File;Label;Start ms;End ms\na.mp4;wave;1200;2500,5\n")
+    assert read_clips(tmp_path)[0].spans == [Span("wave", 1200, 2500.5)]
+    put(tmp_path / "labels.csv", "file;label;start_ms;end_ms\na.mp4;wave;1,200;2500\n")
+    with pytest.raises(UserError, match="line 2: start_ms"):
+        read_clips(tmp_path)
+
+
+def test_label_folders_pass_over_stray_files_and_join_spellings(tmp_path):
+    decomposed = unicodedata.normalize("NFD", "Café")
+    strays = [".DS_Store", "train/café/._1.mp4", "train/café/Thumbs.db", "train/notes.txt", "__MACOSX/a/1.mp4"]
+    for name in ["train/café/10.MOV", "train/café/2.mp4", "train/None/a/1.jpg", f"val/{decomposed}/3.mp4", *strays]:
+        put(tmp_path / name)
+    clips = read_clips(tmp_path)
+    assert summary(clips) == [
+        ("a", Split.TRAIN, "none"),
+        ("2.mp4", Split.TRAIN, ["café"]),
+        ("10.MOV", Split.TRAIN, ["café"]),
+        ("3.mp4", Split.VALIDATION, ["café"]),
+    ]
+    assert held_out(clips, None) == clips[-1:]
+
+
+def test_a_label_without_clips_and_a_folder_without_labels_are_named(tmp_path):
+    put(tmp_path / "wave/frame1.jpg")
+    with pytest.raises(UserError, match="holds no labelled clips"):
+        read_clips(tmp_path)
+    put(tmp_path / "nod/1.mp4")
+    with pytest.raises(UserError, match="wave holds no clips"):
+        read_clips(tmp_path)
+
+
+def test_frame_10_comes_after_frame_2(tmp_path):
+    images = [frame.image for frame in swipe_frames("swipe_left")[:12]]
+    put(write_frames(tmp_path, images) / ".DS_Store")
+    assert [frame.image for frame in clip_frames(Clip(tmp_path))] == images
+
+
+@pytest.mark.parametrize("train", ["1;Swiping Left\n2;No gesture\n", "\ufeff1,Swiping Left\r\n\r\n2,No gesture\r\n"])
+def test_jester(tmp_path, train):
+    put(tmp_path / "jester-v1-train.csv", train)
+    put(tmp_path / "jester-v1-validation.csv", "3;Doing other things\n")
+    write_frames(tmp_path / "20bn-jester-v1/1", [frame.image for frame in swipe_frames("swipe_left")[:2]])
+    clips = read_clips(tmp_path)
+    assert summary(clips) == [
+        ("1", Split.TRAIN, ["Swiping Left"]),
+        ("2", Split.TRAIN, "No gesture"),
+        ("3", Split.VALIDATION, "Doing other things"),
+    ]
+    assert [frame.time_ms for frame in clip_frames(clips[0])] == [0, 83.333]
+
+
+def test_nvgesture_lines_its_infrared_up_and_reads_depth_from_video(tmp_path):
+    line = "path:./Video_data/class_01/subject13_r0 depth:sk_depth:2:4 color:sk_color:2:4 duo_left:duo_left:4:6 label:1"
+    put(tmp_path / "nvgesture_test_correct_cvpr2016_v2.lst", f"{line}\r\n")
+    (folder := tmp_path / "Video_data/class_01/subject13_r0").mkdir(parents=True)
+    pictures = [np.full((48, 64, 3), 40 * number, np.uint8) for number in range(6)]
+    video = write_video(tmp_path / "video.mp4", pictures, range(0, 198, 33))
+    for name in ("sk_color", "sk_depth", "duo_left"):
+        (folder / f"{name}.avi").symlink_to(video)
+    [clip] = read_clips(tmp_path)
+    assert (clip.split, clip.spans) == (Split.TEST, [Span("class_01", pytest.approx(33.3, abs=0.1), 100)])
+    instant = [frame for frame in clip_frames(clip, list(Modality)) if frame.time_ms == 100]
+    colour, depth, infrared = (decode_frame(f.image, 64, modality=f.modality).mean() for f in instant)
+    assert (colour, depth / 257, infrared) == pytest.approx((120, 120, 200), abs=5)
+
+
+def test_egogesture(tmp_path):
+    for subject in ("01", "02", "03"):
+        put(tmp_path / f"labels-final-revised1/subject{subject}/Scene1/Group2.csv", "7,31,61\n83,91,121\n")
+    write_frames(tmp_path / "Subject03/Scene1/Depth/depth2", [swipe_frames("swipe_left")[0].image])
+    clips = read_clips(tmp_path)
+    assert [clip.split for clip in clips] == [Split.VALIDATION, Split.TEST, Split.TRAIN]
+    assert clips[2].path == tmp_path / "Subject03/Scene1/Color/rgb2"
+    assert clips[2].spans == [Span("class_07", 1000, 2000), Span("class_83", 3000, 4000)]
+    [frame] = clip_frames(clips[2], [Modality.DEPTH])
+    assert decode_frame(frame.image, 640, modality=Modality.DEPTH).dtype == np.uint16
+
+
+def test_briareo(tmp_path):
+    for take in ("train/001/g03/00", "train/001/g12_test/00", "test/009/g11/01"):
+        put(tmp_path / "rgb" / take / "rgb/000_rgb.png")
+    (depth := tmp_path / "tof/train/001/g03/00/tof/depth").mkdir(parents=True)
+    np.savez(depth / "000_z.npz", np.full((8, 8), 0.25))
+    clips = read_clips(tmp_path)
+    assert summary(clips) == [("00", Split.TRAIN, ["g03"]), ("01", Split.TEST, ["g11"])]
+    [frame] = clip_frames(clips[0], [Modality.DEPTH])
+    assert decode_frame(frame.image, 64, modality=Modality.DEPTH)[0, 0] == 250
+
+
+def test_ipn_hand(tmp_path):
+    put(tmp_path / "videos01/1CM1_4_R_#229.avi")
+    put(tmp_path / "annotations/Annot_TrainList.txt", "1CM1_4_R_#229,D0X,1,1,30,30\n1CM1_4_R_#229,G05,8,31,61,31\n")
+    assert read_clips(tmp_path) == [
+        Clip(tmp_path / "videos01/1CM1_4_R_#229.avi", [Span("G05", 1000, 2000)], 30, split=Split.TRAIN)
+    ]
+    put(tmp_path / "annotations/Annot_TestList.txt", "video,G05,eight\n\nother,G05\n")
+    with pytest.raises(UserError, match="line 3: expected"):
+        read_clips(tmp_path)
+
+
+def test_continuous_clips_give_background_windows_clear_of_the_gestures(tmp_path):
+    np.save(file := tmp_path / "rows.npy", np.arange(300))
+    spans = [Span("wave", 10_000 * n, 10_000 * n + 2000) for n in range(1, 10)] + [Span("wave", 99_000, 102_000)]
+    clip, sampling = Clip(Path("clip"), spans), Sampling(SPEC.input, 3, 1)
+    rng, in_gesture = np.random.default_rng(0), {row for n in range(1, 10) for row in range(30 * n + 2, 30 * n + 7)}
+    gestures, background = (
+        list(labelled_samples(clip, file, SPEC, sampling)),
+        background_samples([(clip, file)], SPEC, sampling),
+    )
+    assert {sample.target for sample in gestures} == {1}
+    assert all(in_gesture & set(sample.read(8, 1, rng)) for sample in gestures[:-1])
+    assert gestures[-1].read(8, 1, None)[-1] == 299, "its end lies past the video's"
+    assert [sample.target for sample in background] == [0] * 6
+    assert not any(in_gesture & set(sample.read(8, 1, rng)[-3:]) for sample in background for _ in range(20))

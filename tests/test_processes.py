@@ -1,0 +1,60 @@
+"""One server as several processes."""
+
+import json
+import signal
+from contextlib import ExitStack
+
+import psutil
+
+from support import Wire, run_cli, serving, swipe_frames, wait_until
+
+TWO = "--processes", 2, "--device", "cpu"
+
+
+def workers(server):
+    return [
+        child for child in psutil.Process(server.process.pid).children() if "spawn_main" in " ".join(child.cmdline())
+    ]
+
+
+def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tmp_path):
+    options = *TWO, "--max-sessions", 20, "--token", "hunter2", "--log-format", "json"
+    with (tmp_path / "log").open("w") as log, serving(*options, stderr=log) as server, ExitStack() as stack:
+        wait_until(lambda: all(server.get("/readyz").status_code == 200 for _ in range(10)))
+        wires = [stack.enter_context(Wire(server.port)) for _ in range(21)]
+        answers = [wire.start(token="hunter2") for wire in wires]
+        assert [answer.get("code") for answer in answers] == [None] * 20 + ["server_full"]
+        assert all(len(worker.net_connections("tcp")) > 1 for worker in workers(server))
+        for wire in wires[:20]:
+            wire.frame(swipe_frames("swipe_left")[0].image, 0)
+            wire.read()
+        text = server.get("/metrics?token=hunter2", headers={"Authorization": "Bearer hunter2"}).text
+        assert {'gesturewire_frames_total{status="processed"} 20.0', "gesturewire_sessions 20.0"} < {*text.splitlines()}
+        assert "--port" in run_cli("serve", *TWO, "--port", server.port).stderr
+        server.process.send_signal(signal.SIGTERM)
+        assert [wire.read_until_closed() for wire in wires[:20]] == [1012] * 20
+        assert server.process.wait(30) == 0
+    lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    ended = {line["session"]: line["processed"] for line in lines if line["message"] == "Session ended"}
+    assert ended == {answer["session"]: 1 for answer in answers[:20]}
+    assert "hunter2" not in (tmp_path / "log").read_text()
+
+
+def test_when_one_dies_the_server_stops():
+    with serving(*TWO) as server:
+        first, second = workers(server)
+        first.kill()
+        assert server.process.wait(30) == 1
+        assert not second.is_running()
+
+
+def test_they_do_not_outlive_their_parent():
+    with serving(*TWO) as server:
+        orphans = workers(server)
+        server.process.kill()
+        wait_until(lambda: not any(child.is_running() and child.status() != "zombie" for child in orphans))
+
+
+def test_a_mistake_is_reported_once():
+    [line] = run_cli("serve", *TWO, "--port", 0, "--model", "absent").stderr.splitlines()
+    assert "No model 'absent'" in line
