@@ -4,19 +4,19 @@ from pathlib import Path
 
 import typer
 
-from gesturewire.evaluation.labels import Clip, Span
+from gesturewire.datasets.clips import Clip, Span
 from gesturewire.evaluation.landmarks import load_hands, play_landmarks
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
-from gesturewire.models.hands.model import HandsModel
+from gesturewire.models.base import Model
 from gesturewire.training.recordings import ASPECT, find_strokes, read_recordings
 from gesturewire_client import Start
 
 _SWIPES = ["swipe_left", "swipe_right", "swipe_up", "swipe_down"]
 
 
-def play_person(model: HandsModel, landmarks: Path, person: str) -> list[Playback]:
+def play_person(model: Model, landmarks: Path, person: str) -> list[Playback]:
     """Each recording from its first swipe prompt to its last, with every prompt counted as a swipe made."""
     playbacks = []
     for number, recording in enumerate(read_recordings(landmarks, "cued")):

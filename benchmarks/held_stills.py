@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from gesturewire.evaluation.labels import Clip, Span
+from gesturewire.datasets.clips import Clip, Span
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.printing import print_report

@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from gesturewire.evaluation.labels import Clip, Span
+from gesturewire.datasets.clips import Clip, Span
 from gesturewire.evaluation.landmarks import load_hands, play_landmarks
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
-from gesturewire.models.hands.model import HandsModel
+from gesturewire.models.base import Model
 from gesturewire.training.recordings import ASPECT
 
 _LABELS = {0: "swipe_left", 1: "swipe_right", 2: "swipe_up", 3: "swipe_down"}
 _LABELS |= {10: "zoom_in", 11: "wave", 22: "zoom_out", 23: "thumb_up"}
 
 
-def play_clips(model: HandsModel, folder: Path, fps: float) -> list[Playback]:
+def play_clips(model: Model, folder: Path, fps: float) -> list[Playback]:
     playbacks = []
     for number, label in _LABELS.items():
         for path in sorted(folder.rglob(f"*_label_{number}.csv")):

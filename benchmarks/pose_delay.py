@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from gesturewire.evaluation.labels import Clip, read_clips
+from gesturewire.datasets.clips import Clip
+from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.models.hands.features import hand_scale
 from gesturewire.recognition.recognizer import Frame, Recognizer, Result
@@ -21,14 +22,14 @@ _POSES = ("stop", "thumb_up", "thumb_down")
 
 
 def delay_ms(recognizer: Recognizer, clip: Clip) -> float | None:
-    session, hands = Session(recognizer.model, Start(mirrored=clip.mirrored)), []
+    session, hands = Session(recognizer.model, Start(mirrored=clip.mirrored, scores=True)), []
     for frame in read_frames(clip.path, clip.fps):
         if not (moment := session.clock.admit(frame.time_ms)):
             continue
         [result] = recognizer.step([(session, Frame(frame.image, moment))])
         assert isinstance(result, Result)
         if result.landmarks is not None:
-            hands.append((frame.time_ms, session.carry.track.hand.points))
+            hands.append((frame.time_ms, session.lanes["colour"].carry.points))
         if hands and any(event.label == clip.spans[0].label for event in result.events):
             formed_ms, held = hands[-1]
             for time_ms, points in reversed(hands):
@@ -41,9 +42,7 @@ def delay_ms(recognizer: Recognizer, clip: Clip) -> float | None:
 
 def main(folder: Path, model: str = "hands") -> None:
     recognizer = Recognizer(load_hands(model))
-    clips = [
-        c for c in read_clips(folder, recognizer.model.spec.gesture_labels) if c.spans and c.spans[0].label in _POSES
-    ]
+    clips = [c for c in read_clips(folder, recognizer.model.spec) if c.spans and c.spans[0].label in _POSES]
     delays = sorted(round(delay) for clip in clips if (delay := delay_ms(recognizer, clip)) is not None)
     print(f"{len(delays)} of {len(clips)} poses fired, after {delays} ms; median {np.median(delays):.0f} ms")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from gesturewire.evaluation.labels import read_clips
+from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.running import play_all
@@ -17,7 +17,7 @@ from gesturewire.recognition.recognizer import Recognizer
 def main(folders: list[Path], model: str = "hands") -> None:
     recognizer = Recognizer(load_hands(model))
     player = partial(play_directly, recognizer)
-    clips = [clip for folder in folders for clip in read_clips(folder, recognizer.model.spec.gesture_labels)]
+    clips = [clip for folder in folders for clip in read_clips(folder, recognizer.model.spec)]
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
         lost = [playback.clip.path.name for playback in play_all(player, right, variation) if not is_right(playback)]

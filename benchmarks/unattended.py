@@ -1,0 +1,87 @@
+"""A server under floods, overload, churn and a long soak, all on loopback."""
+
+import asyncio
+import time
+from pathlib import Path
+
+import typer
+
+from gesturewire.bench.cameras import Schedule, Tally, churn, film
+from gesturewire.bench.scenes import Scene, build_scenes
+from gesturewire.bench.servers import Server, our_command, running
+from gesturewire.cores import allow_many_sockets
+from gesturewire.evaluation.landmarks import load_hands
+from gesturewire.recognition.recognizer import Recognizer
+
+app = typer.Typer()
+
+
+def hands(clips: Path) -> list[bytes]:
+    allow_many_sockets()
+    return build_scenes(clips, Recognizer(load_hands("hands")))[Scene.HANDS]
+
+
+def describe(tally: Tally) -> str:
+    return f"{dict(tally.frames)}, {tally.processed_share:.1%} processed, p95 {tally.percentile(95)} ms"
+
+
+def note(server: Server, when: object) -> None:
+    usage = server.usage()
+    print(f"{when}: {usage.memory_mb:.0f} MB, {usage.threads} threads, {usage.files} files", flush=True)
+
+
+@app.command()
+def flood(clips: Path, seconds: float = 15) -> None:
+    """One well-behaved camera beside eight that send at ten times real time."""
+
+    async def together(url: str) -> tuple[Tally, Tally]:
+        floods = film(url, frames, range(1, 9), Schedule(seconds, speed=10, polite=False))
+        return await asyncio.gather(film(url, frames, range(1), Schedule(seconds)), floods)
+
+    frames = hands(clips)
+    with running(our_command()) as server:
+        polite, floods = asyncio.run(together(server.url))
+    print(f"Well-behaved: {describe(polite)}\nFloods: {describe(floods)}")
+
+
+@app.command()
+def overload(clips: Path, streams: int = 110, seconds: float = 8, rounds: int = 4) -> None:
+    """Far more cameras than the server can follow, none of which holds back. A missing or second ack is an error."""
+    frames = hands(clips)
+    with running(our_command("--max-sessions", 2 * streams)) as server:
+        for number in range(1, rounds + 1):
+            tally = asyncio.run(film(server.url, frames, range(streams), Schedule(seconds, polite=False)))
+            note(server, f"Round {number}: {describe(tally)}, worst {tally.percentile(100)} ms")
+
+
+@app.command()
+def sessions(clips: Path, count: int = 5000) -> None:
+    """Short sessions, every second one cut off with frames in flight."""
+    frames = hands(clips)
+    with running(our_command()) as server:
+        for done in range(500, count + 1, 500):
+            asyncio.run(churn(server.url, frames, 500))
+            time.sleep(0.5)
+            note(server, f"{done} sessions, {server.metrics()['gesturewire_sessions']:.0f} open")
+
+
+@app.command()
+def soak(clips: Path, minutes: int = 20, streams: int = 1) -> None:
+    """Cameras that stay connected throughout, while twenty short sessions come and go each minute."""
+
+    async def run(server: Server) -> None:
+        filming = asyncio.create_task(film(server.url, frames, range(streams), Schedule(60 * minutes)))
+        began = time.monotonic()
+        for minute in range(1, minutes + 1):
+            await churn(server.url, frames, 20)
+            await asyncio.sleep(began + 60 * minute - time.monotonic())
+            note(server, f"Minute {minute}")
+        print(describe(await filming))
+
+    frames = hands(clips)
+    with running(our_command()) as server:
+        asyncio.run(run(server))
+
+
+if __name__ == "__main__":
+    app()
