@@ -38,14 +38,11 @@ def measure_batching(recognizer: Recognizer, on_cpu: Recognizer, frames: Sequenc
 def _play(
     recognizer: Recognizer, frames: Sequence[bytes], streams: int, ticks: int
 ) -> tuple[set[tuple[str, int]], float]:
-    sessions = {
-        number * len(frames) // streams + number * len(frames): Session(recognizer.model, Start())
-        for number in range(streams)
-    }
+    sessions = [(number * len(frames) // streams, Session(recognizer.model, Start())) for number in range(streams)]
     events, began = set(), time.perf_counter()
     for tick in range(ticks):
         moment = Moment(1000 * tick / FPS, tick, 0)
-        batch = [(session, Frame(frames[(start + tick) % len(frames)], moment)) for start, session in sessions.items()]
+        batch = [(session, Frame(frames[(start + tick) % len(frames)], moment)) for start, session in sessions]
         for outcome in recognizer.step(batch):
             if not isinstance(outcome, Result):
                 raise outcome

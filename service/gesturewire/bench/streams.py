@@ -79,7 +79,9 @@ def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds
     while held < streams < failed:
         levels.append(measure(server, frames, streams, seconds, ours))
         held, failed = (streams, failed) if levels[-1].held else (held, streams)
-        streams = min(2 * held, most) if failed == math.inf else int(held + failed) // 2 * (failed > 1.1 * held)
+        if failed <= 1.1 * held:
+            break
+        streams = min(2 * held, most) if failed == math.inf else int(held + failed) // 2
     return sorted(levels, key=lambda level: level.streams)
 
 

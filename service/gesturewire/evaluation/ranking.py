@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from gesturewire.arrays import Floats
 from gesturewire.datasets.clips import Span
-from gesturewire.evaluation.playback import Playback, Timeline
+from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.shares import Share
 from gesturewire.models.spec import Architecture, ModelSpec
 
@@ -22,20 +22,19 @@ class Ranking(BaseModel):
 
 def rank(spec: ModelSpec, playbacks: Sequence[Playback]) -> list[Ranking]:
     """A background class competes only if the data has clips of it."""
-    stretches = [(playback, span) for playback in playbacks for span in _stretches(spec, playback)]
-    competing = np.isin(spec.labels, [*spec.gesture_labels, *(span.label for _, span in stretches)])
+    labels = [span.label for playback in playbacks for span in _stretches(spec, playback)]
+    competing = np.isin(spec.labels, [*spec.gesture_labels, *labels])
     names = sorted({name for playback in playbacks for name in playback.by_member})
+    tables = {name: _table(spec, playbacks, name) for name in names} or {"": _table(spec, playbacks, None)}
     rankings = []
-    for chosen in [c for size in range(1, len(names) + 1) for c in combinations(names, size)] or [()]:
-        places = []
-        for playback, span in stretches:
-            timelines = [playback.by_member.get(name) for name in chosen] or [playback.timeline]
-            scores = sum(
-                (_scores(spec, timeline, span) for timeline in timelines if timeline), np.zeros(len(competing))
-            )
-            places.append(np.sum(competing & (scores >= scores[spec.labels.index(span.label)])))
+    for chosen in (c for size in range(1, len(tables) + 1) for c in combinations(tables, size)):
+        summed = sum(tables[name] for name in chosen)
+        places = [
+            np.sum(competing & (scores >= scores[spec.labels.index(label)]))
+            for label, scores in zip(labels, np.asarray(summed), strict=True)
+        ]
         top1, top3, top5 = (Share(right=sum(place <= k for place in places), total=len(places)) for k in (1, 3, 5))
-        rankings.append(Ranking(modalities=list(chosen or spec.modalities), top1=top1, top3=top3, top5=top5))
+        rankings.append(Ranking(modalities=list(chosen if names else spec.modalities), top1=top1, top3=top3, top5=top5))
     return rankings
 
 
@@ -45,8 +44,18 @@ def _stretches(spec: ModelSpec, playback: Playback) -> Iterator[Span]:
         yield Span(playback.clip.background)
 
 
-def _scores(spec: ModelSpec, timeline: Timeline, span: Span) -> Floats:
-    times_ms, probabilities = map(np.array, zip(*timeline, strict=True))
+def _table(spec: ModelSpec, playbacks: Sequence[Playback], member: str | None) -> Floats:
+    """A row of scores for each stretch: one member's, or the whole model's. It is zeros where that saw nothing."""
+    rows: list[Floats] = []
+    for playback in playbacks:
+        timeline = playback.by_member.get(member, []) if member else playback.timeline
+        times_ms, probabilities = np.array([time for time, _ in timeline]), np.array([row for _, row in timeline])
+        for span in _stretches(spec, playback):
+            rows.append(_scores(spec, times_ms, probabilities, span) if timeline else np.zeros(len(spec.labels)))
+    return np.array(rows, float)
+
+
+def _scores(spec: ModelSpec, times_ms: Floats, probabilities: Floats, span: Span) -> Floats:
     start_ms, end_ms = span.start_ms or 0, times_ms[-1] if span.end_ms is None else span.end_ms
     last = min(int(np.searchsorted(times_ms, end_ms)), len(times_ms) - 1)
     if spec.architecture == Architecture.HANDS:

@@ -56,10 +56,10 @@ class Track:
         lead = 0.5 * self.velocity * min(scene.elapsed_ms, _MAX_LEAD_MS)
         if self.sighting and scene.elapsed_ms < _MAX_FLOW_STEP_MS:
             flow = self.sighting.find_in(scene.pixels, lead)
+            moved = complex((flow.points - self.hand.points).mean())
             self.flowed_ms += scene.elapsed_ms
             self.doubt += flow.doubt
             if self.flow_agreed and self.doubt < _MAX_DOUBT and self.flowed_ms < _MAX_FLOW_MS:
-                moved = complex((flow.points - self.hand.points).mean())
                 self._move_to(
                     replace(self.hand, points=flow.points),
                     Region(self.region.centre + moved, self.region.across),
@@ -67,7 +67,7 @@ class Track:
                 )
                 return None
             if flow.doubt < _MAX_DOUBT:
-                self.expected, lead = flow.points, complex((flow.points - self.hand.points).mean())
+                self.expected, lead = flow.points, moved
         return Region(self.region.centre + lead, self.region.across)
 
     def follow(self, hand: Hand, scene: Scene) -> None:
