@@ -18,7 +18,8 @@ RUN useradd --uid 10001 --no-create-home gesturewire
 ENV PATH=/opt/gesturewire/bin:$PATH \
     GESTUREWIRE_HOST=0.0.0.0 \
     GESTUREWIRE_PORT=8000 \
-    GESTUREWIRE_WEIGHTS_DIR=/opt/gesturewire/weights
+    GESTUREWIRE_WEIGHTS_DIR=/opt/gesturewire/weights \
+    NUMBA_CACHE_DIR=/tmp/numba
 USER 10001
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \

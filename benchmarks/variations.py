@@ -1,16 +1,22 @@
-"""Replays the clips that the model gets right as other cameras would have sent them."""
+"""Replays the clips that the model gets right as other cameras would have sent them, and after long movement."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import typer
 
 from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.landmarks import load_hands
-from gesturewire.evaluation.playback import play_directly
+from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.evaluation.running import play_all
 from gesturewire.evaluation.scoring import is_right
 from gesturewire.evaluation.variations import Variation
+from gesturewire.models.hands.allowance import Allowance
+from gesturewire.models.hands.member import HandsMember
+from gesturewire.models.hands.observer import Carry
+from gesturewire.models.hands.tracker import Track
 from gesturewire.recognition.recognizer import Recognizer
 
 
@@ -20,9 +26,15 @@ def main(folders: list[Path], model: str = "hands") -> None:
     clips = [clip for folder in folders for clip in read_clips(folder, recognizer.model.spec)]
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
-        lost = [playback.clip.path.name for playback in play_all(player, right, variation) if not is_right(playback)]
-        kept = len(right) - len(lost)
-        print(f"{variation:16}{kept}/{len(right)} ({kept / len(right):.0%})  {' '.join(lost)}", flush=True)
+        report(variation, play_all(player, right, variation))
+    with patch.object(HandsMember, "new_carry", lambda _: Carry(track=Track(allowance=Allowance(runs=0)))):
+        report("no-reserve", play_all(player, right))
+
+
+def report(name: str, playbacks: Sequence[Playback]) -> None:
+    lost = [playback.clip.path.name for playback in playbacks if not is_right(playback)]
+    kept = len(playbacks) - len(lost)
+    print(f"{name:16}{kept}/{len(playbacks)} ({kept / len(playbacks):.0%})  {' '.join(lost)}", flush=True)
 
 
 if __name__ == "__main__":

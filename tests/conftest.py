@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from hypothesis import settings
@@ -12,11 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # These only compute. They run beside the others at a low priority, so that clips which play in real time keep up.
-PATIENT = "architectures", "behaviour_", "datasets", "fusion", "paper_networks", "recognizer", "teaching", "training"
+PATIENT = re.compile("test_(allowance|architectures|behaviour|datasets|fusion|kernels|paper|recognizer|teach|train)")
 
 
 def is_patient(item):
-    return item.path.stem.removeprefix("test_").startswith(PATIENT)
+    return PATIENT.match(item.path.stem)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -27,12 +27,12 @@ class Region:
     def side(self) -> float:
         return abs(self.across)
 
+    def shifted(self, step: complex) -> "Region":
+        return Region(self.centre + step, self.across)
+
     def to_frame(self, points: Points, size: int) -> Points:
         """Map points in a crop `size` pixels wide back to the frame."""
         return self.centre + (points / size - (0.5 + 0.5j)) * self.across
-
-    def to_crop(self, points: Points, size: int) -> Points:
-        return ((points - self.centre) / self.across + (0.5 + 0.5j)) * size
 
     def matrix(self, size: int) -> Floats:
         """`to_frame` as an affine matrix."""

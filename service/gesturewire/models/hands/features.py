@@ -5,31 +5,28 @@ import math
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.models.hands.motion import CELLS, NO_MOTION
+from gesturewire.models.kernels import kernel
 
 FPS = 15
 FRAME_MS = 1000 / FPS
 
-_PALM = [0, 5, 9, 13, 17]
-_TIPS = [4, 8, 12, 16, 20]
-_KNUCKLES = [5, 5, 9, 13, 17]  # the thumb is measured from the index finger's
-_MOVERS = [0, 4, 8, 9, 12, 20]
+_LANDMARKS = 21
+_PALM = 0, 5, 9, 13, 17
+_TIPS = 4, 8, 12, 16, 20
+_KNUCKLES = 5, 5, 9, 13, 17  # the thumb is measured from the index finger's
+_MOVERS = 0, 4, 8, 9, 12, 20
 _BRIDGE_MS = 420.0  # a hand found again within this time is taken to have moved there
 
 # Spans that set the hand's scale, with their usual ratio to the palm's length. Some are always seen side-on.
-_SPAN_FROM, _SPAN_TO = [0, 0, 0, 5, 5, 9, 1], [9, 5, 17, 17, 6, 10, 3]
-_SPAN_RATIOS = np.array([1.0, 1.0, 0.9, 0.66, 0.5, 0.55, 0.8])
-
-_Group = tuple[Points, Floats]
-"""Directed values, which a mirror flips, and plain ones. The constant factors bring each to about unit size."""
-_NO_POSE: _Group = np.zeros(21 + 1, complex), np.zeros(3 + 2 * len(_TIPS))
-_NO_MOVEMENT: _Group = np.zeros(len(_MOVERS) + 2, complex), np.zeros(3)
+_SPANS = (0, 9, 1.0), (0, 5, 1.0), (0, 17, 0.9), (5, 17, 0.66), (5, 6, 0.5), (9, 10, 0.55), (1, 3, 0.8)
 
 # The vector holds the x of every directed value, then every y, then the plain values, then two about the camera.
-_HAND_DIRECTED, _HAND_PLAIN = (len(pose) + len(movement) for pose, movement in zip(_NO_POSE, _NO_MOVEMENT, strict=True))
-_MOTION_DIRECTED, _MOTION_PLAIN = 6, 9
-DIRECTED = _HAND_DIRECTED + _MOTION_DIRECTED
-FEATURE_SIZE = 2 * DIRECTED + _HAND_PLAIN + _MOTION_PLAIN + 2
+# Each kind has the pose's values, then the hand's movement's, then the motion maps'.
+# The constant factors below bring each value to about unit size.
+_POSE_DIRECTED, _POSE_PLAIN = _LANDMARKS + 1, 3 + 2 * len(_TIPS)
+_HAND_DIRECTED, _HAND_PLAIN = _POSE_DIRECTED + len(_MOVERS) + 2, _POSE_PLAIN + 3
+DIRECTED, _PLAIN = _HAND_DIRECTED + 6, _HAND_PLAIN + 9
+FEATURE_SIZE = 2 * DIRECTED + _PLAIN + 2
 
 MIRROR = np.ones(FEATURE_SIZE, np.float32)
 """Multiplying by this gives the features of the mirrored frame."""
@@ -40,85 +37,147 @@ WITHOUT_MOTION = np.ones(FEATURE_SIZE, np.float32)
 WITHOUT_MOTION[_HAND_DIRECTED:DIRECTED] = WITHOUT_MOTION[DIRECTED + _HAND_DIRECTED : 2 * DIRECTED] = 0
 WITHOUT_MOTION[2 * DIRECTED + _HAND_PLAIN : -2] = 0
 
-_X, _Y = CELLS.real.ravel() - 0.5, CELLS.imag.ravel() - 0.5
-_MOMENTS = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _Y * _Y, _X * _Y], axis=1).astype(np.float32)
-
-
-def hand_scale(points: Points) -> float:
-    """The palm's length, as it would measure if it faced the camera."""
-    return max(float((np.abs(points[_SPAN_FROM] - points[_SPAN_TO]) / _SPAN_RATIOS).max()), 1e-3)
+_NO_HAND = np.zeros(0, complex)
 
 
 class FeatureStream:
     def __init__(self) -> None:
-        self._last_points: Points | None = None
-        self._last_scale = 0.0
+        self._last_hand: Points = _NO_HAND
         self._unseen_ms = math.inf
 
     def forget_hand(self) -> None:
         """The next hand is another one, so the way there is no movement."""
-        self._last_points = None
+        self._last_hand = _NO_HAND
 
     def update(
         self, points: Points | None, handedness: float, maps: Floats, aspect: float, elapsed_ms: float
     ) -> Floats:
         """`points` are in frame heights from the top left corner; `aspect` is width over height."""
         self._unseen_ms += elapsed_ms
-        pose, movement = _NO_POSE, _NO_MOVEMENT
-        place, reach = None, 0.0
+        hand = _NO_HAND if points is None else np.array(points, complex)
+        before, bridged = self._last_hand if self._unseen_ms <= _BRIDGE_MS else _NO_HAND, self._unseen_ms > elapsed_ms
         if points is not None:
-            scale, centre = hand_scale(points), points[_PALM].sum() / len(_PALM)
-            place, reach = complex(centre.real / aspect - 0.5, centre.imag - 0.5), 1.5 * scale
-            pose = _describe_pose((points - centre) / scale, place, scale, handedness)
-            if self._last_points is not None and self._unseen_ms <= _BRIDGE_MS:
-                movement = self._describe_movement(points - self._last_points, scale, elapsed_ms)
-            self._last_points, self._last_scale, self._unseen_ms = points, scale, 0
-        motion = _STILLNESS if maps is NO_MOTION else _describe_motion(maps, place, reach, aspect)
-        groups = pose, movement, motion
-        directed, plain = (np.concatenate(values) for values in zip(*groups, strict=True))
-        camera = math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1
-        return np.concatenate([directed.real, directed.imag, plain, camera], dtype=np.float32)
-
-    def _describe_movement(self, moved: Points, scale: float, elapsed_ms: float) -> _Group:
-        # For each of the model's frames, so that repeating a slow camera's frame adds up to the distance.
-        steps = moved[_MOVERS] * FRAME_MS / max(elapsed_ms, FRAME_MS / 2)
-        step, in_palms = steps.sum() / len(steps), steps * 2 / (scale + self._last_scale)
-        whole_hand = _compress(np.array([12 * step, 30 * step / scale])) * (1, 0.4)
-        known, approach, bridged = 1, math.tanh(4 * math.log(scale / self._last_scale)), self._unseen_ms > elapsed_ms
-        return np.concatenate([_compress(4 * in_palms), whole_hand]), np.array([known, approach, bridged])
+            self._last_hand, self._unseen_ms = hand, 0
+        return _describe(hand, float(handedness), before, bridged, maps, float(aspect), float(elapsed_ms))
 
 
-def _describe_pose(shape: Points, place: complex, scale: float, handedness: float) -> _Group:
-    """`shape` is the landmarks about the palm's centre, in palm lengths."""
-    signed_area = ((shape[17] - shape[0]).conjugate() * (shape[5] - shape[0])).imag
-    seen, size, faces_camera = 1, math.log(5 * scale), 2 * signed_area * handedness
-    from_wrist, from_knuckles = np.abs(shape[_TIPS] - shape[0]) - 1, 2 * np.abs(shape[_TIPS] - shape[_KNUCKLES]) - 1
-    return np.append(shape, 2 * place), np.concatenate([[seen, size, faces_camera], from_wrist, from_knuckles])
+def hand_scale(points: Points) -> float:
+    """The palm's length, as it would measure if it faced the camera."""
+    return _scale(np.array(points, complex))
 
 
-def _compress(vectors: Points) -> Points:
-    length = np.abs(vectors) + 1e-6
-    return np.asarray(vectors * np.arcsinh(length) / length)
+@kernel
+def _scale(points: Points) -> float:
+    scale = 1e-3
+    for start, end, ratio in _SPANS:
+        scale = max(scale, abs(points[start] - points[end]) / ratio)
+    return scale
 
 
-def _describe_motion(maps: Floats, hand: complex | None, reach: float, aspect: float) -> _Group:
-    """Where the change lies, how it is shaped, how it moved, and how much of it is the tracked hand's."""
-    weights = np.square(maps).reshape(3, -1)
-    moments = (weights @ _MOMENTS).tolist()
-    centres, slants, plain = [], [], []
-    for mass, *sums in moments:
-        x, y, xx, yy, xy = (total / (mass + 0.02) for total in sums)
-        centres.append(complex(x, y))
-        slants.append(complex(40 * (xy - x * y), 4 * (math.sqrt(abs(xx - x * x)) - math.sqrt(abs(yy - y * y)))))
-        plain += [math.log1p(3 * mass) / 3, 4 * math.sqrt(abs(xx - x * x + yy - y * y))]
-    both_moved = min(moments[0][0], moments[1][0])
-    drift = (centres[0] - centres[1]) * both_moved / (both_moved + 0.2)
-    offset, share = 0j, 0.0
-    if hand is not None:
-        near = weights[0] @ (((_X - hand.real) * aspect) ** 2 + (_Y - hand.imag) ** 2 < (reach + 0.05) ** 2)
-        offset, share = (centres[0] - hand) * moments[0][0] / (moments[0][0] + 0.2), near / (moments[0][0] + 0.05)
-    directed = [3 * centres[0], 3 * centres[2], 10 * drift, 3 * offset, slants[0], slants[2]]
-    return np.array(directed), np.array([*plain, share, float(maps[0].max()), 1])
+@kernel
+def _describe(
+    hand: Points, handedness: float, before: Points, bridged: bool, maps: Floats, aspect: float, elapsed_ms: float
+) -> Floats:
+    directed, plain = np.zeros(DIRECTED, np.complex128), np.zeros(_PLAIN)
+    place, reach = 0j, 0.0
+    if len(hand):
+        centre = _middle(hand, _PALM)
+        place, reach = complex(centre.real / aspect - 0.5, centre.imag - 0.5), 1.5 * _scale(hand) + 0.05
+        _describe_pose(hand, centre, place, handedness, directed, plain)
+        if len(before):
+            _describe_movement(hand, before, bridged, elapsed_ms, directed[_POSE_DIRECTED:], plain[_POSE_PLAIN:])
+    _describe_motion(maps, place, reach, aspect, directed[_HAND_DIRECTED:], plain[_HAND_PLAIN:])
+    features = np.empty(FEATURE_SIZE, np.float32)
+    for index, vector in enumerate(directed):
+        features[index], features[DIRECTED + index] = vector.real, vector.imag
+    for index, value in enumerate(plain):
+        features[2 * DIRECTED + index] = value
+    features[-2], features[-1] = math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1
+    return features
 
 
-_STILLNESS = _describe_motion(NO_MOTION, None, 0, 1)
+@kernel
+def _describe_pose(
+    hand: Points, centre: complex, place: complex, handedness: float, directed: Points, plain: Floats
+) -> None:
+    scale = _scale(hand)
+    for index, point in enumerate(hand):
+        directed[index] = (point - centre) / scale
+    directed[_LANDMARKS] = 2 * place
+    signed_area = ((hand[17] - hand[0]).conjugate() * (hand[5] - hand[0])).imag / scale**2
+    seen, size, faces_camera = 1.0, math.log(5 * scale), 2 * signed_area * handedness
+    plain[0], plain[1], plain[2] = seen, size, faces_camera
+    for finger, tip in enumerate(_TIPS):
+        plain[3 + finger] = abs(hand[tip] - hand[0]) / scale - 1
+        plain[3 + len(_TIPS) + finger] = 2 * abs(hand[tip] - hand[_KNUCKLES[finger]]) / scale - 1
+
+
+@kernel
+def _describe_movement(
+    hand: Points, before: Points, bridged: bool, elapsed_ms: float, directed: Points, plain: Floats
+) -> None:
+    scale, last_scale = _scale(hand), _scale(before)
+    # For each of the model's frames, so that repeating a slow camera's frame adds up to the distance.
+    pace, step = FRAME_MS / max(elapsed_ms, FRAME_MS / 2), 0j
+    for index, mover in enumerate(_MOVERS):
+        moved = (hand[mover] - before[mover]) * pace
+        directed[index] = _compress(8 * moved / (scale + last_scale))
+        step += moved / len(_MOVERS)
+    directed[len(_MOVERS)], directed[len(_MOVERS) + 1] = _compress(12 * step), 0.4 * _compress(30 * step / scale)
+    known, approach = 1.0, math.tanh(4 * math.log(scale / last_scale))
+    plain[0], plain[1], plain[2] = known, approach, bridged
+
+
+@kernel
+def _describe_motion(maps: Floats, hand: complex, reach: float, aspect: float, directed: Points, plain: Floats) -> None:
+    """Where the change lies, how it is shaped, how it moved, and how much of it is within `reach` of the hand."""
+    now, earlier, standing_out = _blob(maps[0]), _blob(maps[1]), _blob(maps[2])
+    for index, (mass, _, _, spread) in enumerate((now, earlier, standing_out)):
+        plain[2 * index], plain[2 * index + 1] = math.log1p(3 * mass) / 3, 4 * spread
+    (mass, centre, slant, _), near, peak = now, 0.0, 0.0
+    for row in range(maps.shape[1]):
+        for column in range(maps.shape[2]):
+            change, away = maps[0, row, column], _cell_centre(row, column, maps.shape[1]) - hand
+            near += change**2 * ((away.real * aspect) ** 2 + away.imag**2 < reach**2)
+            peak = max(peak, change)
+    both_moved = min(mass, earlier[0])
+    drift = (centre - earlier[1]) * both_moved / (both_moved + 0.2)
+    offset = (centre - hand) * mass / (mass + 0.2) if reach else 0j
+    for index, vector in enumerate((3 * centre, 3 * standing_out[1], 10 * drift, 3 * offset, slant, standing_out[2])):
+        directed[index] = vector
+    plain[6], plain[7], plain[8] = near / (mass + 0.05), peak, 1
+
+
+@kernel
+def _blob(change: Floats) -> tuple[float, complex, complex, float]:
+    """A map's mass, centre, slant and spread."""
+    mass = x = y = xx = yy = xy = 0.0
+    for row in range(len(change)):
+        for column in range(len(change)):
+            weight, cell = change[row, column] ** 2, _cell_centre(row, column, len(change))
+            mass, x, y = mass + weight, x + weight * cell.real, y + weight * cell.imag
+            xx, yy, xy = xx + weight * cell.real**2, yy + weight * cell.imag**2, xy + weight * cell.real * cell.imag
+    total = mass + 0.02
+    x, y = x / total, y / total
+    xx, yy, xy = xx / total - x * x, yy / total - y * y, xy / total - x * y
+    return mass, complex(x, y), complex(40 * xy, 4 * (math.sqrt(abs(xx)) - math.sqrt(abs(yy)))), math.sqrt(abs(xx + yy))
+
+
+@kernel
+def _cell_centre(row: int, column: int, size: int) -> complex:
+    """From the middle of the frame, as fractions of it."""
+    return complex((column + 0.5) / size - 0.5, (row + 0.5) / size - 0.5)
+
+
+@kernel
+def _middle(hand: Points, landmarks: tuple[int, ...]) -> complex:
+    total = 0j
+    for landmark in landmarks:
+        total += hand[landmark]
+    return total / len(landmarks)
+
+
+@kernel
+def _compress(vector: complex) -> complex:
+    length = abs(vector) + 1e-6
+    return vector * math.asinh(length) / length

@@ -1,7 +1,7 @@
 """The learned part of `hands`: an embedding of each frame, and causal convolutions over the last 63 of them.
 
-It uses only operators that numpy and torch share. So one definition trains, serves on a GPU, and serves on a CPU
-where torch is not installed.
+It uses only operators that numpy and torch share. This definition trains, and serves on a GPU; tests hold the CPU's
+`head_kernels` to it.
 """
 
 from collections.abc import Mapping

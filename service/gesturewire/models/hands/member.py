@@ -1,21 +1,24 @@
 """`hands` behind the interface that every architecture shares."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gesturewire.arrays import Array, Floats, Points
+from gesturewire.arrays import Array, Floats, Integers, Points
 from gesturewire.models.base import Cache, EncoderInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.hands import head
 from gesturewire.models.hands.features import FRAME_MS, MIRROR, WITHOUT_MOTION
 from gesturewire.models.hands.motion import NO_MOTION
-from gesturewire.models.hands.networks import HandNetworks
+from gesturewire.models.hands.networks import Hand, HandNetworks
 from gesturewire.models.hands.observer import Carry, observe
-from gesturewire.models.hands.running_head import RunningHead
+from gesturewire.models.hands.running_head import RunningHead, open_head
+from gesturewire.models.hands.scene import Scene
 from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
+from gesturewire.models.kernels import kernel
 from gesturewire.models.runtimes import Runtime
 from gesturewire.models.spec import ModelSpec
 from gesturewire_client.protocol import Modality
@@ -24,6 +27,8 @@ TAUGHT = "taught."
 """Prefixes the weights of a second head, for a user's own gestures. The built-in one stays as it was."""
 OTHER, UNDER_WAY, FIRST_TAUGHT = range(3)
 """That head's outputs. While a taught gesture is under way, its parts must not fire as built-in ones."""
+
+_MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 
 class HandsMember:
@@ -37,11 +42,12 @@ class HandsMember:
         self.networks = HandNetworks(runtime, ensure_tracker_weights(weights_dir))
         self._runtime = runtime
         taught = {name.removeprefix(TAUGHT): array for name, array in weights.items() if name.startswith(TAUGHT)}
-        self._built_in = RunningHead({name: weights[name] for name in head.weight_shapes(len(LABELS))}, runtime)
-        self._taught = RunningHead(taught, runtime) if taught else None
         # The built-in head judges each frame as it is and mirrored, which is steadier and treats both hands alike.
-        views = [self._built_in, self._built_in, self._taught]
-        self._blank = runtime.stack([view.blank for view in views if view])
+        self._built_in, blank = open_head({name: weights[name] for name in head.weight_shapes(len(LABELS))}, runtime, 2)
+        self._taught: RunningHead | None
+        self._taught, taught_blank = open_head(taught, runtime, 1) if taught else (None, None)
+        self._blank = blank, taught_blank
+        self._compile_kernels()
 
     def new_carry(self) -> Carry:
         return Carry()
@@ -55,27 +61,19 @@ class HandsMember:
         views = self._built_in.embed(*both).reshape(2, len(features), head.WIDTH)
         if self._taught:
             # A few recordings cannot show how the rest of the picture varies, so it is taught the hand alone.
-            views = self._runtime.stack([*views, self._taught.embed(features * WITHOUT_MOTION, NO_MOTION[None])])
+            views = self._runtime.stack([*views, self._taught.embed(features * WITHOUT_MOTION, 0 * maps)])
         return views.swapaxes(0, 1)
 
     def remember(self, caches: Sequence[Cache | None], features: Array) -> list[Cache]:
-        histories = self._runtime.stack([self._blank if cache is None else cache for cache in caches])
-        built_in = histories[:, :2]
-        flat = self._built_in.advance(
-            built_in.reshape(-1, *built_in.shape[2:]), features[:, :2].reshape(-1, head.WIDTH)
-        )
-        histories[:, :2] = flat.reshape(built_in.shape)
-        if self._taught:
-            histories[:, 2] = self._taught.advance(histories[:, 2], features[:, 2])
-        return self._runtime.unstack(histories)
+        built_in, taught = zip(*(cache or self._blank for cache in caches), strict=True)
+        advanced = self._taught.advance(taught, features[:, 2:]) if self._taught else taught
+        return list(zip(self._built_in.advance(built_in, features[:, :2]), advanced, strict=True))
 
     def classify(self, caches: Sequence[Cache]) -> Floats:
-        tops = self._runtime.stack([cache[:, -1] for cache in caches])
-        logits = self._built_in.logits(tops[:, :2])
-        built_in = _softmax((logits[:, 0] + logits[:, 1][:, MIRRORED_COLUMNS]) / 2)
+        built_in = _probabilities(self._built_in.logits([cache[0] for cache in caches]), _MIRRORED_COLUMNS)
         if not self._taught:
             return built_in
-        taught = _softmax(self._taught.logits(tops[:, 2]))
+        taught = _probabilities(self._taught.logits([cache[1] for cache in caches]), _MIRRORED_COLUMNS)
         built_in *= taught[:, [OTHER]]
         built_in[:, 0] += taught[:, UNDER_WAY]
         return np.hstack([built_in, taught[:, FIRST_TAUGHT:]])
@@ -91,6 +89,12 @@ class HandsMember:
         points = carry.points
         return None if points is None else np.asarray(points.real * carry.height / carry.width + 1j * points.imag)
 
+    def _compile_kernels(self) -> None:
+        """Follows a made-up hand for one frame, so that no stream has to wait for the compiler."""
+        pixels, carry = np.zeros((64, 64, 3), np.uint8), Carry(64, 64)
+        carry.track.adopt(Hand(np.arange(21) * (1 + 1j), 1, 0), Scene(pixels, NO_MOTION[0], FRAME_MS))
+        self.classify(self.remember([None], self.encode([EncoderInput(pixels, FRAME_MS, carry)])))
+
 
 def _expected_shapes(spec: ModelSpec) -> dict[str, tuple[int, ...]]:
     if (spec.labels[: len(LABELS)], spec.window_frames) != (LABELS, head.WINDOW_FRAMES):
@@ -100,6 +104,20 @@ def _expected_shapes(spec: ModelSpec) -> dict[str, tuple[int, ...]]:
     return head.weight_shapes(len(LABELS)) | {TAUGHT + name: shape for name, shape in taught.items()}
 
 
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+@kernel
+def _probabilities(logits: Floats, mirrored_columns: Integers) -> Floats:
+    """The softmax of the mean of (streams, views, classes). A second view is the mirrored one."""
+    streams, views, classes = logits.shape
+    odds = np.empty((streams, classes), np.float32)
+    for stream in range(streams):
+        highest, total = -math.inf, 0.0
+        for label in range(classes):
+            other = logits[stream, 1, mirrored_columns[label]] if views > 1 else logits[stream, 0, label]
+            odds[stream, label] = (logits[stream, 0, label] + other) / 2
+            highest = max(highest, odds[stream, label])
+        for label in range(classes):
+            odds[stream, label] = math.exp(odds[stream, label] - highest)
+            total += odds[stream, label]
+        for label in range(classes):
+            odds[stream, label] /= total
+    return odds

@@ -39,6 +39,9 @@ class Hand:
     handedness: float
     """From -1, surely a left hand, to 1, surely a right one."""
 
+    def moved_to(self, points: Points) -> "Hand":
+        return Hand(points, self.presence, self.handedness)
+
     def region(self) -> Region:
         """Where to look for this hand in the next frame."""
         knuckles = (self.points[5] + self.points[13]) / 4 + self.points[9] / 2
@@ -65,7 +68,7 @@ class HandNetworks:
         if not views:
             return []
         xyz, presence, right_handed, _ = self._landmarks(views)
-        points = xyz[:, 0::3] + 1j * xyz[:, 1::3]
+        points = (xyz[:, 0::3] + 1j * xyz[:, 1::3]).astype(complex)
         return [
             Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), 2 * right_handed[i].item() - 1)
             for i, (_, region) in enumerate(views)

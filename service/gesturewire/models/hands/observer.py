@@ -1,8 +1,8 @@
 """The part of encoding that is not learned here: from frames to hands, motion maps and features."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
 from gesturewire.models.hands.networks import HandNetworks
 from gesturewire.models.hands.scene import Scene
 from gesturewire.models.hands.tracker import Track, track_hands
+
+_State = TypeVar("_State")
 
 
 @dataclass(slots=True)
@@ -26,8 +28,9 @@ class Carry:
     """For how long there has been no hand and no movement."""
 
     def __copy__(self) -> "Carry":
-        track = replace(self.track, search=replace(self.track.search))
-        return Carry(self.width, self.height, track, copy(self.motion), copy(self.features), self.calm_ms)
+        track = _twin(self.track)
+        track.search, track.allowance = _twin(track.search), _twin(track.allowance)
+        return Carry(self.width, self.height, track, _twin(self.motion), _twin(self.features), self.calm_ms)
 
     @property
     def points(self) -> Points | None:
@@ -39,7 +42,8 @@ class Carry:
         if abs(width * self.height / (height * self.width) - 1) < 0.02:
             self.track.rescale(height / self.height)
         else:
-            self.track, self.motion, self.features = Track(), MotionSensor(), FeatureStream()
+            self.track = Track(allowance=self.track.allowance)
+            self.motion, self.features = MotionSensor(), FeatureStream()
         self.width, self.height = width, height
 
 
@@ -63,3 +67,10 @@ def observe(networks: HandNetworks, inputs: Sequence[EncoderInput]) -> tuple[Flo
         handedness, aspect = hand.handedness if hand else 0, carry.width / carry.height
         features.append(carry.features.update(carry.points, handedness, frame_maps, aspect, frame.elapsed_ms))
     return np.array(features), np.array(maps)
+
+
+def _twin(state: _State) -> _State:
+    """`copy.copy` at a fraction of its cost."""
+    twin = object.__new__(type(state))
+    twin.__dict__.update(state.__dict__)
+    return twin

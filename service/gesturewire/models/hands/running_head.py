@@ -1,13 +1,13 @@
-"""The head on a live stream. It keeps each level's recent inputs, so a tick costs one row a level, not a window."""
+"""The head on live streams. It keeps each level's recent inputs, so a tick costs one row a level, not a window."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
 
 from gesturewire.arrays import Array, Floats
-from gesturewire.models.hands import head
-from gesturewire.models.runtimes import Runtime
+from gesturewire.models.hands import head, head_kernels
+from gesturewire.models.runtimes import Device, Runtime
 
 # A history's rows: for each level the inputs that its taps span, oldest first, and then the last level's output.
 _STARTS = [0, *accumulate(2 ** (level + 1) + 1 for level in range(head.LEVELS))]
@@ -15,35 +15,72 @@ _ROWS = _STARTS[-1] + 1
 _AGED = [*range(1, _ROWS), 0]
 
 
-class RunningHead:
+class BatchedHead:
+    """For torch: all streams at once. Each has a history of (views, rows, WIDTH)."""
+
     def __init__(self, weights: Mapping[str, Floats], runtime: Runtime) -> None:
         self._runtime = runtime
         self._weights = {name: runtime.upload(array) for name, array in weights.items() if "level" not in name}
-        self._levels = []
-        for level in range(head.LEVELS):
-            names = [f"level{level}.{tap}" for tap in head.TAPS]
-            matrix, bias = np.vstack([weights[n] for n in names]), np.sum([weights[f"{n}.bias"] for n in names], axis=0)
-            self._levels.append((runtime.upload(matrix), runtime.upload(bias)))
-        history = runtime.upload(np.zeros((1, _ROWS, head.WIDTH), np.float32))
-        for _ in range(head.WINDOW_FRAMES):
-            history = self.advance(history, 0)
-        self.blank = history[0]
-        """The history of a stream that has not begun, whose embeddings count as zeros."""
+        self._levels = [(runtime.upload(layer[:-1]), runtime.upload(layer[-1])) for layer in _level_layers(weights)]
 
     def embed(self, features: Floats, maps: Floats) -> Array:
         return head.embed(self._weights, self._runtime.upload(features), self._runtime.upload(maps))
 
-    def advance(self, histories: Array, embedded: Array) -> Array:
-        """(streams, rows, WIDTH), one tick later."""
-        histories, x = histories[:, _AGED], embedded
+    def advance(self, histories: Sequence[Array], embedded: Array) -> list[Array]:
+        """`embedded` is (streams, views, WIDTH)."""
+        aged, x = self._runtime.stack(histories)[:, :, _AGED], embedded
         for level, (matrix, bias) in enumerate(self._levels):
             start, end = _STARTS[level : level + 2]
-            histories[:, end - 1] = x
-            taps = histories[:, start : end : 2**level].reshape(len(histories), -1)
-            x = head.level_output(x, taps @ matrix + bias)
-        histories[:, -1] = x
-        return histories
+            aged[:, :, end - 1] = x
+            x = head.level_output(x, aged[:, :, start : end : 2**level].flatten(2) @ matrix + bias)
+        aged[:, :, -1] = x
+        return [history.clone() for history in aged]  # a view that one idle session kept would keep its whole batch
 
-    def logits(self, tops: Array) -> Floats:
-        """From the last row of each history."""
+    def logits(self, histories: Sequence[Array]) -> Floats:
+        """(streams, views, classes)."""
+        tops = self._runtime.stack([history[:, -1] for history in histories])
         return self._runtime.download(head.logits(self._weights, tops))
+
+
+class CompiledHead:
+    """The same for the CPU, a stream at a time."""
+
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        def layers(*names: str) -> tuple[Floats, ...]:
+            return tuple(_layer(weights, name) for name in names)
+
+        self._embedding = layers("patches", "blocks", "maps", "features1", "features2", "frame")
+        self._levels, self._classifier = _level_layers(weights), layers("hidden", "classes")
+
+    def embed(self, features: Floats, maps: Floats) -> Floats:
+        return head_kernels.embed(self._embedding, features, maps)
+
+    def advance(self, histories: Sequence[Floats], embedded: Floats) -> list[Floats]:
+        streams = zip(histories, np.ascontiguousarray(embedded), strict=True)
+        return [head_kernels.advance(self._levels, history, views) for history, views in streams]
+
+    def logits(self, histories: Sequence[Floats]) -> Floats:
+        return np.array([head_kernels.logits(self._classifier, history) for history in histories])
+
+
+RunningHead = BatchedHead | CompiledHead
+
+
+def open_head(weights: Mapping[str, Floats], runtime: Runtime, views: int) -> tuple[RunningHead, Array]:
+    """A head, and the history of a stream that has not begun, whose embeddings count as zeros."""
+    running = CompiledHead(weights) if runtime.device is Device.CPU else BatchedHead(weights, runtime)
+    history = runtime.upload(np.zeros((views, _ROWS, head.WIDTH), np.float32))
+    nothing = runtime.upload(np.zeros((1, views, head.WIDTH), np.float32))
+    for _ in range(head.WINDOW_FRAMES):
+        [history] = running.advance([history], nothing)
+    return running, history
+
+
+def _level_layers(weights: Mapping[str, Floats]) -> Floats:
+    return np.array([_layer(weights, *(f"level{level}.{tap}" for tap in head.TAPS)) for level in range(head.LEVELS)])
+
+
+def _layer(weights: Mapping[str, Floats], *names: str) -> Floats:
+    """One matrix for the sum of these layers, which takes their inputs side by side. Its last row is the bias."""
+    bias = np.sum([weights[f"{name}.bias"] for name in names], axis=0)
+    return np.vstack([*(weights[name] for name in names), bias], dtype=np.float32)

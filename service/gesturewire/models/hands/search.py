@@ -7,15 +7,14 @@ from gesturewire.models.hands.networks import CLOSE_INPUT, WIDE_INPUT
 from gesturewire.models.hands.scene import Scene
 from gesturewire.models.regions import Region
 
-_MOVING_CELL = 0.15
 _MIN_MOTION = 0.6  # summed over the map: a small, distant hand that moves slowly
 _RIVAL_MOTION = 3.0  # how much more must move elsewhere before a tracked hand is doubted
 _RIVAL_EVERY_MS = 240.0
 _STILL_EVERY_MS = 1000.0
 _SETTLING_MS = 400.0  # a hand that has just stopped is sharp at last, so searching goes on for this long
-_BACK_OFF_MS, _MAX_BACK_OFF_MS = 35.0, 190.0
+_BACK_OFF_MS, _MAX_BACK_OFF_MS = 35.0, 260.0
 _HOPELESS_AFTER = 12  # failures, after which a still scene and the whole frame are searched half as often
-_WHOLE_FRAME_EVERY = 3
+_WHOLE_FRAME_EVERY = 5
 
 
 class Look(NamedTuple):
@@ -24,7 +23,7 @@ class Look(NamedTuple):
     """The palm detector's input."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Search:
     since_search_ms: float = _STILL_EVERY_MS
     since_motion_ms: float = 0
@@ -32,25 +31,24 @@ class Search:
     """Searches since a hand was last found."""
     last_motion: Region | None = None
 
-    def plan(self, scene: Scene, tracked: Region | None) -> Look | None:
+    def plan(self, scene: Scene, tracked: Region | None, affordable: bool) -> Look | None:
         """Where to search in this frame, if it is worth the cost."""
         self.since_search_ms += scene.elapsed_ms
         self.since_motion_ms += scene.elapsed_ms
         patience = 1 if self.failures < _HOPELESS_AFTER else 2
-        motion = scene.change * (scene.change > _MOVING_CELL)
-        if tracked:
-            near = scene.cells_near(tracked, reach=0.6)
-            own, motion = motion[near].sum(), motion * ~near
-            if self.since_search_ms < _RIVAL_EVERY_MS or motion.sum() < _RIVAL_MOTION * own + _MIN_MOTION:
-                return None
-        if motion.sum() >= _MIN_MOTION:
+        if tracked and not (affordable and self.since_search_ms >= _RIVAL_EVERY_MS):
+            return None
+        motion = scene.motion(tracked)
+        if motion.elsewhere >= _RIVAL_MOTION * motion.of_hand + _MIN_MOTION:
             self.since_motion_ms, self.last_motion = 0, scene.around(motion)
+        elif tracked:
+            return None
         elif self.since_motion_ms > _SETTLING_MS:
             self.last_motion = None
             if self.since_search_ms < patience * _STILL_EVERY_MS:
                 return None
         # Movement that keeps holding no hand is a head or a passer-by, and is searched less often.
-        if self.since_search_ms < min(_BACK_OFF_MS * (self.failures - 1), _MAX_BACK_OFF_MS):
+        if not affordable or self.since_search_ms < min(_BACK_OFF_MS * (self.failures - 1), _MAX_BACK_OFF_MS):
             return None
         self.since_search_ms = 0
         self.failures += 1

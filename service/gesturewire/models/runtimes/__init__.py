@@ -37,9 +37,6 @@ class Runtime(Protocol):
 
     def stack(self, arrays: Sequence[Array]) -> Array: ...
 
-    def unstack(self, array: Array) -> list[Array]:
-        """Copies, since a view that one idle session kept would keep its whole batch."""
-
 
 def resolve_device(device: Device) -> Device:
     if device is not Device.AUTO:

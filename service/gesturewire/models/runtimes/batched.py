@@ -60,6 +60,3 @@ class TorchRuntime:
 
     def stack(self, arrays: Sequence[Tensor]) -> Tensor:
         return torch.stack(list(arrays))
-
-    def unstack(self, array: Tensor) -> list[Tensor]:
-        return [row.clone() for row in array]

@@ -1,4 +1,4 @@
-"""The CPU runtime: OpenVINO for the image networks, numpy for the small head."""
+"""The CPU runtime: OpenVINO for the image networks, and arrays that stay on the host."""
 
 import queue
 import sys
@@ -46,9 +46,6 @@ class OpenVinoRuntime:
 
     def stack(self, arrays: Sequence[Floats]) -> Floats:
         return np.array(arrays)
-
-    def unstack(self, array: Floats) -> list[Floats]:
-        return [row.copy() for row in array]
 
 
 class _CompiledNetwork:

@@ -14,6 +14,7 @@ from gesturewire.datasets.footage import clip_frames
 from gesturewire.errors import UserError, name_all
 from gesturewire.frames import BadFrame, decode_frame
 from gesturewire.models.base import EncoderInput
+from gesturewire.models.hands.allowance import Allowance
 from gesturewire.models.hands.features import FPS, FRAME_MS, hand_scale
 from gesturewire.models.hands.member import HandsMember
 from gesturewire.models.hands.observer import Carry, observe
@@ -75,6 +76,7 @@ def _track(member: HandsMember, clip: Clip) -> tuple[Floats, Points, Floats, flo
     for frame in clip_frames(clip):
         if clock.admit(frame.time_ms):
             pixels = decode_frame(frame.image, member.working_side, mirrored=clip.mirrored)
+            carry.track.allowance = Allowance()  # a lesson is worth every network run that the tracker wants
             observe(member.networks, [EncoderInput(pixels, frame.time_ms - last_ms, carry)])
             last_ms = frame.time_ms
             if carry.track.hand:

@@ -1,0 +1,110 @@
+"""`head` for one tick on the CPU. A layer is a matrix whose last row is its bias."""
+
+import math
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.models.kernels import kernel
+
+
+@kernel
+def embed(layers: tuple[Floats, ...], features: Floats, maps: Floats) -> Floats:
+    to_patches, to_blocks, from_maps, features1, features2, to_frame = layers
+    count, channels, side, _ = maps.shape
+    cells, planes = np.empty((count * side * side, channels), np.float32), maps.reshape(count, channels, side * side)
+    for cell in range(len(cells)):
+        for channel in range(channels):
+            cells[cell, channel] = planes[cell // (side * side), channel, cell % (side * side)]
+    blocks = _convolve(to_blocks, _convolve(to_patches, cells, count), count)
+    hand = _linear(features2, _relu(_linear(features1, features)))
+    return _normalise(_linear(to_frame, _relu(_add(hand, _linear(from_maps, blocks.reshape(count, -1))))))
+
+
+@kernel
+def advance(levels: Floats, history: Floats, x: Floats) -> Floats:
+    """A new history, one tick later. `running_head` gives the order of its rows."""
+    views, _, width = history.shape
+    aged, taps, start = np.empty(history.shape, np.float32), np.empty((views, 3, width), np.float32), 0
+    _copy(history.reshape(-1)[width:], aged.reshape(-1))
+    for level in range(len(levels)):
+        gap = 1 << level
+        for view in range(views):
+            _copy(x[view], aged[view, start + 2 * gap])
+            for tap in range(3):
+                _copy(aged[view, start + tap * gap], taps[view, tap])
+        x = _normalise(_add(_relu(_linear(levels[level], taps.reshape(views, -1))), x))
+        start += 2 * gap + 1
+    for view in range(views):
+        _copy(x[view], aged[view, -1])
+    return aged
+
+
+@kernel
+def logits(layers: tuple[Floats, ...], history: Floats) -> Floats:
+    tops = np.empty((len(history), history.shape[2]), np.float32)
+    for view in range(len(history)):
+        _copy(history[view, -1], tops[view])
+    return _linear(layers[1], _relu(_linear(layers[0], tops)))
+
+
+@kernel
+def _linear(layer: Floats, x: Floats) -> Floats:
+    """Reading the weights is the cost, so each is read once, and not at all for an input of zero, as most are."""
+    out = np.empty((len(x), layer.shape[1]), np.float32)
+    for row in range(len(x)):
+        _copy(layer[-1], out[row])
+    for source in range(x.shape[1]):
+        for row in range(len(x)):
+            value = x[row, source]
+            if value:
+                for target in range(layer.shape[1]):
+                    out[row, target] += value * layer[source, target]
+    return out
+
+
+@kernel
+def _convolve(layer: Floats, cells: Floats, images: int) -> Floats:
+    """`cells` has a row for each cell of some square images. The layer reads square tiles, which do not overlap."""
+    side, size = int(math.sqrt(len(cells) // images)), int(math.sqrt((len(layer) - 1) // cells.shape[1]))
+    tiles = np.empty((len(cells) // (size * size), size * size, cells.shape[1]), np.float32)
+    for y in range(len(cells) // side):
+        for x in range(side):
+            _copy(cells[y * side + x], tiles[y // size * (side // size) + x // size, y % size * size + x % size])
+    return _relu(_linear(layer, tiles.reshape(len(tiles), -1)))
+
+
+# These work in place, and are loops because numba compiles array expressions and slice assignment slowly.
+
+
+@kernel
+def _copy(source: Floats, target: Floats) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@kernel
+def _add(x: Floats, other: Floats) -> Floats:
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            x[row, column] += other[row, column]
+    return x
+
+
+@kernel
+def _relu(x: Floats) -> Floats:
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            x[row, column] = max(x[row, column], np.float32(0))
+    return x
+
+
+@kernel
+def _normalise(x: Floats) -> Floats:
+    for row in range(len(x)):
+        power = 0.0
+        for column in range(x.shape[1]):
+            power += x[row, column] * x[row, column]
+        for column in range(x.shape[1]):
+            x[row, column] /= math.sqrt(power / x.shape[1] + 1e-4)
+    return x

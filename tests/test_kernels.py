@@ -1,0 +1,80 @@
+"""The compiled arithmetic: when it compiles, and the parts that the recognition tests would not show to be wrong."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gesturewire.frames import decode_frame
+from gesturewire.models.hands.flow import Sighting, flow_between
+from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
+from gesturewire.models.kernels import kernel
+from gesturewire.models.regions import Region
+from support import swipe_frames, swipe_path
+
+STREAM_AFTER_LOADING = """
+import gc, sys
+from pathlib import Path
+from numba.core.dispatcher import Dispatcher
+from gesturewire.evaluation.landmarks import load_hands
+from gesturewire.recognition.recognizer import Frame, Recognizer
+from gesturewire.recognition.session import Session
+from gesturewire_client import Start
+from gesturewire_client.sources import read_frames
+
+def compiled():
+    kernels = [item for item in gc.get_objects() if issubclass(type(item), Dispatcher)]
+    assert all(len(item.overloads) <= 1 for item in kernels if item.__module__.startswith("gesturewire"))
+    return sum(len(item.overloads) for item in kernels)
+
+recognizer = Recognizer(load_hands("hands"))
+print(compiled())
+sessions = [Session(recognizer.model, Start(**options)) for options in ({}, {"rotation": 90, "mirrored": True})]
+for frame in list(read_frames(Path(sys.argv[1])))[::3]:
+    outcomes = recognizer.step([(s, Frame(frame.image, s.clock.admit(round(frame.time_ms)))) for s in sessions])
+    assert not any(isinstance(outcome, Exception) for outcome in outcomes)
+print(compiled())
+"""
+
+
+@pytest.fixture
+def picture():
+    return decode_frame(swipe_frames("swipe_left")[30].image, 640)
+
+
+def test_no_stream_waits_for_the_compiler():
+    command = [sys.executable, "-c", STREAM_AFTER_LOADING, swipe_path("swipe_left")]
+    loaded, streamed = map(int, subprocess.check_output(command).split())
+    assert 0 < loaded == streamed
+
+
+def test_a_kernel_works_with_nowhere_to_keep_its_compiled_copy(tmp_path):
+    names = {}
+    exec(compile("def double(x): return 2 * x", Path(tmp_path, "absent", "file.py"), "exec"), names)
+    assert kernel(names["double"])(4) == 8
+
+
+def test_the_motion_maps_show_a_moved_patch_and_not_a_change_of_exposure(picture):
+    sensor, brighter = MotionSensor(), picture.copy()
+    sensor.update(make_thumbnail((0.7 * picture).round().astype(np.uint8)), 67)
+    assert sensor.update(make_thumbnail(brighter), 67).mean() < 0.005
+    brighter[100:200, 400:480] = 255 - brighter[100:200, 400:480]
+    change = sensor.update(make_thumbnail(brighter), 67)[0]
+    inside = np.zeros(change.shape, bool)
+    inside[5:10, 15:18] = True
+    assert change[inside].mean() > 0.5
+    assert not change[~inside].any()
+    np.testing.assert_array_equal(sensor.update(make_thumbnail(brighter), 67)[:2], [0 * change, change])
+
+
+@pytest.mark.parametrize("lead", [0, 10 - 4j])
+def test_flow_follows_a_shift_wherever_it_was_expected(picture, lead):
+    region, rng = Region(220 + 240j, 200), np.random.default_rng(0)
+    points = region.centre + 50 * (rng.uniform(-1, 1, 21) + 1j * rng.uniform(-1, 1, 21))
+    later = Sighting.of(np.roll(picture, (-9, 14), (0, 1)), region.shifted(lead))
+    flow = flow_between(Sighting.of(picture, region), later, points)
+    assert flow.moved == pytest.approx(14 - 9j, abs=1)
+    assert np.abs(flow.points - points - flow.moved).max() < 3
+    assert flow.doubt < 0.2
