@@ -10,20 +10,21 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from gesturewire.arrays import Points
+from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.files import entries
-from gesturewire.errors import UserError
+from gesturewire.datasets.footage import clip_frames
 from gesturewire.evaluation.variations import resampled
 from gesturewire.recognition.clock import Moment
 from gesturewire.recognition.recognizer import Frame, Recognizer, Result
 from gesturewire.recognition.session import Session
 from gesturewire_client import Start
-from gesturewire_client.sources import VIDEO_SUFFIXES, SourceError, read_frames
+from gesturewire_client.sources import VIDEO_SUFFIXES
 
 FPS = 15
 
 _SIZE, _QUALITY = (640, 480), 80
 _MOST_FRAMES = 10 * FPS  # so that no clip outweighs the others
-_HANDS_SHARE, _NO_HANDS_SHARE = 0.5, 0.05
+_HANDS_SHARE, _NO_HANDS_SHARE = 0.35, 0.1
 _NOISE_LEVELS = 3
 
 
@@ -34,7 +35,7 @@ class Scene(StrEnum):
 
 
 def build_scenes(folder: Path | None, recognizer: Recognizer) -> dict[Scene, list[bytes]]:
-    """The tracker does the sorting. A clip with a hand in some frames but under half of them is left out."""
+    """The tracker does the sorting. A clip between the two shares of frames with a hand is left out."""
     scenes: dict[Scene, list[bytes]] = {Scene.HANDS: [], Scene.PERSON: []}
     room: list[bytes] = []
     for path in (path for path in (entries(folder) if folder else []) if path.suffix.lower() in VIDEO_SUFFIXES):
@@ -58,10 +59,7 @@ def empty_room(footage: list[bytes]) -> list[bytes]:
 
 
 def _camera_frames(path: Path) -> list[bytes]:
-    try:
-        frames = list(islice(resampled(read_frames(path), FPS), _MOST_FRAMES))
-    except SourceError as error:
-        raise UserError(str(error)) from error
+    frames = islice(resampled(clip_frames(Clip(path, [])), FPS), _MOST_FRAMES)
     return [_jpeg(ImageOps.pad(Image.open(io.BytesIO(frame.image)), _SIZE)) for frame in frames]
 
 

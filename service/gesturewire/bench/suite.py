@@ -25,7 +25,7 @@ from gesturewire.recognition.recognizer import Recognizer
 Table = list[dict[str, Any]]
 
 _COMPARED_AT = 4  # streams: few enough for the peer to hold on two cores
-_ROUNDS = 2
+_ROUNDS = 4
 _CROWDS = 10, 100, 1000
 
 
