@@ -52,7 +52,7 @@ def _table(spec: ModelSpec, playbacks: Sequence[Playback], member: str | None) -
         times_ms, probabilities = np.array([time for time, _ in timeline]), np.array([row for _, row in timeline])
         for span in _stretches(spec, playback):
             rows.append(_scores(spec, times_ms, probabilities, span) if timeline else np.zeros(len(spec.labels)))
-    return np.array(rows, float)
+    return np.array(rows, float).round(4)  # as acks are, so that a clip ranks the same over a socket
 
 
 def _scores(spec: ModelSpec, times_ms: Floats, probabilities: Floats, span: Span) -> Floats:
