@@ -22,7 +22,7 @@ ENV PATH=/opt/gesturewire/bin:$PATH \
     NUMBA_CACHE_DIR=/tmp/numba
 USER 10001
 EXPOSE 8000
-HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
+HEALTHCHECK --interval=15s --timeout=5s --start-period=60s \
     CMD ["python3", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', os.environ['GESTUREWIRE_PORT']); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["gesturewire"]
 CMD ["serve"]

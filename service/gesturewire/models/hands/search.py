@@ -26,7 +26,7 @@ class Look(NamedTuple):
 @dataclass
 class Search:
     since_search_ms: float = _STILL_EVERY_MS
-    since_motion_ms: float = 0
+    since_motion_ms: float = _SETTLING_MS
     failures: int = 0
     """Searches since a hand was last found."""
     last_motion: Region | None = None
