@@ -6,7 +6,7 @@ The unit is one run of the landmark network.
 from dataclasses import dataclass
 
 RUNS_A_SECOND = 4.5
-RESERVE = 12.0
+RESERVE = 14.0
 """Saved while little happens, so that a gesture is followed closely. Only movement that goes on is rationed."""
 
 _PALM_RUN_PIXELS = 134**2  # the palm detector costs one run for an input of this area

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
+from gesturewire.models.hands.allowance import RESERVE, Allowance
+from gesturewire.models.hands.networks import CLOSE_INPUT
 from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.performance import DISTANT_METRE, Arm, Performance
 
@@ -32,37 +34,61 @@ def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> 
     phantom_from = dice(-20, len(indices)) if dice.chance(0.12) else np.inf
     phantom_until = phantom_from + dice.log(2, 60)
     phantom = _phantom(show, dice)
-    flows, flowed = dice.pick(0, 0.6, 0.9), False
+    flows, flowed_ms = dice.pick(0, 0.6, 0.9), 0.0
+    # Some are never short of network runs, as a slow camera is not, nor a recording of landmarks.
+    allowance, rationed = Allowance(dice.pick(0, dice(0, RESERVE), RESERVE)), dice.chance(0.65)
+    steps_ms = 1000 * np.diff(show.seconds[indices], prepend=show.seconds[indices[0]])
 
     followed: int | None = None
-    last: Points | None = None
+    last, handedness = phantom, 0.0
     for frame, index in enumerate(indices):
+        allowance.earn(steps_ms[frame] if rationed else np.inf)
+        flowed_ms += steps_ms[frame]
+        carried = False
+        if followed is not None:
+            clarity = clarities[followed][frame]
+            trusted = dice.chance(flows * clarity * (0.6 if flowed_ms > steps_ms[frame] else 1))
+            carried = trusted or not allowance.can_measure(flowed_ms)
+            if not carried:
+                allowance.spend_on_landmarks()
+                followed = followed if dice.chance(clarity**0.35) else None
+        before, found = followed, False
         busiest = max(range(len(speeds)), key=lambda i: clarities[i][frame] * (speeds[i][frame] + dice(0, 0.1)))
-        if followed is not None and not dice.chance(clarities[followed][frame] ** 0.35):
-            followed = None
-        before = followed
         outmoved = followed is not None and speeds[busiest][frame] > 3 * speeds[followed][frame] + 0.1
-        if (followed is None or outmoved) and dice.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
-            followed, last = busiest, None
+        if (followed is None or outmoved) and (allowance.can_search() or not rationed):
+            if found := dice.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
+                followed = busiest
+                allowance.spend_on_landmarks()
+            if found or dice.chance(0.6 if max(speed[frame] for speed in speeds) > 0.1 else 0.1):
+                allowance.spend_on_search(CLOSE_INPUT)
         if followed is None:
             haunted = phantom_from <= frame < phantom_until
             yield Report(phantom + dice.scatter(21) * 0.005 * show.body_metre, dice(-1, 1)) if haunted else Report(None)
             continue
         arm, doubt = show.arms[followed], 1 - clarities[followed][frame]
-        noise = dice.scatter(21) * (jitter + 0.005 * doubt) + bias + dice.scatter(1) * jitter
-        points = arm.hand[index] + noise * arm.metre[index]
-        if dice.chance(0.004 + 0.22 * doubt):  # the right place, but the wrong size, turn and fingers
-            centre, other = points.mean(), arm.hand[dice.rng.integers(len(arm.hand))]
-            shape = (points - centre) * dice(0.4, 1) + (other - other.mean()) * dice(0, 0.4)
-            points = centre + shape * np.exp(complex(dice.about(0.15), dice.about(0.4)))
-        if last is not None and dice.chance(flows * (1 - doubt) * (0.6 if flowed else 1)):
-            # Optical flow keeps up with the hand as a whole, but misses some of its change of shape.
-            change, flowed = points - last, True
-            last = last + change.mean() * dice(0.75, 1.05) + (change - change.mean()) * dice(0.1, 1)
+        noise = (dice.scatter(21) * (jitter + 0.005 * doubt) + dice.scatter(1) * jitter) * arm.metre[index]
+        if carried and not found:
+            last = last + _flowed(arm.hand[index] - arm.hand[indices[frame - 1]], doubt, dice) + noise / 2
         else:
-            last, flowed = points if last is None else points + lag * doubt * (last - points), False
-        handedness = float(np.clip(arm.handedness * side_belief + dice.about(wavering + 0.7 * doubt), -1, 1))
+            points = arm.hand[index] + noise + bias * arm.metre[index]
+            if dice.chance(0.004 + 0.22 * doubt + 0.1 * found):
+                points = _misread(points, arm, dice)
+            last, flowed_ms = points if found else points + lag * doubt * (last - points), 0
+            handedness = float(np.clip(arm.handedness * side_belief + dice.about(wavering + 0.7 * doubt), -1, 1))
         yield Report(last, handedness, switched=before not in (None, followed), performing=followed == 0)
+
+
+def _flowed(change: Points, doubt: float, dice: Dice) -> Points:
+    """Optical flow keeps up with a sharp hand as a whole, but misses some of its change of shape."""
+    whole = change.mean()
+    return np.asarray((whole * dice(0.8, 1.05) + (change - whole) * dice(0.1, 1)) * (1 - doubt * dice(0, 0.9)))
+
+
+def _misread(points: Points, arm: Arm, dice: Dice) -> Points:
+    """The right place, but the wrong size, turn and fingers."""
+    centre, other = points.mean(), arm.hand[dice.rng.integers(len(arm.hand))]
+    shape = (points - centre) * dice(0.4, 1) + (other - other.mean()) * dice(0, 0.4)
+    return np.asarray(centre + shape * np.exp(complex(dice.about(0.15), dice.about(0.4))))
 
 
 def _speed(arm: Arm, indices: Integers, seconds: Floats) -> Floats:
