@@ -33,7 +33,7 @@ class Batcher:
         self._workers, self._max_batch, self._metrics = workers, max_batch, metrics
         self._pool = ThreadPoolExecutor(workers, "inference")
         self._waiting: dict[tuple[bool, Recognizer], deque[_Job]] = defaultdict(deque)
-        self._running_since: dict[asyncio.Future[list[Outcome]], float] = {}
+        self._running_since: dict[int, float] = {}
         self._batches = self._patient_running = 0
         self._urgent_at = -math.inf
         self._load, self._load_at = 0.0, time.monotonic()
@@ -83,18 +83,22 @@ class Batcher:
         self._patient_running += patient
         self._metrics.batch_size.observe(len(batch))
         self.load()
-        frames = [(job.session, job.frame) for job in batch]
-        running = asyncio.get_running_loop().run_in_executor(self._pool, recognizer.step, frames)
-        self._running_since[running] = time.monotonic()
-        running.add_done_callback(partial(self._finish, patient, batch))
+        self._running_since[self._batches] = time.monotonic()
+        finish = partial(asyncio.get_running_loop().call_soon_threadsafe, self._finish, self._batches, patient, batch)
+        self._pool.submit(lambda: finish(_step(recognizer, batch)))  # run_in_executor costs another turn of the loop
 
-    def _finish(self, patient: bool, batch: list[_Job], running: asyncio.Future[list[Outcome]]) -> None:
+    def _finish(self, number: int, patient: bool, batch: list[_Job], outcomes: list[Outcome]) -> None:
         self._patient_running -= patient
         self.load()
-        del self._running_since[running]
-        failure = running.exception()
-        outcomes = [RuntimeError(f"The step itself failed: {failure!r}")] * len(batch) if failure else running.result()
+        del self._running_since[number]
         for job, outcome in zip(batch, outcomes, strict=True):
             if not job.outcome.cancelled():
                 job.outcome.set_result(outcome)
         self._start_batches()
+
+
+def _step(recognizer: Recognizer, batch: list[_Job]) -> list[Outcome]:
+    try:
+        return recognizer.step([(job.session, job.frame) for job in batch])
+    except Exception as failure:
+        return [RuntimeError(f"The step itself failed: {failure!r}")] * len(batch)
