@@ -18,7 +18,8 @@ MAX_FRAME_PIXELS = 16 * 1024 * 1024
 
 _MAX_JPEG_SCANS = 100  # encoders write about ten, and each can cost a pass over the whole picture
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
-_EXIF_OR_PROGRESSIVE = re.compile(rb"\xff[\xe1\xc2\xca]")
+_PLAIN_SEGMENTS = {0xC0, 0xC4, 0xDB, 0xDD, 0xE0, *range(0xE2, 0xF0), 0xFE}  # neither EXIF nor progressive
+_MOST_SEGMENTS = 30
 _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 _CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
@@ -73,12 +74,21 @@ def _decode(data: bytes, working_side: int, modality: Modality) -> Pixels | Dept
 
 def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | None:
     """The usual frame, at half of Pillow's cost. Pillow takes the rest, and the harmless flaws that this refuses."""
-    if not _EXIF_OR_PROGRESSIVE.search(data):
+    if _is_plain_jpeg(data):
         with suppress(ValueError, KeyError):
             height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
             if colours == "YCbCr" and max(height, width) <= longest_side:
                 return np.asarray(simplejpeg.decode_jpeg(data, fastupsample=True, **reduction))
     return None
+
+
+def _is_plain_jpeg(data: bytes) -> bool:
+    at = 2
+    for _ in range(_MOST_SEGMENTS):
+        if at + 4 > len(data) or data[at] != 0xFF or data[at + 1] not in _PLAIN_SEGMENTS:
+            break
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return data[at : at + 2] == b"\xff\xda"
 
 
 def _open(data: bytes) -> Image.Image:

@@ -1,6 +1,7 @@
 """A WebSocket that speaks the protocol's messages, and ends in one of two ways: the client goes, or is refused."""
 
 import asyncio
+import time
 from contextlib import suppress
 from enum import IntEnum
 
@@ -12,6 +13,7 @@ from gesturewire.server.settings import LIMITS, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
+_WAITED_S = 0.02  # a message that took this long to come was not buffered
 
 
 class CloseCode(IntEnum):
@@ -71,6 +73,7 @@ class Channel:
             await asyncio.wait_for(self._socket.close(code), self._settings.send_timeout_s)
 
     async def _receive_within_limits(self) -> bytes | str:
+        asked_at = time.monotonic()
         message = await self._socket.receive()
         if message["type"] == "websocket.disconnect":
             raise ClientGone
@@ -89,7 +92,8 @@ class Channel:
         ):
             problem = "Messages keep coming faster than the limits in `ready`: slow down, or send a file as lossless."
             raise Refusal(CloseCode.REFUSED, ErrorCode.FLOODING, problem)
-        await asyncio.sleep(wait_s)  # even for no time: taking a buffered message never yields to other sessions
+        if wait_s or time.monotonic() - asked_at < _WAITED_S:
+            await asyncio.sleep(wait_s)  # even for no time: taking a buffered message never yields to other sessions
         return data
 
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:
