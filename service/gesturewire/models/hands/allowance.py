@@ -10,7 +10,7 @@ RESERVE = 14.0
 """Saved while little happens, so that a gesture is followed closely. Only movement that goes on is rationed."""
 
 _PALM_RUN_PIXELS = 134**2  # the palm detector costs one run for an input of this area
-_AMPLE = 6.0
+_AMPLE = 6.0  # above it, runs are risked on faint palms
 _LOW = 2.0  # below it, a hand is measured in every second frame at most
 _LOW_GAP_MS = 100.0
 _KEPT_FROM_SEARCH = 1.0  # a palm is of no use without landmarks
@@ -19,10 +19,11 @@ _KEPT_FROM_SEARCH = 1.0  # a palm is of no use without landmarks
 @dataclass
 class Allowance:
     runs: float = RESERVE
+    reserve: float = RESERVE
     used_in_frame: bool = False
 
     def earn(self, elapsed_ms: float) -> None:
-        self.runs, self.used_in_frame = min(self.runs + RUNS_A_SECOND * elapsed_ms / 1000, RESERVE), False
+        self.runs, self.used_in_frame = min(self.runs + RUNS_A_SECOND * elapsed_ms / 1000, self.reserve), False
 
     def can_measure(self, since_measured_ms: float) -> bool:
         return self.runs >= (0 if since_measured_ms > _LOW_GAP_MS else _LOW)

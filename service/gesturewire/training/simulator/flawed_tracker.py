@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
-from gesturewire.models.hands.allowance import RESERVE, Allowance
+from gesturewire.models.hands.allowance import Allowance
 from gesturewire.models.hands.networks import CLOSE_INPUT
 from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.performance import DISTANT_METRE, Arm, Performance
 
 _HAND_METRES = 0.18
+_RESERVE = 12.0  # a little less than the real tracker's
 
 
 class Report(NamedTuple):
@@ -36,7 +37,7 @@ def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> 
     phantom = _phantom(show, dice)
     flows, flowed_ms = dice.pick(0, 0.6, 0.9), 0.0
     # Some are never short of network runs, as a slow camera is not, nor a recording of landmarks.
-    allowance, rationed = Allowance(dice.pick(0, dice(0, RESERVE), RESERVE)), dice.chance(0.65)
+    allowance, rationed = Allowance(dice.pick(0, dice(0, _RESERVE), _RESERVE), _RESERVE), dice.chance(0.65)
     steps_ms = 1000 * np.diff(show.seconds[indices], prepend=show.seconds[indices[0]])
 
     followed: int | None = None
