@@ -84,8 +84,9 @@ class Batcher:
         self._metrics.batch_size.observe(len(batch))
         self.load()
         self._running_since[self._batches] = time.monotonic()
-        finish = partial(asyncio.get_running_loop().call_soon_threadsafe, self._finish, self._batches, patient, batch)
-        self._pool.submit(lambda: finish(_step(recognizer, batch)))  # run_in_executor costs another turn of the loop
+        loop, finish = asyncio.get_running_loop(), partial(self._finish, self._batches, patient, batch)
+        # Not run_in_executor, which costs another turn of the loop.
+        self._pool.submit(lambda: loop.call_soon_threadsafe(finish, _step(recognizer, batch)))
 
     def _finish(self, number: int, patient: bool, batch: list[_Job], outcomes: list[Outcome]) -> None:
         self._patient_running -= patient
