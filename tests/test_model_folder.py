@@ -57,8 +57,9 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path
     np.testing.assert_equal(read_weights(tmp_path / "model", spec), weights)
 
 
-def test_a_folder_of_format_1_opens_unchanged_and_recognises(model):
-    folder = ROOT / "tests/released/format-1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_folder_opens_unchanged_and_recognises(model, version):
+    folder = ROOT / f"tests/released/format-{version}"
     released = load_model(str(folder), model.runtime)
     assert released.spec.model_dump(exclude_unset=True) == json.loads((folder / "model.json").read_text())
     assert [fired(recognise(Recognizer(released), swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
