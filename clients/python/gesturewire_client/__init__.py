@@ -1,6 +1,6 @@
 """Client for a gesturewire server. `gesturewire_client.watching` adds cameras and video files."""
 
-from gesturewire_client.protocol import Ack, Draining, Error, Gesture, Modality, Ready, Start, Summary
+from gesturewire_client.protocol import Ack, Draining, Error, Gesture, Modality, Ready, SessionWarning, Start, Summary
 from gesturewire_client.stream import DEFAULT_URL, Stream, StreamError, connect
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Gesture",
     "Modality",
     "Ready",
+    "SessionWarning",
     "Start",
     "Stream",
     "StreamError",

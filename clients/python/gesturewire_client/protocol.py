@@ -81,6 +81,10 @@ class ErrorCode(StrEnum):
     INTERNAL = "internal"
 
 
+class WarningCode(StrEnum):
+    CLOCK = "clock"
+
+
 class _FromClient(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
@@ -122,6 +126,7 @@ class Limits(BaseModel):
     max_frame_bytes: int
     max_frame_pixels: int
     max_control_bytes: int
+    max_frame_side: int | None = None
     max_frames_a_second: int | None = None
     max_controls_a_second: int | None = None
 
@@ -178,6 +183,14 @@ class Error(BaseModel):
     seq: int | None = None
 
 
+class SessionWarning(BaseModel):
+    """Something is keeping gestures from being recognised. The session goes on."""
+
+    type: Literal["warning"] = "warning"
+    code: str
+    message: str
+
+
 class Draining(BaseModel):
     type: Literal["draining"] = "draining"
     deadline_ms: float
@@ -197,7 +210,9 @@ class Summary(BaseModel):
     """From arrival to ack, over the latest processed frames."""
 
 
-ServerMessage = Annotated[Ready | Ack | Gesture | Error | Draining | Summary, Field(discriminator="type")]
+ServerMessage = Annotated[
+    Ready | Ack | Gesture | Error | SessionWarning | Draining | Summary, Field(discriminator="type")
+]
 
 
 def message_schema() -> dict[str, Any]:

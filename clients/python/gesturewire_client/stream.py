@@ -1,6 +1,7 @@
 """One connection to a server: frames out under flow control, typed messages in."""
 
 import asyncio
+import logging
 import ssl
 import time
 from collections.abc import AsyncIterator
@@ -23,17 +24,20 @@ from gesturewire_client.protocol import (
     Ready,
     Reset,
     ServerMessage,
+    SessionWarning,
     Start,
     Summary,
 )
 
 DEFAULT_URL = "ws://127.0.0.1:8000"
 
-Message = Ack | Gesture | Error | Draining | Summary
+Message = Ack | Gesture | Error | SessionWarning | Draining | Summary
 
 _MESSAGE: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
 _WORTH_RETRYING = {"unreachable", "closed", "server_full", "restarting", "idle", "internal"}
 _READY_TIMEOUT_S = 20
+
+log = logging.getLogger(__name__)
 
 
 class StreamError(Exception):
@@ -124,6 +128,8 @@ class Stream:
             captured_at := next((at for (seq, _), at in self._captured_at.items() if seq == message.seq), None)
         ):
             message.delay.capture_to_receipt_ms = round(1000 * (time.monotonic() - captured_at), 2)
+        if isinstance(message, SessionWarning):
+            log.warning("%s", message.message)  # It is logged too, since most programs look only for gestures.
         if isinstance(message, Ack):
             self._captured_at.pop((message.seq, message.modality or Modality.COLOUR), None)
             self._acked.set()

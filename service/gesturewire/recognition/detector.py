@@ -38,12 +38,23 @@ class Detector:
             for g in spec.gestures
         ]
         self._recent: deque[tuple[float, list[float]]] = deque()
-        self._first_ms, self._fired_ms = math.inf, -math.inf
+        self._first_ms, self._last_ms, self._fired_ms = math.inf, -math.inf, -math.inf
+
+    def restart(self, time_ms: float) -> None:
+        """Forget the probabilities from before a jump in time, but not the cooldowns.
+
+        A jump forwards counts towards a cooldown, and a jump backwards counts as no time at all.
+        """
+        rewound_ms = max(self._last_ms - time_ms, 0)
+        self._recent.clear()
+        self._first_ms, self._last_ms, self._fired_ms = math.inf, time_ms, self._fired_ms - rewound_ms
+        for trigger in self._triggers:
+            trigger.armed, trigger.risen_ms, trigger.fired_ms = True, math.inf, trigger.fired_ms - rewound_ms
 
     def update(self, time_ms: float, probabilities: Floats) -> list[Event]:
         """Times must not run backwards."""
         settings, scores = self._settings, probabilities.tolist()
-        self._first_ms = min(self._first_ms, time_ms)
+        self._first_ms, self._last_ms = min(self._first_ms, time_ms), time_ms
         while self._recent and time_ms - self._recent[0][0] >= settings.smoothing_ms:
             self._recent.popleft()
         if self._recent and self._recent[-1][0] == time_ms:  # another modality of the same instant has come

@@ -17,9 +17,6 @@ _MISSING_AFTER_TICKS = 3
 
 
 class Session:
-    _time_ms: float
-    _detector: Detector
-
     def __init__(self, model: Model, options: Start) -> None:
         self.options = options
         self.clock = FrameClock(model.spec.fps)
@@ -29,12 +26,13 @@ class Session:
         self.still_scene: StillScene | None = None
         """Set while the model is at rest."""
         self._spec, self._settings = model.spec, _detector_settings(model.spec, options)
-        self._restart(run=-1)
+        self._run, self._resets, self._time_ms = -1, 0, -math.inf
+        self._detector = Detector(self._spec, self._settings)
 
     def settle(self, lanes: Mapping[str, Lane], moment: Moment) -> tuple[Floats, list[Event]]:
         """Take on the lanes that a frame has moved, and return the fused probabilities and what they fire."""
         if moment.run != self._run:
-            self._restart(moment.run)
+            self._restart(moment)
         self.lanes |= lanes
         present = [
             lane.probabilities for lane in self.lanes.values() if moment.tick - lane.moment.tick <= _MISSING_AFTER_TICKS
@@ -46,9 +44,12 @@ class Session:
         events = self._detector.update(self._time_ms, probabilities)
         return probabilities, [event for event in events if event.label in self.gestures]
 
-    def _restart(self, run: int) -> None:
-        self._run, self._time_ms, self.lanes = run, -math.inf, {}
-        self._detector = Detector(self._spec, self._settings)
+    def _restart(self, moment: Moment) -> None:
+        if moment.resets == self._resets:
+            self._detector.restart(moment.time_ms)
+        else:
+            self._detector = Detector(self._spec, self._settings)
+        self._run, self._resets, self._time_ms, self.lanes = moment.run, moment.resets, -math.inf, {}
 
 
 def _known_gestures(spec: ModelSpec, option: str, labels: list[str]) -> list[str]:
