@@ -47,7 +47,7 @@ def test_large_frames_are_reduced(kind):
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("size", [(4097, 4096), (10_000, 10_000), (20_000, 20_000)])
+@pytest.mark.parametrize("size", [(4097, 4096), (1, 16_385), (16_000_000, 1), (10_000, 10_000), (20_000, 20_000)])
 def test_too_many_pixels_are_refused_from_the_header_alone(size):
     with pytest.raises(BadFrame) as refusal:
         decode_frame(encoded(Image.new("1", size), "PNG")[:100], 640)

@@ -2,13 +2,17 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
+from dataclasses import replace
 
 import httpx
 import psutil
 import pytest
+from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
 from gesturewire.server import batcher
 from gesturewire.server.runner import DrainingServer, listen
@@ -18,10 +22,9 @@ from support import Wire, swipe_frames, wait_until
 
 
 @pytest.fixture
-def impatient(model):
-    service = Service(
-        [model], Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
-    )
+def impatient(model, request):
+    settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
+    service = Service([model], replace(settings, **getattr(request, "param", {})))
     server = DrainingServer(service, None, None)
     with listen("127.0.0.1", 0) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
@@ -54,6 +57,38 @@ def test_a_client_that_never_reads_loses_its_session(impatient, caplog):
         wait_until(lambda: "ended" in caplog.text)
         wait_until(lambda: not [c for c in psutil.Process().net_connections() if c.laddr.port == port and c.raddr])
     assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 1500
+
+
+QUICK_PINGS = pytest.mark.parametrize("impatient", [{"ping_interval_s": 0.3, "idle_timeout_s": 600}], indirect=True)
+
+
+@QUICK_PINGS
+def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(impatient, monkeypatch):
+    def stall_at_first(batch):
+        time.sleep(stalls.pop() if stalls else 0)
+        return real_step(batch)
+
+    service, port = impatient
+    stalls, real_step = [3], service.find("hands").step
+    monkeypatch.setattr(service.find("hands"), "step", stall_at_first)
+    with Wire(port) as wire:
+        wire.start(mode="lossless")
+        wire.play(swipe_frames("swipe_left"))
+        assert wire.finish() == ["swipe_left"]
+
+
+@QUICK_PINGS
+def test_a_client_that_stops_answering_pings_loses_its_session(impatient):
+    service, port = impatient
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as vanished:
+        protocol = ClientProtocol(parse_uri(f"ws://127.0.0.1:{port}/v1/stream"))
+        protocol.send_request(protocol.connect())
+        vanished.sendall(b"".join(protocol.data_to_send()))
+        protocol.receive_data(vanished.recv(4096))
+        protocol.send_text(b'{"type": "start"}')
+        vanished.sendall(b"".join(protocol.data_to_send()))
+        wait_until(lambda: service.board.sessions == 1)
+        wait_until(lambda: service.board.sessions == 0, timeout=15)
 
 
 def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(impatient, monkeypatch):

@@ -11,15 +11,15 @@ import simplejpeg
 from PIL import Image, ImageOps
 
 from gesturewire.arrays import Depths, Pixels
+from gesturewire.image_headers import is_plain_jpeg
 from gesturewire_client.protocol import ErrorCode, Modality
 
 MAX_FRAME_BYTES = 8 * 1024 * 1024
 MAX_FRAME_PIXELS = 16 * 1024 * 1024
+MAX_FRAME_SIDE = 16 * 1024  # Each row has a cost of its own, so a thin picture can be dearer than a large one.
 
 _MAX_JPEG_SCANS = 100  # encoders write about ten, and each can cost a pass over the whole picture
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
-_PLAIN_SEGMENTS = {0xC0, 0xC4, 0xDB, 0xDD, 0xE0, *range(0xE2, 0xF0), 0xFE}  # neither EXIF nor progressive
-_MOST_SEGMENTS = 30
 _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 _CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
@@ -74,7 +74,7 @@ def _decode(data: bytes, working_side: int, modality: Modality) -> Pixels | Dept
 
 def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | None:
     """The usual frame, at half of Pillow's cost. Pillow takes the rest, and the harmless flaws that this refuses."""
-    if _is_plain_jpeg(data):
+    if is_plain_jpeg(data):
         with suppress(ValueError, KeyError):
             height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
             if colours == "YCbCr" and max(height, width) <= longest_side:
@@ -82,19 +82,10 @@ def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | N
     return None
 
 
-def _is_plain_jpeg(data: bytes) -> bool:
-    at = 2
-    for _ in range(_MOST_SEGMENTS):
-        if at + 4 > len(data) or data[at] != 0xFF or data[at + 1] not in _PLAIN_SEGMENTS:
-            break
-        at += 2 + int.from_bytes(data[at + 2 : at + 4])
-    return data[at : at + 2] == b"\xff\xda"
-
-
 def _open(data: bytes) -> Image.Image:
     """Reads only the header."""
     image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP"))
-    if image.width * image.height > MAX_FRAME_PIXELS:
+    if image.width * image.height > MAX_FRAME_PIXELS or max(image.size) > MAX_FRAME_SIDE:
         raise _too_many_pixels(f"{image.width}x{image.height} pixels")
     if image.format in ("JPEG", "MPO") and _has_too_many_scans(data):
         raise BadFrame(ErrorCode.DAMAGED_IMAGE, f"The JPEG has over {_MAX_JPEG_SCANS} scans: save it as baseline JPEG.")
@@ -127,5 +118,6 @@ def _depths(image: Image.Image) -> Depths:
 
 
 def _too_many_pixels(size: str) -> BadFrame:
-    message = f"The image has {size}, over the limit of {MAX_FRAME_PIXELS} pixels: scale it down; 640x480 is enough."
+    limits = f"{MAX_FRAME_PIXELS} pixels in all and {MAX_FRAME_SIDE} on a side"
+    message = f"The image has {size}, over the limits of {limits}: scale it down; 640x480 is enough."
     return BadFrame(ErrorCode.TOO_MANY_PIXELS, message)

@@ -5,6 +5,7 @@ import math
 import time
 from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -18,7 +19,7 @@ _STUCK_S = 30.0
 _LOAD_MEMORY_S = 10.0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Job:
     session: Session
     frame: Frame
@@ -48,7 +49,12 @@ class Batcher:
         if not patient:
             self._urgent_at = job.since
         self._start_batches()
-        return await job.outcome
+        try:
+            return await job.outcome
+        except asyncio.CancelledError:
+            with suppress(ValueError):  # A worker may have it already.
+                self._waiting[patient, recognizer].remove(job)
+            raise
 
     def is_stuck(self) -> bool:
         return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())

@@ -14,6 +14,7 @@ class Row(ctypes.Structure):
     _fields_ = (
         ("pid", ctypes.c_int),
         ("sessions", ctypes.c_int),
+        ("reserved_bytes", ctypes.c_int64),
         ("warm", ctypes.c_bool),
         ("draining", ctypes.c_bool),
         ("load", ctypes.c_double),
@@ -61,6 +62,12 @@ class Board:
             free = self.sessions < seats
             self.own.sessions += free
         return free
+
+    def reserve_bytes(self, count: int, limit: int) -> bool:
+        with self._lock:
+            fits: bool = sum(row.reserved_bytes for row in self.rows) + count <= limit
+            self.own.reserved_bytes += count * fits
+        return fits
 
     def leave_seat(self) -> None:
         self.own.sessions -= 1

@@ -42,8 +42,20 @@ class Channel:
         self.may_hurry = False
         """A file is sent as fast as it is taken, so its frames are slowed to the limit but never refused."""
         self._socket, self._settings, self._pace = socket, settings, Pace()
+        self._unread: list[bytes | Reset | End] = []
 
-    async def receive(self, started: bool) -> bytes | Start | Reset | End:
+    async def receive_start(self) -> Start:
+        """The session's options. Any other first message means the defaults, and is kept for `receive`."""
+        first = await self._receive(started=False)
+        if isinstance(first, Start):
+            return first
+        self._unread.append(first)
+        return Start()
+
+    async def receive(self) -> bytes | Start | Reset | End:
+        return self._unread.pop() if self._unread else await self._receive(started=True)
+
+    async def _receive(self, started: bool) -> bytes | Start | Reset | End:
         """The next frame or valid control message. A bad control message is answered here, and passed over."""
         timeout_s = self._settings.idle_timeout_s if started else self._settings.first_message_timeout_s
         try:

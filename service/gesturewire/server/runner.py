@@ -8,9 +8,10 @@ import uvicorn
 
 from gesturewire.errors import UserError
 from gesturewire.server.app import create_app
+from gesturewire.server.connections import http_protocol, websocket_protocol
+from gesturewire.server.memory import return_free_memory
 from gesturewire.server.service import Service
 from gesturewire.server.settings import LIMITS
-from gesturewire.server.sweeper import Sweeper
 
 _TICKS_A_SECOND = 10  # uvicorn's
 
@@ -31,6 +32,10 @@ class DrainingServer(uvicorn.Server):
     def __init__(self, service: Service, tls_cert: Path | None, tls_key: Path | None) -> None:
         config = uvicorn.Config(
             create_app(service),
+            http=http_protocol(service.settings),
+            ws=websocket_protocol(service.settings),
+            ws_ping_interval=service.settings.ping_interval_s,
+            ws_ping_timeout=None,  # Our WebSocket protocol has its own.
             # Above our own limit, so that a client who is a little over is told why; uvicorn itself only closes.
             ws_max_size=2 * LIMITS.max_frame_bytes,
             ws_per_message_deflate=False,  # JPEG does not compress
@@ -41,14 +46,15 @@ class DrainingServer(uvicorn.Server):
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
-        self._service, self._sweeper = service, Sweeper(service.settings)
+        self._service = service
 
     async def on_tick(self, counter: int) -> bool:
         if counter % _TICKS_A_SECOND == 0 or not self._service.board.own.warm:
             self._service.report()
-            self._sweeper.sweep(list(self.server_state.connections))
             if (parent := multiprocessing.parent_process()) and not parent.is_alive():
                 self.should_exit = True
+        if counter % (5 * _TICKS_A_SECOND) == 0:
+            return_free_memory()
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
+import traceback
 from collections.abc import Sequence
 
 from starlette.websockets import WebSocket
@@ -18,10 +19,17 @@ from gesturewire.server.board import Board
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
 from gesturewire.server.health import Health
 from gesturewire.server.lobby import Lobby
+from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.settings import Settings
 from gesturewire.server.stream import Stream
 from gesturewire_client.protocol import Error, ErrorCode, Start
+
+_FROM_ELSEWHERE = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
+_FROM_FILE = (
+    "A page opened from a file on disk has no origin that can be allowed: in its folder, run "
+    "`python3 -m http.server 8080 --bind 127.0.0.1` and open it at http://127.0.0.1:8080, or use a token."
+)
 
 log = logging.getLogger(__name__)
 
@@ -82,14 +90,18 @@ class Service:
 
     async def _run_session(self, channel: Channel) -> None:
         if not origin_is_allowed(self.settings, channel.headers):
-            message = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
+            message = _FROM_FILE if channel.headers["origin"] == "null" else _FROM_ELSEWHERE
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_ORIGIN, message)
         async with self._lobby.waiting():
-            first = await channel.receive(started=False)
-        stream = self._admit(channel, first if isinstance(first, Start) else Start())
+            options = await channel.receive_start()
+        stream = self._admit(channel, options)
         self._streams.add(stream)
         try:
-            await stream.run(first)
+            await stream.run()
+        except Exception as error:
+            # The traceback's locals refer back to the error, and that cycle would keep whole frames in memory.
+            traceback.clear_frames(error.__traceback__)
+            raise
         finally:
             self._streams.remove(stream)
             self.board.leave_seat()
@@ -105,7 +117,8 @@ class Service:
         try:
             if not (recognizer := self.find(options.model)):
                 raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.recognizers)}.")
-            stream = Stream(channel, recognizer, options, self.batcher, self.metrics)
+            memory = FrameMemory(self.board, self.settings.large_frame_bytes, len(recognizer.model.spec.modalities))
+            stream = Stream(channel, recognizer, options, self.batcher, self.metrics, memory)
         except UserError as error:
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None
         if not self.board.take_seat(self.settings.max_sessions):

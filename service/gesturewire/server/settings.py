@@ -1,14 +1,16 @@
 """What an operator can set, and the limits that they cannot."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from gesturewire.frames import MAX_FRAME_BYTES, MAX_FRAME_PIXELS
+from gesturewire.frames import MAX_FRAME_BYTES, MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from gesturewire_client.protocol import Limits
 
 FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50
 LIMITS = Limits(
     max_frame_bytes=MAX_FRAME_BYTES,
     max_frame_pixels=MAX_FRAME_PIXELS,
+    max_frame_side=MAX_FRAME_SIDE,
     max_control_bytes=16 * 1024,
     max_frames_a_second=FRAMES_A_SECOND,
     max_controls_a_second=CONTROLS_A_SECOND,
@@ -22,9 +24,15 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     allowed_origins: tuple[str, ...] = ()
     max_sessions: int = 100
+    ca_certificate: Path | None = None
+    """The local certificate authority's certificate, for phones to download."""
+    large_frame_bytes: int = 768 * 1024 * 1024
+    """The memory that all sessions with large frames may reserve together."""
     first_message_timeout_s: float = 30
     idle_timeout_s: float = 600
     send_timeout_s: float = 10
+    ping_interval_s: float = 20
+    """A client that sends nothing for twice this long, not even a pong, has vanished."""
     flood_timeout_s: float = 30
     drain_s: float = 5
     """Under Docker's ten seconds from SIGTERM to SIGKILL."""

@@ -7,11 +7,13 @@ from collections import deque
 from contextlib import suppress
 
 from gesturewire.frames import BadFrame, check_signature
+from gesturewire.image_headers import is_costly_to_decode
 from gesturewire.logs import session_id
 from gesturewire.recognition.recognizer import Frame, Recognizer, Result
 from gesturewire.recognition.session import Session
 from gesturewire.server.batcher import Batcher
 from gesturewire.server.channel import Channel, ClientGone, CloseCode
+from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.replies import Arrival, Replies
 from gesturewire.server.settings import LIMITS, MAX_IN_FLIGHT
@@ -23,22 +25,32 @@ from gesturewire_client.protocol import (
     Modality,
     Ready,
     Reset,
+    SessionWarning,
     Start,
+    WarningCode,
     split_frame,
 )
 
 _STALE_MS = 200.0  # long enough that a burst after a network hiccup is still processed whole
-_HEAVY_MS, _HEAVY_BYTES = 60.0, 2 * 1024 * 1024  # a camera whose frames cost this much to decode waits like a file
+_HEAVY_MS = 60.0  # a camera whose frames cost this much to decode waits like a file
 _OVERRUN_COUNTS_S = 1.0  # and so, for this long, does one that has gone past max_in_flight
+_WARN_EVERY_S = 10.0
 _MAX_TIME_MS = 2.0**53  # past this, float64 cannot tell one millisecond from the next
 
 
 class Stream:
     def __init__(
-        self, channel: Channel, recognizer: Recognizer, options: Start, batcher: Batcher, metrics: Metrics
+        self,
+        channel: Channel,
+        recognizer: Recognizer,
+        options: Start,
+        batcher: Batcher,
+        metrics: Metrics,
+        memory: FrameMemory,
     ) -> None:
         self.id = session_id.get()
         self._channel, self._recognizer, self._batcher = channel, recognizer, batcher
+        self._memory = memory
         self._session = Session(recognizer.model, options)
         self.replies = Replies(channel, self.id, recognizer.model.spec, metrics, options.scores)
         self._live = options.mode == "live"
@@ -47,11 +59,12 @@ class Stream:
         self._max_in_flight = MAX_IN_FLIGHT * len(self._modalities)
         self._opened = time.monotonic()
         self._next_seq, self._heavy, self._overran_at = 0, False, -math.inf
+        self._warned_at = -math.inf
         self._queue: deque[tuple[Arrival, Frame]] = deque()
         self._has_work, self._has_room = asyncio.Event(), asyncio.Event()
         self._closing: CloseCode | None = None
 
-    async def run(self, first_message: bytes | Start | Reset | End) -> None:
+    async def run(self) -> None:
         spec, gestures = self._recognizer.model.spec, self._session.gestures
         await self._channel.send(
             Ready(
@@ -64,12 +77,14 @@ class Stream:
                 limits=LIMITS,
             )
         )
-        tasks = asyncio.create_task(self._read(first_message)), asyncio.create_task(self._work())
+        tasks = asyncio.create_task(self._read()), asyncio.create_task(self._work())
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in tasks:
                 task.cancel()
+            self._queue.clear()
+            self._memory.release()
             outcomes = await asyncio.gather(*tasks, return_exceptions=True)
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, Exception)), None):
             raise failure
@@ -85,18 +100,24 @@ class Stream:
         self._closing = self._closing or code
         self._has_work.set()
 
-    async def _read(self, message: bytes | Start | Reset | End) -> None:
+    async def _read(self) -> None:
         while True:
+            # Waiting before the read, and not after, leaves a slowed client's next frame in its own buffers.
+            while not self._live and len(self._queue) >= self._memory.queue_limit:
+                self._has_room.clear()
+                await self._has_room.wait()
+            message = await self._channel.receive()
             if isinstance(message, bytes):
                 await self._accept(message)
             elif isinstance(message, Reset):
                 self._session.clock.restart()
             elif isinstance(message, End):
                 self._finish(CloseCode.DONE)
-            message = await self._channel.receive(started=True)
+            del message  # It can be 8 MiB, and the next one can be minutes away.
 
     async def _accept(self, message: bytes) -> None:
         now = time.monotonic()
+        self._memory.reserve_for(len(message))
         header = FrameHeader(self._next_seq, round(1000 * (now - self._opened), 2))
         self._next_seq += 1
         try:
@@ -106,16 +127,17 @@ class Stream:
         except BadFrame as problem:
             return await self.replies.rejected(Arrival(header.seq, now, header.modality), problem)
         arrival, modality = Arrival(header.seq, now, header.modality), Modality(header.modality)
-        if not (moment := self._session.clock.admit(header.time_ms, modality)):
+        moment = self._session.clock.admit(header.time_ms, modality)
+        if (problem_with_times := self._session.clock.problem) and now - self._warned_at >= _WARN_EVERY_S:
+            self._warned_at = now
+            await self._channel.send(SessionWarning(code=WarningCode.CLOCK, message=problem_with_times))
+        if not moment:
             return await self.replies.passed_over(arrival, "skipped")
-        while not self._live and len(self._queue) >= self._max_in_flight:
-            self._has_room.clear()
-            await self._has_room.wait()
         if self._closing:
             return await self.replies.passed_over(arrival, "dropped")
         self._queue.append((arrival, Frame(image, moment, modality)))
         self._has_work.set()
-        if len(self._queue) > self._max_in_flight:
+        while self._live and len(self._queue) > self._memory.queue_limit:
             self._overran_at = now
             await self.replies.passed_over(self._queue.popleft()[0], "dropped")
         return None
@@ -136,7 +158,7 @@ class Stream:
 
     async def _process(self, arrival: Arrival, frame: Frame) -> None:
         floods = time.monotonic() - self._overran_at < _OVERRUN_COUNTS_S
-        patient = not self._live or floods or self._heavy or len(frame.image) > _HEAVY_BYTES
+        patient = not self._live or floods or self._heavy or is_costly_to_decode(frame.image)
         outcome = await self._batcher.submit(self._recognizer, self._session, frame, patient)
         self._heavy = not isinstance(outcome, Result) or outcome.decode_ms > _HEAVY_MS
         if isinstance(outcome, BadFrame):

@@ -1,0 +1,85 @@
+"""uvicorn's HTTP and WebSocket protocols, with timeouts for the connections that it would keep for ever."""
+
+import asyncio
+import math
+import time
+from typing import Any
+
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+from gesturewire.server.settings import Settings
+
+_CHECK_EVERY_S = 1.0
+_MAX_UNSENT_BYTES = 1024 * 1024  # Our own sends wait far below this, but answers to a client's pings do not.
+
+
+def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
+    class HttpProtocol(H11Protocol):
+        """Aborts a connection whose next request is not received and answered in time."""
+
+        def connection_made(self, transport: Any) -> None:
+            super().connection_made(transport)
+            self._transport = transport
+            self._start_deadline()
+
+        def on_response_complete(self) -> None:
+            self._deadline.cancel()
+            self._start_deadline()
+            super().on_response_complete()
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            self._deadline.cancel()
+            super().connection_lost(exc)
+
+        def handle_websocket_upgrade(self, event: Any) -> None:
+            self._deadline.cancel()
+            super().handle_websocket_upgrade(event)
+
+        def _start_deadline(self) -> None:
+            loop = asyncio.get_running_loop()
+            self._deadline = loop.call_later(settings.first_message_timeout_s, self._transport.abort)
+
+    return HttpProtocol
+
+
+def websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
+    class WebSocketProtocol(WebSocketsSansIOProtocol):
+        """Aborts a connection whose client has vanished or does not read, and frees its buffers when it ends.
+
+        This replaces uvicorn's keep-alive timeout, which waits for a pong. Under backpressure a healthy client's pong
+        is stuck behind its own unread frames, so here any data counts as a sign of life.
+        """
+
+        def connection_made(self, transport: Any) -> None:
+            super().connection_made(transport)
+            self._transport = transport
+            self._heard_at, self._closing_since = time.monotonic(), math.inf
+            self._check()
+
+        def data_received(self, data: bytes) -> None:
+            self._heard_at = time.monotonic()
+            super().data_received(data)
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            self._next_check.cancel()
+            super().connection_lost(exc)
+            # The parser is in a reference cycle, so its last message would stay until a full garbage collection.
+            self.conn.parser.close()
+            self.conn.reader.discard()
+
+        def _check(self) -> None:
+            now, transport = time.monotonic(), self._transport
+            self._next_check = asyncio.get_running_loop().call_later(_CHECK_EVERY_S, self._check)
+            if transport.is_closing():
+                self._closing_since = min(self._closing_since, now)
+            elif not transport.is_reading():
+                self._heard_at = now  # The silence is ours, and not the client's.
+            if (
+                now - self._heard_at > 2 * settings.ping_interval_s
+                or now - self._closing_since > settings.send_timeout_s
+                or transport.get_write_buffer_size() > _MAX_UNSENT_BYTES
+            ):
+                transport.abort()
+
+    return WebSocketProtocol

@@ -1,0 +1,96 @@
+"""Clients with very large frames neither exhaust the server's memory nor starve a camera."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+import pytest
+from PIL import Image
+from websockets.exceptions import ConnectionClosed
+
+from gesturewire.bench.cameras import open_session
+from gesturewire.bench.servers import our_command, running
+from gesturewire.image_headers import is_costly_to_decode
+from gesturewire_client.protocol import FrameHeader, Start
+from support import Wire, encoded, swipe_frames, wait_until
+
+LARGEST = encoded(Image.new("RGB", (1650, 1690)), "PNG", compress_level=0)
+
+
+@pytest.fixture(scope="module")
+def own():
+    with running(our_command("--device", "cpu", "--processes", 1)) as server:
+        yield server
+
+
+def test_clients_that_drop_with_large_frames_queued_leave_no_memory_behind(own):
+    async def visit(mode):
+        for _ in range(2):
+            socket = await open_session(own.url, Start(mode=mode))
+            with suppress(ConnectionClosed):
+                for seq in range(4):
+                    await socket.send(FrameHeader(seq, 100 * seq).pack() + LARGEST)
+            socket.transport.abort()
+
+    async def crowd():
+        await asyncio.gather(*(visit(mode) for mode in ["live", "lossless"] * 8))
+
+    before_mb = own.usage().memory_mb
+    asyncio.run(crowd())
+    wait_until(lambda: own.usage().memory_mb < before_mb + 60, timeout=30)
+
+
+def test_past_the_memory_limit_large_frames_are_refused_and_ordinary_ones_are_not(own):
+    def first_answer(wire, image):
+        wire.start()
+        wire.frame(image, 0)
+        return wire.read().get("code", "ack")
+
+    wait_until(lambda: own.metrics()["gesturewire_sessions"] == 0)
+    with ExitStack() as stack:
+        wires = [stack.enter_context(Wire(own.port)) for _ in range(27)]
+        assert [first_answer(wire, LARGEST) for wire in wires[:25]] == ["ack"] * 24 + ["server_full"]
+        assert first_answer(wires[25], swipe_frames("swipe_left")[0].image) == "ack"
+        wires[0].finish()
+        assert first_answer(wires[26], LARGEST) == "ack"
+
+
+def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(own):
+    def pester():
+        while not done.is_set():
+            with Wire(own.port) as wire:
+                wire.frame(webp, 0)
+                wire.finish()
+
+    done, webp = threading.Event(), encoded(Image.radial_gradient("L").resize((4096, 4096)), "WEBP", method=0)
+    with ThreadPoolExecutor(4) as pool, Wire(own.port) as camera:
+        pests = [pool.submit(pester) for _ in range(4)]
+        try:
+            for number in range(2):
+                camera.play(swipe_frames("swipe_left"), offset_ms=10_000 * number, paced=True)
+            assert camera.finish() == ["swipe_left"] * 2
+        finally:
+            done.set()
+    assert not any(pest.exception() for pest in pests)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("JPEG", {"progressive": True}),
+        ("PNG", {}),
+        ("WEBP", {"method": 0}),
+        ("WEBP", {"lossless": True, "method": 0}),
+        ("WEBP", {"exif": b"Exif\0\0II*\0", "method": 0}),
+    ],
+)
+def test_the_header_tells_a_costly_frame_from_a_cheap_one(kind, options):
+    sizes = (1920, 1080), (1920, 1081), (1081, 1920)
+    costly = [is_costly_to_decode(encoded(Image.new("RGB", size), kind, **options)) for size in sizes]
+    assert costly == [False, True, True]
+
+
+def test_a_4k_cameras_jpeg_is_cheap_and_a_broken_header_is_not():
+    jpeg = encoded(Image.new("RGB", (3840, 2160)))
+    assert [is_costly_to_decode(data) for data in (jpeg, jpeg[:20], b"RIFF0000WEBPVP8 ")] == [False, True, True]
