@@ -3,11 +3,14 @@
 import hmac
 import ipaddress
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers
 
 from gesturewire.server.settings import Settings
+
+# Nobody can register a name under these.
+_LOCAL_DOMAINS = ".localhost", ".local", ".internal", ".home.arpa", ".svc"
 
 
 def is_loopback(host: str | None) -> bool:
@@ -21,7 +24,18 @@ def has_token(settings: Settings, headers: Headers, offered: str | None = None) 
         return True
     scheme, _, bearer = headers.get("authorization", "").partition(" ")
     offered = offered or (bearer if scheme.lower() == "bearer" else "")
-    return hmac.compare_digest(offered.encode(), settings.token.encode())
+    # A header cannot hold every character, so a token may come percent-encoded.
+    return any(hmac.compare_digest(form.encode(), settings.token.encode()) for form in (offered, unquote(offered)))
+
+
+def host_is_allowed(settings: Settings, headers: Headers) -> bool:
+    """Guards a server with no token against DNS rebinding, in which a web page points its own domain at the server."""
+    host = _hostname("//" + headers.get("host", "localhost"))
+    if settings.token or (host and host in map(_hostname, settings.allowed_origins)):
+        return True
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(host))
+    return bool(host) and ("." not in host or host.endswith(_LOCAL_DOMAINS))
 
 
 def origin_is_allowed(settings: Settings, headers: Headers) -> bool:
@@ -29,6 +43,10 @@ def origin_is_allowed(settings: Settings, headers: Headers) -> bool:
     origin = headers.get("origin")
     if settings.token or origin is None or origin in settings.allowed_origins:
         return True
+    return is_loopback(_hostname(origin))
+
+
+def _hostname(url: str) -> str:
     with suppress(ValueError):
-        return is_loopback(urlsplit(origin).hostname)
-    return False
+        return urlsplit(url).hostname or ""
+    return ""

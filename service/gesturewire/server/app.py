@@ -7,14 +7,15 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.middleware.base import RequestResponseEndpoint
 
 from gesturewire.models.base import Model
 from gesturewire.models.spec import ModelSpec
-from gesturewire.server.access import has_token
+from gesturewire.server.access import has_token, host_is_allowed
+from gesturewire.server.api_page import api_page
 from gesturewire.server.pages import add_pages
 from gesturewire.server.service import Service
 from gesturewire_client.protocol import STREAM_PATH, message_schema
@@ -47,18 +48,34 @@ def create_app(service: Service) -> FastAPI:
         version=version("gesturewire"),
         description=f"Frames and gestures travel over the WebSocket at `{STREAM_PATH}`; see docs/protocol.md.",
         lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load their scripts from the internet.
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
-    open_paths = {"/healthz", "/readyz", *add_pages(app)}
+    open_paths = {
+        "/healthz",
+        "/readyz",
+        "/docs",
+        "/openapi.json",
+        "/v1/schema",
+        *add_pages(app, service.settings.ca_certificate),
+    }
 
     @app.middleware("http")
-    async def require_token(request: Request, call_next: RequestResponseEndpoint) -> Response:
-        if request.scope["path"] in open_paths or has_token(service.settings, request.headers):
-            return await call_next(request)
-        detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
-        return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+    async def check_access(request: Request, call_next: RequestResponseEndpoint) -> Response:
+        guarded = request.scope["path"] not in open_paths
+        if guarded and not has_token(service.settings, request.headers):
+            detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
+            return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+        if guarded and not host_is_allowed(service.settings, request.headers):
+            detail = "This host name is not allowed: start the server with --allow-origin http://NAME, or with --token."
+            return JSONResponse({"detail": detail}, 403)
+        return await call_next(request)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return HTMLResponse(api_page(app.openapi(), open_paths))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -76,11 +93,13 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/v1/models")
     async def list_models() -> ModelList:
+        """Every model that is served, with its gestures, and the name of the default one."""
         models = [ModelInfo.of(recognizer.model) for recognizer in service.recognizers.values()]
         return ModelList(default=service.default_model, models=models)
 
     @app.get("/v1/models/{name}")
     async def get_model(name: str) -> ModelInfo:
+        """One model, or 404. The name `default` works too."""
         if not (recognizer := service.find(name)):
             raise HTTPException(404, "No such model: /v1/models lists them.")
         return ModelInfo.of(recognizer.model)
@@ -92,6 +111,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/metrics", response_class=Response)
     async def metrics() -> Response:
+        """Prometheus metrics, as text."""
         return Response(service.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.websocket(STREAM_PATH)

@@ -12,17 +12,27 @@ _FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "clie
 
 # A page on another origin cannot import a module without the first. The second keeps an upgrade from mixing versions.
 _HEADERS = {"Access-Control-Allow-Origin": "*", "Cache-Control": "no-cache"}
+# Python would take these from the system, and Windows' registry can call a script text/plain, which browsers refuse.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".pem": "application/x-x509-ca-cert",
+}
 
 
-def add_pages(app: FastAPI) -> set[str]:
+def add_pages(app: FastAPI, ca_certificate: Path | None) -> set[str]:
     """Returns the paths that it added."""
     files = [*_FOLDER.glob("gesturewire.*"), *_FOLDER.glob("demo/*"), *_FOLDER.glob("examples/*")]
     pages = {f"/{file.relative_to(_FOLDER).as_posix()}": file for file in files}
     pages["/"] = pages.pop("/demo/index.html")
+    if ca_certificate:
+        pages["/ca.crt"] = ca_certificate
     for path, file in pages.items():
         app.get(path, include_in_schema=False)(_sender(file))
     return set(pages)
 
 
 def _sender(file: Path) -> Callable[[], FileResponse]:
-    return lambda: FileResponse(file, headers=_HEADERS)
+    return lambda: FileResponse(file, headers=_HEADERS, media_type=_MEDIA_TYPES.get(file.suffix, "text/plain"))
