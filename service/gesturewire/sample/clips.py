@@ -1,0 +1,64 @@
+"""Moves the drawn hand across a drawn wall, as the frames of a 640x480 camera."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+
+from gesturewire.arrays import Floats, Pixels
+from gesturewire.sample.drawing import WRIST, draw_hand
+
+FPS = 30
+
+Waypoints = Sequence[tuple[float, complex]]
+"""Times in seconds, each with the wrist's place in pixels, as x + iy. The hand eases from each to the next."""
+
+_SIZE = 640, 480
+_ELBOW = 320 + 900j  # The forearm points away from here, so the hand tilts as it moves.
+_SCALE = 0.95
+_START, _END, _LOWERED = 225 + 335j, 450 + 345j, 385j
+
+# The camera faces the performer, so their left is the picture's right.
+_SWIPE_LEFT: Waypoints = [
+    (0, _START + _LOWERED),
+    (0.6, _START + _LOWERED),
+    (0.95, _START),
+    (1.2, _START),
+    (1.65, _END),
+    (1.8, _END),
+    (2.2, _END + _LOWERED),
+    (3, _END + _LOWERED),
+]
+GESTURES: dict[str, Waypoints] = {
+    "swipe_left": _SWIPE_LEFT,
+    "swipe_right": [(seconds, complex(_SIZE[0] - place.real, place.imag)) for seconds, place in _SWIPE_LEFT],
+    "stop": [*_SWIPE_LEFT[:3], (3, _START)],
+}
+
+
+def film(path: Waypoints) -> Iterator[Pixels]:
+    """RGB frames at `FPS`, from the path's first time to its last."""
+    seconds, places = (np.array(column) for column in zip(*path, strict=True))
+    for frame in range(round(seconds[-1] * FPS) + 1):
+        whole, part = divmod(np.interp(frame / FPS, seconds, np.arange(len(path))), 1)
+        yield _frame(complex(np.interp(whole + part**2 * (3 - 2 * part), np.arange(len(path)), places)))
+
+
+def _frame(wrist: complex) -> Pixels:
+    turn = _SCALE * np.exp(1j * np.arctan2((wrist - _ELBOW).real, _ELBOW.imag - min(wrist.imag, 400)))
+    corner = wrist - turn * WRIST
+    matrix = np.array([[turn.real, -turn.imag, corner.real], [turn.imag, turn.real, corner.imag]])
+    hand = cv2.warpAffine(draw_hand(), matrix, _SIZE)
+    opacity = hand[..., 3] / 255
+    colour = cv2.cvtColor(hand, cv2.COLOR_RGBA2RGB)
+    return np.asarray(cv2.convertScaleAbs(cv2.blendLinear(colour, _wall(), opacity, 1 - opacity)))
+
+
+@cache
+def _wall() -> Floats:
+    y, x = np.mgrid[: _SIZE[1], : _SIZE[0]]
+    wall = ((1 - np.hypot(x - 200, y - 60) / 1600)[..., None] * np.array([150, 176, 182])).astype(np.float32)
+    cv2.rectangle(wall, (500, 40), (600, 130), (70, 60, 52), thickness=6)
+    cv2.rectangle(wall, (30, 150), (130, 160), (110, 84, 60), thickness=cv2.FILLED)
+    return wall
