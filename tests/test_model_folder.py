@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
 from gesturewire.recognition.recognizer import Recognizer
+from gesturewire_client.sources import SourceFrame
 from support import ROOT, SWIPES, fired, recognise, swipe_frames
 
 
@@ -63,6 +65,16 @@ def test_a_released_folder_opens_unchanged_and_recognises(model, version):
     released = load_model(str(folder), model.runtime)
     assert released.spec.model_dump(exclude_unset=True) == json.loads((folder / "model.json").read_text())
     assert [fired(recognise(Recognizer(released), swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
+
+
+def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(model):
+    folder = ROOT / "tests/released/format-2-taught"
+    with zipfile.ZipFile(folder / "frames.zip") as archive:
+        frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
+    results = recognise(Recognizer(load_model(str(folder), model.runtime)), frames)
+    recorded = np.loadtxt(folder / "probabilities.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose([result.probabilities for result in results], recorded, atol=0.01)
+    assert fired(results) == ["vee", "swipe_right"]
 
 
 def test_the_shipped_head_is_under_5_mb():
