@@ -1,13 +1,20 @@
 """Video files and folders as people have them."""
 
+import asyncio
 import io
+import threading
 
+import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from gesturewire_client.sources import SourceError, is_live, read_frames
+from gesturewire_client import Modality
+from gesturewire_client.sources import SourceError, is_camera_index, read_frames
+from gesturewire_client.watching import watch
 from support import encoded, write_video
+from videos import write_clip
 
 PICTURE = np.zeros((64, 96, 3), np.uint8)
 PICTURE[:32, :32] = 255
@@ -60,9 +67,55 @@ def test_an_unreadable_source_is_named(tmp_path, name, cause):
         list(read_frames(tmp_path / name))
 
 
-def test_cameras_are_live_and_files_are_not_wherever_they_are():
-    assert all(map(is_live, ["0", "rtsp://127.0.0.1/live.mp4", "http://127.0.0.1/video.mjpg"]))
-    assert not any(map(is_live, ["0.mp4", "http://127.0.0.1/talk.MP4?key=1", "file:///talk.mkv"]))
+@pytest.mark.parametrize(
+    ("tag", "values"),
+    [
+        ("colorspace", range(18)),
+        ("color_trc", range(19)),
+        ("color_primaries", [*range(13), 22]),
+        ("color_range", range(3)),
+    ],
+)
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv420p10le"])
+def test_no_colour_tag_stops_a_video(tmp_path, tag, values, pix_fmt):
+    def write(**tags):
+        return write_clip(tmp_path / "tagged.mkv", [0], codec="ffv1", pix_fmt=pix_fmt, tags=tags)
+
+    brightness = first_picture(write()).mean()
+    for value in values:
+        path = write(**{tag: value})
+        with av.open(str(path)) as container:
+            # FFmpeg drops the values that the standard reserves.
+            assert getattr(next(container.decode(video=0)), tag) == value or value in (0, 3)
+        assert first_picture(path).mean() == pytest.approx(brightness, abs=8)
+        assert len(list(read_frames(path, modality=Modality.DEPTH))) == 1
+
+
+def test_constant_luminance_in_the_bitstream_is_read_as_bt2020(tmp_path):
+    constant, usual = (write_clip(tmp_path / f"{space}.mp4", [0], tags={"colorspace": space}) for space in (10, 9))
+    assert np.array_equal(first_picture(constant), first_picture(usual))
+
+
+def test_a_number_is_a_camera_unless_a_file_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "1").mkdir()
+    assert [is_camera_index(name) for name in ("0", "1", "0.mp4")] == [True, False, False]
+
+
+def test_a_camera_is_opened_on_the_main_thread_where_macos_can_ask_for_permission(monkeypatch):
+    threads, video_capture = [], cv2.VideoCapture
+
+    def noting_the_thread(index):
+        threads.append(threading.current_thread())
+        return video_capture(index)
+
+    async def main():
+        await anext(watch("63"))
+
+    monkeypatch.setattr(cv2, "VideoCapture", noting_the_thread)
+    with pytest.raises(SourceError, match="Camera 63"):
+        asyncio.run(main())
+    assert threads == [threading.main_thread()]
 
 
 def test_a_missing_camera_is_named():

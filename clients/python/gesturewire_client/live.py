@@ -5,18 +5,18 @@ import logging
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Self
 
-from gesturewire_client.protocol import Modality
-from gesturewire_client.sources import SourceError, SourceFrame, read_frames
+from gesturewire_client.frames import Source, SourceError, SourceFrame
 
 log = logging.getLogger(__name__)
 
 
 def retry_delays() -> Iterator[float]:
-    """At once, then backing off to ten seconds. Jitter keeps a restarted server's clients from arriving together."""
+    """Yield waits that back off from none to ten seconds, with jitter so that clients do not all return together."""
     yield 0
     delay = 0.25
     while True:
@@ -25,14 +25,16 @@ def retry_delays() -> Iterator[float]:
 
 
 class LiveFeed:
-    def __init__(self, source: str, fps: float | None, modality: Modality = Modality.COLOUR) -> None:
-        self._source, self._fps, self._modality = source, fps, modality
+    """The newest frame of a live source, which a thread reads and opens again with `reopen` whenever it ends."""
+
+    def __init__(self, source: Source, reopen: Callable[[], Source]) -> None:
+        self._source, self._reopen = source, reopen
         self._stopped = threading.Event()
         self._fresh = asyncio.Event()
         self._latest: tuple[SourceFrame, float] | Exception
 
     async def __aenter__(self) -> Self:
-        # A daemon, since a read from a camera cannot be interrupted.
+        # The thread is a daemon, since a read from a camera cannot be interrupted.
         threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
         return self
 
@@ -40,7 +42,7 @@ class LiveFeed:
         self._stopped.set()
 
     async def newest(self) -> tuple[SourceFrame, float]:
-        """A frame that has not been returned before, and the `time.monotonic()` at which it was read."""
+        """Wait for a frame that is new. Return it and the `time.monotonic()` at which it was read."""
         await self._fresh.wait()
         if isinstance(self._latest, Exception):
             raise self._latest
@@ -49,24 +51,31 @@ class LiveFeed:
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         def offer(latest: tuple[SourceFrame, float] | Exception) -> None:
-            with suppress(RuntimeError):  # the loop has closed
+            with suppress(RuntimeError):  # The loop has closed.
                 loop.call_soon_threadsafe(self._store, latest)
 
         delays: Iterator[float] | None = None
-        while not self._stopped.wait(max(next(delays), 0.1) if delays else 0):
+        last: tuple[SourceFrame, float] | None = None
+        while True:
             try:
-                with closing(read_frames(self._source, self._fps, self._modality)) as frames:
+                with closing((self._reopen() if delays else self._source).frames) as frames:
+                    offset_ms = None
                     for frame in frames:
                         if self._stopped.is_set():
                             return
-                        delays = retry_delays()
-                        offer((frame, time.monotonic()))
+                        now = time.monotonic()
+                        if offset_ms is None:  # Each connection counts from 0, but the session's time must run on.
+                            offset_ms = last[0].time_ms + 1000 * (now - last[1]) if last else 0
+                        delays, last = retry_delays(), (replace(frame, time_ms=frame.time_ms + offset_ms), now)
+                        offer(last)
             except Exception as error:
                 # A source that never worked is a mistake to report, not an outage to wait out.
                 if delays is None or not isinstance(error, SourceError):
                     offer(error)
                     return
                 log.warning("%s Reconnecting.", error)
+            if delays is None or self._stopped.wait(max(next(delays), 0.1)):
+                return
 
     def _store(self, latest: tuple[SourceFrame, float] | Exception) -> None:
         self._latest = latest

@@ -1,16 +1,20 @@
-"""From a source to gestures in one call. Needs the `video` extra."""
+"""Streams a source to a server and yields its gestures, in one call. Needs the `video` extra."""
 
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncGenerator, Coroutine, Iterator, Mapping
+import threading
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import aclosing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gesturewire_client.frames import DamageHandler, Source, SourceError, SourceFrame
 from gesturewire_client.live import LiveFeed, retry_delays
 from gesturewire_client.protocol import Modality, Start
-from gesturewire_client.sources import SourceError, SourceFrame, interleave, is_live, read_frames
+from gesturewire_client.sources import interleave, is_camera_index, log_damage, open_source
 from gesturewire_client.stream import DEFAULT_URL, Message, Stream, StreamError, connect
 
 log = logging.getLogger(__name__)
@@ -23,17 +27,25 @@ async def watch(
     *,
     fps: float | None = None,
     tls: ssl.SSLContext | None = None,
+    on_damage: DamageHandler = log_damage,
 ) -> AsyncGenerator[Message, None]:
-    """Stream a video file or a folder of frames to its end, or a camera index or RTSP URL until cancelled.
+    """Stream a video file or a folder of frames to its end, or a camera or network stream until cancelled.
 
     A file is sent lossless. A live source sends its newest frame whenever there is room, and once it has been running,
     both it and the server are reconnected when they fail. A mapping gives a source for each modality; several must be
-    files or folders that start together.
+    files or folders that start together. Reading goes on past damage, which is reported to `on_damage` from the
+    reading thread.
     """
     options = options or Start()
     sources = source if isinstance(source, Mapping) else {Modality.COLOUR: source}
-    if not any(is_live(str(path)) for path in sources.values()):
-        frames = interleave(read_frames(path, fps, modality) for modality, path in sources.items())
+    openers = [partial(open_source, name, fps, modality, on_damage) for modality, name in sources.items()]
+    opened = [
+        # A camera is opened on this thread, because macOS asks the user for permission only on the main one.
+        opener() if is_camera_index(name) else await _open_in_background(opener)
+        for name, opener in zip(sources.values(), openers, strict=True)
+    ]
+    if not any(each.live for each in opened):
+        frames = interleave(each.frames for each in opened)
         async with aclosing(play(frames, url, options, tls)) as messages:
             async for message in messages:
                 yield message
@@ -42,9 +54,8 @@ async def watch(
         raise SourceError(
             "Several live sources cannot be kept in step here: read them yourself, and use `Stream.send`."
         )
-    [(modality, camera)] = sources.items()
-    async with LiveFeed(str(camera), fps, modality) as feed:
-        await feed.newest()  # before connecting, so that a bad source is reported first
+    async with LiveFeed(opened[0], openers[0]) as feed:
+        await feed.newest()  # A bad source is reported before the server is tried.
         delays: Iterator[float] | None = None
         while True:
             try:
@@ -64,7 +75,7 @@ async def play(
     frames: Iterator[SourceFrame], url: str, options: Start, tls: ssl.SSLContext | None = None
 ) -> AsyncGenerator[Message, None]:
     """Send every frame, losslessly, and end the session."""
-    frame = await asyncio.to_thread(next, frames, None)  # before connecting, so that a bad source is reported first
+    frame = await asyncio.to_thread(next, frames, None)  # A bad source is reported before the server is tried.
 
     async def send_all(stream: Stream) -> None:
         nonlocal frame
@@ -81,6 +92,21 @@ async def play(
             yield message
 
 
+async def _open_in_background(opener: Callable[[], Source]) -> Source:
+    """Open a source on a daemon thread. With `asyncio.to_thread`, Ctrl-C would wait for a silent camera's timeout."""
+    opened: Future[Source] = Future()
+    opened.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            opened.set_result(opener())
+        except Exception as error:
+            opened.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(opened)
+
+
 async def _send_live(stream: Stream, feed: LiveFeed) -> None:
     while True:
         await stream.wait_for_room()
@@ -89,14 +115,16 @@ async def _send_live(stream: Stream, feed: LiveFeed) -> None:
 
 
 async def _while_sending(stream: Stream, sending: Coroutine[Any, Any, None]) -> AsyncGenerator[Message, None]:
+    """Yield the server's messages while `sending` runs, and then raise any error that it raised."""
+
     async def send() -> None:
         try:
             await sending
         except StreamError:
-            pass  # reading raises it too, after the messages that came before it
+            pass  # Reading raises it too, after the messages that came before it.
         except Exception:
             with suppress(StreamError):
-                await stream.end()  # the gestures in the frames already sent are still wanted
+                await stream.end()  # The gestures in the frames already sent are still wanted.
             raise
 
     sender = asyncio.create_task(send())

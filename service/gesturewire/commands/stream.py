@@ -1,3 +1,5 @@
+"""The `stream` command."""
+
 import asyncio
 import ssl
 import sys
@@ -14,10 +16,13 @@ from gesturewire_client import DEFAULT_URL, Error, Gesture, Modality, Start, Str
 from gesturewire_client.protocol import describe_problems
 from gesturewire_client.stream import Message
 
+_EXIT_DAMAGED = 3  # Status 1 is a failure, and 2 is a mistake in the command line.
+
 
 def stream(
     source: Annotated[
-        str | None, typer.Argument(help="Colour: a video file, a folder of frames, a camera index or an RTSP URL.")
+        list[str] | None,  # Typer's own error for an extra argument would print it, with any password in it.
+        typer.Argument(metavar="[SOURCE]", help="Colour: a video file, a folder of frames, a camera index or a URL."),
     ] = None,
     depth: Annotated[str | None, typer.Option(help="A source of depth, beside the colour or instead of it.")] = None,
     infrared: Annotated[str | None, typer.Option(help="A source of infrared, likewise.")] = None,
@@ -37,26 +42,42 @@ def stream(
         Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
     ] = None,
 ) -> None:
-    """Send video to a server and print the gestures in it."""
-    from gesturewire_client.sources import SourceError
+    """Send video to a server and print the gestures in it.
+
+    The exit status is 3 if a file was damaged or cut off, so that gestures may be missing.
+    """
+    from gesturewire_client.sources import SourceError, log_damage
     from gesturewire_client.watching import watch
 
-    sources = {modality: name for modality, name in zip(Modality, (source, depth, infrared), strict=True) if name}
+    damaged = False
+
+    def on_damage(message: str) -> None:
+        nonlocal damaged
+        damaged = True
+        log_damage(message)
+
+    colour, *extra = source or [""]
+    if extra:
+        raise UserError("Name one colour source, in quotes if it has spaces.")
+    sources = {modality: name for modality, name in zip(Modality, (colour, depth, infrared), strict=True) if name}
     if not sources:
-        raise UserError("Name what to send: a video file, a folder of frames, a camera index or an RTSP URL.")
+        raise UserError("Name what to send: a video file, a folder of frames, a camera index or a URL.")
     chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
     try:
         options = Start.model_validate(chosen | {"token": token})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
-        asyncio.run(_print_all(watch(sources, url, options, fps=fps, tls=tls), as_json))
+        asyncio.run(_print_all(watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage), as_json))
     except ValidationError as error:
         raise UserError(describe_problems(error)) from error
     except (SourceError, StreamError, ssl.SSLError) as error:
         raise UserError(str(error)) from error
+    if damaged:
+        print("gesturewire: The source is damaged or cut off, so gestures may be missing.", file=sys.stderr)
+        raise typer.Exit(_EXIT_DAMAGED)
 
 
 async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
-    """Gestures go to standard output, and nothing else does."""
+    """Print gestures to standard output, and everything else to standard error."""
     async for message in messages:
         if isinstance(message, Gesture):
             print(message.model_dump_json() if as_json else _describe(message), flush=True)

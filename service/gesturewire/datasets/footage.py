@@ -1,5 +1,6 @@
-"""A clip's frames, as a client would send them."""
+"""Reads a clip's frames as a client would send them."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from zipfile import BadZipFile
@@ -16,6 +17,7 @@ from gesturewire_client.sources import (
     SourceFrame,
     encode_depth,
     interleave,
+    log_damage,
     read_frames,
 )
 
@@ -38,16 +40,17 @@ def _frames(modality: Modality, footage: Footage, fps: float | None) -> Iterator
     arrays = modality is Modality.DEPTH and any(footage.path.glob("*.npz"))
     for frame in _depth_arrays(footage, fps) if arrays else read_frames(footage.path.absolute(), fps, modality):
         if (time_ms := frame.time_ms + footage.offset_ms) >= 0:
-            yield replace(frame, time_ms=round(time_ms, 3))  # so that frames of one instant have one time
+            yield replace(frame, time_ms=round(time_ms, 3))  # Rounding gives frames of one instant one time.
 
 
 def _depth_arrays(footage: Footage, fps: float | None) -> Iterator[SourceFrame]:
-    """Briareo keeps each depth frame as an array of metres."""
+    """Read a folder of depth arrays in metres, as the Briareo data set has. A damaged one is skipped."""
     for index, path in enumerate(path for path in entries(footage.path) if path.suffix == ".npz"):
         try:
             with np.load(path) as archive:
                 depths = archive[archive.files[0]]
-        except (OSError, ValueError, EOFError, BadZipFile) as error:
-            raise UserError(f"Cannot read {path} as a depth frame: {error}") from error
+        except (OSError, ValueError, EOFError, BadZipFile, zlib.error):
+            log_damage(f"{path} is damaged or unreadable, so it is skipped.")
+            continue
         millimetres = np.nan_to_num(1000 * depths).clip(0, 65535) if depths.dtype.kind == "f" else depths
         yield SourceFrame(encode_depth(millimetres), 1000 * index / (fps or DEFAULT_FOLDER_FPS), Modality.DEPTH)
