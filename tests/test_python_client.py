@@ -12,8 +12,10 @@ import pytest
 
 from gesturewire_client import Ack, Gesture, Start, StreamError, Summary, connect
 from gesturewire_client.watching import watch
+from http_camera import mjpeg_camera
 from rtsp_camera import rtsp_camera
 from support import ROOT, run_cli, serving, swipe_frames, swipe_path, with_cache_in
+from videos import cut, remux
 
 
 @pytest.fixture
@@ -93,12 +95,29 @@ def test_stream_explains_each_failure_in_one_line(server, closed_port):
         ([clip, "--url", server.url, "--rotation", 45], "rotation"),
         (["absent.mp4", "--url", server.url], "does not exist"),
         ([f"rtsp://admin:hunter2@127.0.0.1:{closed_port}/live", "--url", server.url], "Cannot read rtsp://127.0.0.1"),
+        (["rtsp://admin:my", "hunter2@127.0.0.1/live"], "one colour source"),
     ]:
         run = run_cli("stream", *arguments)
         [line] = run.stderr.splitlines()
         assert run.returncode == 1
         assert cause in line
         assert "hunter2" not in line
+
+
+def test_stream_prints_the_gestures_of_a_cut_off_file_and_exits_with_3(server, tmp_path):
+    run = run_cli("stream", cut(remux(swipe_path("swipe_left"), tmp_path / "cut.mkv"), 0.95), "--url", server.url)
+    assert "swipe_left" in run.stdout
+    assert "cut.mkv is cut off after" in run.stderr
+    assert run.returncode == 3
+
+
+def test_a_swipe_is_seen_by_a_slow_mjpeg_camera(server):
+    async def main(camera):
+        async with aclosing(watch(camera, server.url)) as messages:
+            return await asyncio.wait_for(anext(m async for m in messages if isinstance(m, Gesture)), 60)
+
+    with mjpeg_camera([frame.image for frame in swipe_frames("swipe_left")[::3]], fps=10) as camera:
+        assert asyncio.run(main(camera)).label == "swipe_left"
 
 
 def test_the_example_acts_on_a_camera(server):
@@ -120,3 +139,7 @@ def test_stream_trusts_the_generated_certificate_only_when_told_to(tmp_path):
         command = "stream", swipe_path("swipe_left"), "--url", server.url, "--token", "secret"
         assert "not trusted" in run_cli(*command).stderr
         assert "swipe_left" in run_cli(*command, "--ca-file", tmp_path / "gesturewire/certificate.pem").stdout
+        server.process.terminate()
+        printed = server.process.stdout.read()
+    assert f"{server.url}/ca.crt" in printed
+    assert str(tmp_path / "gesturewire/certificate.pem") in printed

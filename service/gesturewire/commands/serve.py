@@ -1,3 +1,5 @@
+"""The `serve` command."""
+
 import secrets
 from pathlib import Path
 from typing import Annotated
@@ -41,18 +43,22 @@ def serve(
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder
     from gesturewire.server.access import is_loopback
-    from gesturewire.server.lan import check_certificate, lan_addresses, own_certificate
+    from gesturewire.server.lan import check_certificate, lan_addresses, lan_certificate
     from gesturewire.server.processes import Plan, default_processes, run
     from gesturewire.server.settings import Settings
 
     start_logging(log_format)
     host = host or (_EVERYWHERE if lan else "127.0.0.1")
+    shown_host = (lan_addresses()[0] if lan else "127.0.0.1") if host == _EVERYWHERE else host
+    ca_certificate, self_signed = None, False
     if tls_cert:
         check_certificate(tls_cert, tls_key)
     elif tls_key:
         raise UserError("--tls-key needs --tls-cert.")
     elif lan:
-        tls_cert, tls_key = own_certificate(lan_addresses())
+        files = lan_certificate(shown_host, lan_addresses())
+        tls_cert, tls_key, ca_certificate = files.certificate, files.key, files.ca_certificate
+        self_signed = not ca_certificate
     generated = secrets.token_urlsafe(16) if (lan or not is_loopback(host)) and not (token or no_token) else None
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
@@ -60,17 +66,34 @@ def serve(
     plan = Plan(names, resolve_device(device), weights_dir, settings, tls_cert, tls_key, log_format)
 
     def announce(port: int) -> None:
-        shown_host = (lan_addresses()[0] if lan else "127.0.0.1") if host == _EVERYWHERE else host
         link = _link(shown_host, port, secure=bool(tls_cert), token=generated)
         served = ", ".join(read_spec(find_model_folder(name)).name for name in names)
         print(f"Serving {served} on {plan.device} at {link}", flush=True)
         if lan:
             segno.make(link).terminal(compact=True, border=2)
-            print(f"A browser warns once about a self-signed certificate. This server's is {tls_cert}", flush=True)
+            if ca_certificate:
+                print(_ca_instructions(_link(shown_host, port, secure=True, token=None), ca_certificate))
+            elif self_signed:
+                print(
+                    f"{shown_host} is public, so its certificate is self-signed. iOS needs a trusted one: --tls-cert."
+                )
+            print(f"For `gesturewire stream --ca-file`, this server's certificate is {tls_cert}", flush=True)
 
     run(plan, host, port, processes or default_processes(max_sessions), announce)
 
 
+def _ca_instructions(link: str, ca_certificate: Path) -> str:
+    from gesturewire.server.certificates import fingerprint
+
+    return (
+        f"An iPhone or iPad must trust this server's CA, once. Other browsers can go past their warning instead.\n"
+        f"  1. Open {link}ca.crt in Safari, go past the warning, and allow the download.\n"
+        f"  2. Install it in Settings > General > VPN & Device Management. Its SHA-256 fingerprint is\n"
+        f"     {fingerprint(ca_certificate.read_bytes())}\n"
+        f"  3. Turn it on in Settings > General > About > Certificate Trust Settings."
+    )
+
+
 def _link(host: str, port: int, secure: bool, token: str | None) -> str:
     address = f"{'https' if secure else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/"
-    return f"{address}#token={quote(token)}" if token else address  # browsers send a fragment to no server
+    return f"{address}#token={quote(token)}" if token else address  # A browser never sends the fragment.

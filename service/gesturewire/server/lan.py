@@ -1,26 +1,40 @@
-"""What a phone needs to reach the server: an address on the local network, and a certificate."""
+"""What a phone needs to reach the server: a name or address on the local network, and a certificate for it."""
 
 import ipaddress
+import logging
+import re
+import socket
 import ssl
 import tempfile
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
 from pathlib import Path
 
 import ifaddr
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID
 from platformdirs import user_cache_path
 
 from gesturewire.errors import UserError
+from gesturewire.server.certificates import Identity, create_ca, is_permitted, issue, load_identity, still_serves
 
-_VALID_FOR = timedelta(days=365)  # Apple's devices refuse much longer
+CA_CONTENT_TYPE = "application/x-x509-ca-cert"
+"""The content type for which iOS offers to install a certificate."""
+
 _VIRTUAL_ADAPTERS = ("docker", "br-", "veth", "virbr", "vmnet", "tun", "utun")
+_PRIVATE, _PUBLIC = 0o600, 0o644
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TlsFiles:
+    certificate: Path
+    """The server's certificate followed by the CA's, so that a client can also be told to trust this file."""
+    key: Path
+    ca_certificate: Path | None
+    """The CA's certificate alone, for a phone to install. It is None when the server's certificate is self-signed."""
 
 
 def lan_addresses() -> list[str]:
-    """This machine's IPv4 addresses, the one that a phone most likely reaches first."""
+    """Return this machine's IPv4 addresses, starting with the one that a phone most likely reaches."""
     found = [
         (ipaddress.ip_address(ip.ip), adapter.name)
         for adapter in ifaddr.get_adapters()
@@ -37,6 +51,12 @@ def lan_addresses() -> list[str]:
     return [str(address) for address, _ in found]
 
 
+def mdns_names() -> list[str]:
+    """Return this machine's `.local` name, unless its host name has characters that a certificate cannot hold."""
+    label = socket.gethostname().partition(".")[0].lower()
+    return [f"{label}.local"] if re.fullmatch(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", label) else []
+
+
 def check_certificate(certificate: Path, key: Path | None) -> None:
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
@@ -44,38 +64,54 @@ def check_certificate(certificate: Path, key: Path | None) -> None:
         raise UserError(f"{certificate} and its key must be matching, unencrypted PEM files: see --tls-key.") from error
 
 
-def own_certificate(addresses: list[str]) -> tuple[Path, Path]:
-    """A self-signed certificate and its key. They are kept, so that a phone has to accept them only once."""
-    folder = user_cache_path("gesturewire", ensure_exists=True)
-    certificate_file, key_file = folder / "certificate.pem", folder / "key.pem"
-    names: list[x509.GeneralName] = [x509.IPAddress(ipaddress.ip_address(address)) for address in addresses]
-    if not (key_file.exists() and certificate_file.exists() and _still_serves(certificate_file, names)):
-        certificate, key = _generate([x509.DNSName("localhost"), *names])
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as private:  # readable by its owner alone
-            private.write(key)
-        Path(private.name).replace(key_file)
-        certificate_file.write_bytes(certificate)
-    return certificate_file, key_file
+def lan_certificate(host: str, addresses: list[str]) -> TlsFiles:
+    """Return a certificate for `host`, which the printed link names, and for this machine's other names and addresses.
+
+    The local CA signs it, and public addresses are left out, since one name outside the CA's constraints makes the
+    whole certificate invalid. If `host` itself is public, the certificate is self-signed and covers everything.
+    """
+    hosts = list(dict.fromkeys([host.lower(), "localhost", *mdns_names(), *addresses]))
+    folder = user_cache_path("gesturewire")
+    files = TlsFiles(folder / "certificate.pem", folder / "key.pem", folder / "ca.crt" if is_permitted(host) else None)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        ca = None
+        if files.ca_certificate:
+            ca, hosts = _keep_ca(folder / "ca-key.pem"), list(filter(is_permitted, hosts))
+            _write(files.ca_certificate, ca.certificate_pem, _PUBLIC)
+        server = load_identity(_read(files.certificate), _read(files.key))
+        if not (server and still_serves(server, hosts, ca)):
+            server = issue(hosts, ca)
+        _write(files.key, server.key_pem, _PRIVATE)
+        _write(files.certificate, server.certificate_pem + (ca.certificate_pem if ca else b""), _PUBLIC)
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep a certificate in {folder}: {error.strerror}. Fix that, or use --tls-cert."
+        ) from error
+    return files
 
 
-def _still_serves(file: Path, names: list[x509.GeneralName]) -> bool:
-    certificate = x509.load_pem_x509_certificate(file.read_bytes())
-    covered = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-    return certificate.not_valid_after_utc > datetime.now(UTC) + _VALID_FOR / 12 and set(names) <= set(covered)
+def _keep_ca(file: Path) -> Identity:
+    """Load the CA, or make one. Its key and certificate share a file, so that they are always replaced together."""
+    pem = _read(file)
+    ca = load_identity(pem, pem)
+    if not (ca and still_serves(ca, [], None)):
+        if file.exists():
+            log.warning("The local CA in %s was damaged or about to expire. Phones must install the new one.", file)
+        ca = create_ca()
+    _write(file, ca.key_pem + ca.certificate_pem, _PRIVATE)
+    return ca
 
 
-def _generate(names: list[x509.GeneralName]) -> tuple[bytes, bytes]:
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "gesturewire")])
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=1))
-        .not_valid_after(now + _VALID_FOR)
-        .add_extension(x509.SubjectAlternativeName(names), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    return certificate.public_bytes(pem), key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
+
+
+def _write(file: Path, data: bytes, mode: int) -> None:
+    """Give the file this content and mode. It is replaced in one step, so a crash cannot leave half of it."""
+    if _read(file) != data:
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as temporary:  # Only its owner can read it.
+            temporary.write(data)
+        Path(temporary.name).replace(file)
+    if file.stat().st_mode & 0o777 != mode:
+        file.chmod(mode)
