@@ -129,12 +129,17 @@ def test_real_messages_satisfy_the_published_schema(server, wire):
     assert not any(map(validator.is_valid, [{}, {"type": "ack"}, {"type": "start", "rotation": 45}]))
 
 
-def test_the_generated_certificate_is_kept_and_a_users_own_is_served(tmp_path):
+def test_the_generated_certificate_is_kept_its_ca_is_offered_and_a_users_own_is_served(tmp_path):
     certificate, key = tmp_path / "gesturewire/certificate.pem", tmp_path / "gesturewire/key.pem"
-    presented = []
+    presented, offered = [], []
     for options in (["--lan"], ["--lan"], ["--tls-cert", certificate, "--tls-key", key]):
         with serving(*options, "--host", "127.0.0.1", env=with_cache_in(tmp_path)) as server:
             presented.append(ssl.get_server_certificate(("127.0.0.1", server.port)))
-    assert presented == [certificate.read_text()] * 3
+            offered.append(server.get("/ca.crt"))
+    assert len(set(presented)) == 1
+    assert certificate.read_text().startswith(presented[0])
+    assert [answer.status_code for answer in offered] == [200, 200, 404]
+    assert offered[0].content == (tmp_path / "gesturewire/ca.crt").read_bytes()
+    assert offered[0].headers["content-type"] == "application/x-x509-ca-cert"
     assert key.stat().st_mode & 0o077 == 0
     assert "--tls-key" in run_cli("serve", "--tls-cert", certificate).stderr

@@ -62,7 +62,7 @@ def serve(
     generated = secrets.token_urlsafe(16) if (lan or not is_loopback(host)) and not (token or no_token) else None
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
-    settings, names = Settings(token or generated, origins, max_sessions), model or ["hands"]
+    settings, names = Settings(token or generated, origins, max_sessions, ca_certificate), model or ["hands"]
     plan = Plan(names, resolve_device(device), weights_dir, settings, tls_cert, tls_key, log_format)
 
     def announce(port: int) -> None:

@@ -15,9 +15,6 @@ from platformdirs import user_cache_path
 from gesturewire.errors import UserError
 from gesturewire.server.certificates import Identity, create_ca, is_permitted, issue, load_identity, still_serves
 
-CA_CONTENT_TYPE = "application/x-x509-ca-cert"
-"""The content type for which iOS offers to install a certificate."""
-
 _VIRTUAL_ADAPTERS = ("docker", "br-", "veth", "virbr", "vmnet", "tun", "utun")
 _PRIVATE, _PUBLIC = 0o600, 0o644
 

@@ -18,7 +18,7 @@ _MEDIA_TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
-    ".pem": "application/x-x509-ca-cert",
+    ".crt": "application/x-x509-ca-cert",  # iOS offers to install a certificate of this type.
 }
 
 
