@@ -3,20 +3,45 @@
 import math
 import os
 import sys
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 import psutil
 
-_CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
-
-def usable_cores(quota_file: Path = _CGROUP_QUOTA) -> int:
-    """The cores it may run on, capped by a container's CPU quota, which the core count ignores."""
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores it may run on, capped by the CPU quota of a container or a service, which the core count ignores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not quota_file.exists():
-        return cores
-    quota, period = quota_file.read_text().split()
-    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
+    return min([cores, *(quota for folder in _cpu_cgroups(root) if (quota := _quota_cores(folder)))])
+
+
+def _cpu_cgroups(root: Path) -> Iterator[Path]:
+    """The folders of this process's cgroups and of their ancestors, whose quotas apply to it too.
+
+    A container often has its own cgroup mounted at the top, so that only the last ancestor exists.
+    """
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):  # Version 2 names no controllers.
+            group = PurePosixPath(path.lstrip("/"))
+            for mount in {controllers, "cpu"} if controllers else {""}:
+                yield from (root / "sys/fs/cgroup" / mount / folder for folder in (group, *group.parents))
+
+
+def _quota_cores(cgroup: Path) -> int | None:
+    """Version 2 keeps the quota and its period in one file, and version 1 in two. No limit is `max` or `-1`."""
+    text = _read(cgroup / "cpu.max") or f"{_read(cgroup / 'cpu.cfs_quota_us')} {_read(cgroup / 'cpu.cfs_period_us')}"
+    match text.split():
+        case [quota, period] if quota.isdecimal():
+            return math.ceil(int(quota) / int(period))
+    return None
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def allow_many_sockets() -> None:
