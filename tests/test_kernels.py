@@ -1,9 +1,12 @@
 """The compiled arithmetic: when it compiles, and the parts that the recognition tests would not show to be wrong."""
 
+import resource
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -54,6 +57,49 @@ def test_a_kernel_works_with_nowhere_to_keep_its_compiled_copy(tmp_path):
     names = {}
     exec(compile("def double(x): return 2 * x", Path(tmp_path, "absent", "file.py"), "exec"), names)
     assert kernel(names["double"])(4) == 8
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path, monkeypatch):
+    """Makes the same kernel anew at each call, as a new process would, with its cache in `tmp_path`."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    (source := tmp_path / "source.py").write_text("def double(x): return 2 * x")
+    return lambda: kernel(runpy.run_path(str(source), run_name="__main__")["double"])
+
+
+def zero_some_machine_code(data):
+    start = data.index(b"\x7fELF" if sys.platform == "linux" else b"double") + 64
+    return data[:start] + bytes(200) + data[start + 200 :]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("nbi", lambda data: b""),
+        ("nbi", lambda data: data[:-20]),
+        ("nbc", lambda data: b""),
+        ("nbc", zero_some_machine_code),
+    ],
+)
+def test_a_damaged_cache_file_is_replaced(fresh_kernel, tmp_path, suffix, damage):
+    fresh_kernel()(4)
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    for hits in (0, 1):
+        double = fresh_kernel()
+        assert double(4) == 8
+        assert double.stats.cache_hits.total() == hits
+
+
+def test_a_kernel_works_when_its_compiled_copy_does_not_fit_on_the_disk(fresh_kernel, tmp_path):
+    double, limits = fresh_kernel(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        doubled = double(4)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert doubled == 8
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_the_motion_maps_show_a_moved_patch_and_not_a_change_of_exposure(picture):

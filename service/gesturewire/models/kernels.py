@@ -1,9 +1,12 @@
 """Compiles the arithmetic that runs for every frame. On arrays this small, numpy's time is nearly all in its calls."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+
+from gesturewire.models.kernel_cache import KernelCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -13,7 +16,7 @@ def kernel(function: _Function) -> _Function:
 
     The copy on disk is renewed only when the function's own file changes, so it must use nothing from our other files.
     """
-    try:
-        return cast(_Function, numba.njit(function, error_model="numpy", cache=True))
-    except RuntimeError:  # no folder is writable, so each start compiles
-        return cast(_Function, numba.njit(function, error_model="numpy"))
+    dispatcher = numba.njit(function, error_model="numpy")
+    with suppress(RuntimeError):  # No folder is writable, so each start compiles.
+        dispatcher._cache = KernelCache(function)  # This is all that `cache=True` does, with numba's own class.
+    return cast(_Function, dispatcher)

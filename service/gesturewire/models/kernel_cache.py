@@ -1,0 +1,51 @@
+"""numba's disk cache of compiled functions, changed so that a damaged file or a full disk costs only a compilation."""
+
+import hashlib
+import logging
+import pickle
+from contextlib import suppress
+from typing import Any
+
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
+
+log = logging.getLogger(__name__)
+
+
+class _ChecksummedEntries(CompileResultCacheImpl):  # type: ignore[misc]
+    """Stores a checksum with each entry, because damaged machine code can load and then crash the process."""
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        """The files get names of their own, since numba's plain cache cannot read them."""
+        return f"{super().get_filename_base(fullname, abiflags)}.sha256"
+
+    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
+        data = dumps(super().reduce(compiled))
+        return hashlib.sha256(data).digest(), data
+
+    def rebuild(self, target_context: Any, entry: tuple[bytes, bytes]) -> Any:
+        checksum, data = entry
+        if hashlib.sha256(data).digest() != checksum:
+            raise ValueError("wrong checksum")
+        return super().rebuild(target_context, pickle.loads(data))
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    """Treats an entry that it cannot load as missing, so that numba compiles the function and saves it again."""
+
+    _impl_class = _ChecksummedEntries
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(signature, target_context)
+        except Exception as error:  # Unpickling damaged bytes can raise nearly anything.
+            log.warning("Compiling again, since a file in %s cannot be loaded: %s", self.cache_path, error)
+            try:
+                self.flush()
+            except OSError:
+                self.disable()  # Saving would read the damaged index again.
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # The function is compiled, and works without a copy on disk.
+            super().save_overload(signature, compiled)
