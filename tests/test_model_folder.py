@@ -4,6 +4,8 @@ import zipfile
 
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import save_file
 
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
@@ -26,6 +28,10 @@ def flip_a_bit(folder):
     (folder / "weights.safetensors").write_bytes(data)
 
 
+def save_as_bfloat16(folder):
+    save_file({"classes": torch.zeros(2, dtype=torch.bfloat16)}, folder / "weights.safetensors")
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
@@ -33,6 +39,7 @@ def flip_a_bit(folder):
         (lambda folder: (folder / "weights.safetensors").write_bytes(b"cut"), "not a whole model"),
         (lambda folder: (folder / "model.json").write_text("{"), "not a whole model"),
         (edit_spec(format_version=3), "upgrade gesturewire"),
+        (save_as_bfloat16, "unsupported number type"),
         (flip_a_bit, "damaged"),
         (edit_spec(fps=0), "fps"),
         (edit_spec(window_frames=8), "do not fit"),

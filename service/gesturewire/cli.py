@@ -1,14 +1,31 @@
 """The `gesturewire` command."""
 
 import sys
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from gesturewire.commands import bench, evaluate, fuse, serve, stream, train, weights
-from gesturewire.errors import UserError
+from gesturewire.errors import UserError, describe_os_error
 from gesturewire.logs import start_logging
+from gesturewire.shutdown import exit_on_signals
+
+_CLOSE_THEIR_OWN_SESSIONS = "serve", "stream"
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # Typer would take it for Ctrl-D at a prompt, and print only "Aborted."
+            raise RuntimeError("A file is empty or cut short. The traceback above shows what read it.") from error
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Gesture recognition: video frames in over a WebSocket, gestures out.",
     no_args_is_help=True,
     add_completion=False,
@@ -18,9 +35,28 @@ for command in (serve.serve, stream.stream, evaluate.evaluate, train.train, fuse
     app.command()(command)
 
 
+@app.callback()
+def _before_command(context: typer.Context) -> None:
+    if context.invoked_subcommand not in _CLOSE_THEIR_OWN_SESSIONS:
+        exit_on_signals()
+
+
 def main() -> None:
     start_logging()
+    # A redirected log gets each line as it is printed, and a failure to write it is raised where it can be reported.
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(line_buffering=True)
     try:
         app()
     except UserError as error:
-        sys.exit(f"gesturewire: {error}")
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{describe_os_error(error)}.")
+    except BrokenExecutor:
+        _fail("A worker process was killed, most likely for lack of memory.")
+
+
+def _fail(message: str) -> None:
+    with suppress(OSError):
+        sys.stdout.close()  # If its disk is full, Python would report the unwritten output again at exit.
+    sys.exit(f"gesturewire: {message}")

@@ -9,6 +9,12 @@ class UserError(Exception):
     """Its message says what to change, and is shown without a traceback."""
 
 
+def describe_os_error(error: OSError) -> str:
+    """The file, if the error names one, and the system's own words for what went wrong."""
+    reason = error.strerror or str(error) or type(error).__name__
+    return f"{error.filename}: {reason}" if error.filename else reason
+
+
 def name_all(what: str, problems: Sequence[str]) -> None:
     """Raises one error for all of them, so that they can be fixed in one go."""
     if problems:

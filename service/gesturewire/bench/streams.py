@@ -4,8 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 from pydantic import BaseModel, computed_field
@@ -13,6 +12,7 @@ from pydantic import BaseModel, computed_field
 from gesturewire.bench.cameras import Schedule, Tally, film
 from gesturewire.bench.scenes import FPS
 from gesturewire.bench.servers import Server
+from gesturewire.process_pool import ProcessPool
 
 HELD_P95_MS, HELD_LOST = 100, 0.01
 
@@ -45,7 +45,7 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
     schedule, shares = Schedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
     # Time for every socket to open, which loads a model in the peer, and for any further processes to start.
     begin_at = time.monotonic() + streams * (0.005 if ours else 0.06) + 3 * (shares > 1)
-    pool: Executor = ProcessPoolExecutor(shares, get_context("spawn")) if shares > 1 else ThreadPoolExecutor(1)
+    pool: Executor = ProcessPool(shares) if shares > 1 else ThreadPoolExecutor(1)
     with pool:
         runs = [
             pool.submit(_film, server.url, frames, range(i, streams, shares), schedule, begin_at) for i in range(shares)

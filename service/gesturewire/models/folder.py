@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +12,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from gesturewire.arrays import Floats
-from gesturewire.errors import UserError
+from gesturewire.errors import UserError, describe_os_error
 from gesturewire.models.spec import FORMAT_VERSION, ModelSpec
+from gesturewire.shutdown import staging_folder
 from gesturewire_client.protocol import describe_problems
 
 SPEC_FILE = "model.json"
@@ -37,8 +37,12 @@ def read_weights(folder: Path, spec: ModelSpec) -> dict[str, Floats]:
     try:
         data = (folder / WEIGHTS_FILE).read_bytes()
         weights = load(data)
-    except (OSError, SafetensorError) as error:
+    except OSError as error:
+        raise UserError(f"Cannot read the weights in {folder}: {describe_os_error(error)}.") from error
+    except SafetensorError as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
+    except (KeyError, TypeError) as error:  # numpy has no bfloat16 or float8.
+        raise UserError(f"{folder / WEIGHTS_FILE} has an unsupported number type, {error}: save float32.") from error
     if spec.weights_sha256 not in (None, hashlib.sha256(data).hexdigest()):
         raise UserError(f"{folder / WEIGHTS_FILE} is damaged, or is another model's: restore the folder.")
     return weights
@@ -58,13 +62,15 @@ def refuse_to_overwrite(folder: Path) -> None:
 def new_model_folder(folder: Path) -> Iterator[Path]:
     """Yields a folder to fill, which then appears under its real name, whole or not at all."""
     refuse_to_overwrite(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as staging:
-        staged = Path(staging) / "model"
-        staged.mkdir()
-        yield staged
-        refuse_to_overwrite(folder)
-        staged.replace(folder)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with staging_folder(folder.parent) as staging:
+            (staged := staging / "model").mkdir()
+            yield staged
+            refuse_to_overwrite(folder)
+            staged.replace(folder)
+    except OSError as error:
+        raise UserError(f"Cannot write {folder}: {error.strerror or error}.") from error
 
 
 def write_model(folder: Path, spec: ModelSpec, weights: dict[str, Floats] | None) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gesturewire.errors import UserError
+from gesturewire.errors import UserError, describe_os_error
 from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture
 from gesturewire.training.options import Options
@@ -35,4 +35,6 @@ def train(out: Path, options: Options, device: Device, weights_dir: Path | None)
                     raise UserError("With hands, --from needs --data with recordings of the gestures to add.")
                 train_hands(out, options, team)
     except OSError as error:
-        raise UserError(f"Training stopped: {error}. Put that right, and the same command carries on.") from error
+        raise UserError(
+            f"Training stopped: {describe_os_error(error)}. Put that right, and the same command carries on."
+        ) from error

@@ -83,13 +83,20 @@ def fit(task: Task, schedule: Schedule, team: Team, checkpoint: Path | None = No
 
 def _resume(task: Task, team: Team, checkpoint: Path | None) -> _Place:
     found = team.leads and checkpoint and checkpoint.exists()
-    saved = team.from_leader(torch.load(str(checkpoint), "cpu", weights_only=True) if found else None)
+    saved = team.from_leader(_load_checkpoint(checkpoint) if checkpoint and found else None)
     if not saved:
         return _Place()
     task.load_state_dict(saved["task"])
     if team.leads:
         print(f"Resuming after step {saved['place']['step']}.", flush=True)
     return _Place(**saved["place"])
+
+
+def _load_checkpoint(path: Path) -> Any:
+    try:
+        return torch.load(path, "cpu", weights_only=True)
+    except Exception as error:  # Unpickling damaged bytes can raise nearly anything.
+        raise UserError(f"{path} cannot be read: remove it, and the same command starts that stage again.") from error
 
 
 def _backward(task: Task, samples: Integers, rng: np.random.Generator, team: Team) -> float:

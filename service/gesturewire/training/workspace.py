@@ -1,8 +1,8 @@
 """Where a training keeps what it needs to carry on after a kill."""
 
 import hashlib
+import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import IO
 
 from gesturewire.errors import UserError
 from gesturewire.models.folder import refuse_to_overwrite
+from gesturewire.shutdown import staging_folder
 from gesturewire.training.team import Team
 
 
@@ -54,7 +55,16 @@ def fingerprint(*sources: object) -> str:
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
     """The file appears complete or not at all."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as staging:
-        with (Path(staging) / path.name).open("wb") as file:
-            yield file
-        (Path(staging) / path.name).replace(path)
+    try:
+        with staging_folder(path.parent) as staging:
+            # With "wb", numpy would write past Python's file object, and report a full disk without its cause.
+            with (staging / path.name).open("w+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())  # Without this, a power cut can leave an empty file under the real name.
+            (staging / path.name).replace(path)
+    except (OSError, RuntimeError) as error:
+        # torch.save raises a RuntimeError while it handles the OSError of a failed write.
+        if not isinstance(cause := error if isinstance(error, OSError) else error.__context__, OSError):
+            raise
+        raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from error

@@ -1,15 +1,14 @@
 """Makes the training clips, on every core. Each depends only on the seed and its own number."""
 
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, fields
 from functools import cache
-from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from gesturewire.process_pool import ProcessPool
 from gesturewire.progress import with_bar
 from gesturewire.training.simulator import gestures
 from gesturewire.training.simulator.dice import Dice
@@ -54,7 +53,7 @@ class Corpus:
         parts = [numbers[start : start + _CLIPS_IN_FILE] for start in range(0, len(numbers), _CLIPS_IN_FILE)]
         files = [(part, folder / f"{fingerprint(self, part)}.npz") for part in parts]
         if missing := [job for job in team.local_share(files) if not job[1].exists()]:
-            with ProcessPoolExecutor(min(team.cores, len(missing)), get_context("spawn"), _use_one_thread) as pool:
+            with ProcessPool(min(team.cores, len(missing)), _use_one_thread) as pool:
                 list(with_bar(pool.map(self._write, missing), "Simulating", len(missing), team.leads))
         team.wait()
         return [Example(*row) for _, path in files for row in zip(*np.load(path).values(), strict=True)]

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from gesturewire.errors import UserError
@@ -26,9 +27,11 @@ def starting_network(spec: ModelSpec, start_from: Path | None, seed: int) -> Win
             weights |= network.classes.state_dict(prefix="classes.")
         network.load_state_dict(weights)
     elif spec.architecture == Architecture.MSMHA_VTN:
-        network.encoder.load_state_dict(
-            {k: v for k, v in load_file(imagenet_file()).items() if not k.startswith("fc.")}
-        )
+        try:
+            weights = load_file(file := imagenet_file())
+        except SafetensorError as error:
+            raise UserError(f"{Path(file).resolve()} is damaged: remove it, and it is fetched again.") from error
+        network.encoder.load_state_dict({k: v for k, v in weights.items() if not k.startswith("fc.")})
     return network
 
 
