@@ -11,6 +11,9 @@ from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import held_out, read_clips
 from gesturewire.errors import UserError
 from gesturewire.frames import decode_frame
+from gesturewire.models.folder import read_spec
+from gesturewire.models.hands.vocabulary import LABELS
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire.models.papers.catalogue import published_spec
 from gesturewire.models.spec import Architecture
 from gesturewire.training.papers.preparing import Sampling
@@ -64,13 +67,106 @@ def test_a_mistake_in_the_labels_is_named(tmp_path, rows, cause):
         read_clips(tmp_path, SPEC)
 
 
-def test_times_take_a_decimal_comma_unless_it_could_be_thousands(tmp_path):
-    put(tmp_path / "a.mp4")
-    put(tmp_path / "labels.csv", "File;Label;Start ms;End ms\na.mp4;wave;1200;2500,5\n")
-    assert read_clips(tmp_path)[0].spans == [Span("wave", 1200, 2500.5)]
-    put(tmp_path / "labels.csv", "file;label;start_ms;end_ms\na.mp4;wave;1,200;2500\n")
-    with pytest.raises(UserError, match="line 2: start_ms"):
-        read_clips(tmp_path)
+def read_table(folder, content, spec=None):
+    for name in ("a.mp4", "café.mp4"):
+        put(folder / name)
+    put(folder / "labels.csv", content)
+    return read_clips(folder, spec)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "times"),
+    [
+        ("Start (ms);End (ms)", "1200;2500,5", (1200, 2500.5)),
+        ("Start time [msec];endMs", "1200;2500", (1200, 2500)),
+        ("Start (s);End (seconds)", "1,2;2.500", (1200, 2500)),
+        ("start_ms;end_ms", "1.000;2.500", (1000, 2500)),
+        ("start_ms;end_ms", "800;1,200", (800, 1200)),
+        ("start_ms;end_ms", ";1.600", (None, 1600)),
+        ("start_ms;end_ms", "1.234.000;1.235.000,5", (1_234_000, 1_235_000.5)),
+        ("start_ms;end_ms", "4,200;4,650.5", (4200, 4650.5)),
+        ("start_ms;end_ms", "1\u00a0200;2'500", (1200, 2500)),
+        ("start_ms;end_ms", "533.333;966.667", (533.333, 966.667)),
+        ("start_ms;end_ms", "1500;1500", (1500, 1500)),
+        ("start;Start (ms);start_ms;end_ms;end_s;end_frame", "7;8;1200;2500;9;10", (1200, 2500)),
+    ],
+)
+def test_times_are_read_in_their_unit_and_locale(tmp_path, caplog, header, row, times):
+    [clip] = read_table(tmp_path, f"File;Label;{header}\na.mp4;wave;{row}\n")
+    assert clip.spans == [Span("wave", *times)]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "cause"),
+    [
+        ("start_ms;end_ms", "1.2;2.5", "line 2: start_ms '1.2' and end_ms '2.5' .* in seconds"),
+        ("start_ms;end_ms", "610;612", "line 2: .* in seconds"),
+        ("start_ms;end_ms", ";42", "line 2: .* in seconds"),
+        ("start_ms;end_ms", "1.000;1500", "line 2: .* decimals or thousands"),
+        ("start_ms;end_ms", ";125.400", "line 2: .* decimals or thousands"),
+        ("start_ms;end_ms", "900;400", "line 2: the end is before the start"),
+        ("start_ms;end_ms", "0:01;0:02", "line 2: start_ms is '0:01'"),
+        ("start_ms;end_ms", "0;nan", "line 2: end_ms is 'nan'"),
+        ("Start;End", "1200;2500", "line 1: the column 'Start' has no unit"),
+        ("end_ms;End ms", "1200;2500", "line 1 has the column end_ms twice"),
+    ],
+)
+def test_times_that_cannot_be_trusted_are_refused(tmp_path, header, row, cause):
+    with pytest.raises(UserError, match=cause):
+        read_table(tmp_path, f"file;label;{header}\na.mp4;wave;{row}\n")
+
+
+@pytest.mark.parametrize(("other", "end_ms"), [("1.600", 125_400), ("1066.667", 125.4)])
+def test_another_row_settles_whether_a_point_parts_thousands(tmp_path, other, end_ms):
+    clips = read_table(tmp_path, f"file;label;end_ms\na.mp4;wave;125.400\ncafé.mp4;wave;{other}\n")
+    assert clips[0].spans == [Span("wave", None, end_ms)]
+
+
+def test_a_file_is_found_however_its_accents_are_stored(tmp_path):
+    [clip] = read_table(tmp_path, unicodedata.normalize("NFD", "file,label\ncafé.mp4,wave\n"))
+    assert clip.path.exists()
+
+
+def test_an_ignored_column_that_resembles_a_known_one_is_named(tmp_path, caplog):
+    [clip] = read_table(tmp_path, "file,label,start_frame,mirror,notes,source\na.mp4,wave,30,yes,,\n")
+    assert clip == Clip(tmp_path / "a.mp4", [Span("wave")])
+    assert [record.args[1] for record in caplog.records] == ["start_frame", "mirror"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_each_encoding_that_excel_saves_is_read(tmp_path, encoding, newline):
+    clips = read_table(tmp_path, f"file;label{newline}café.mp4;grüßen{newline}".encode(encoding))
+    assert summary(clips) == [("café.mp4", None, ["grüßen"])]
+
+
+def read_labels(folder, labels, **options):
+    """What each label's folder is read as: a gesture in a list, or the name of a background class."""
+    for label in labels:
+        put(folder / label / "1.mp4")
+    clips = read_clips(folder, **options)
+    return {clip.path.parent.name: read for clip, (*_, read) in zip(clips, summary(clips), strict=True)}
+
+
+@pytest.mark.parametrize("options", [{"spec": read_spec(DEFAULT_MODEL_FOLDER)}, {"known": LABELS}])
+def test_labels_match_the_default_models_however_their_words_are_joined(tmp_path, options):
+    expected = {"Swipe Left": ["swipe_left"], "swipe-right": ["swipe_right"], "Background": "none"}
+    assert read_labels(tmp_path, expected, **options) == expected
+
+
+def test_new_labels_keep_their_first_spelling_and_background_is_no_gesture(tmp_path, caplog):
+    expected = {"Big Wave": ["Big Wave"], "big_wave": ["Big Wave"], "turn -90": ["turn -90"], "turn 90": ["turn 90"]}
+    expected |= {"Background": "none", "no_gesture": "no_gesture", "Nothing": ["Nothing"]}
+    assert read_labels(tmp_path, expected) == expected
+    assert [record.args[1] for record in caplog.records] == ["Nothing"]
+
+
+def test_an_existing_model_keeps_its_own_labels(tmp_path):
+    gestures = ["swipe_left", "Swipe Left", "Big Wave", "Background"]
+    spec = published_spec(Architecture.RT3D_8F, "test", ["No gesture"], gestures)
+    expected = {label: [label] for label in gestures} | {"big_wave": ["Big Wave"], "no-gesture": "No gesture"}
+    assert read_labels(tmp_path, expected, spec=spec) == expected
 
 
 def test_label_folders_pass_over_stray_files_and_join_spellings(tmp_path):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +17,9 @@ from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
+from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
+from gesturewire.training.team import join_team
 from support import GESTUREWIRE, SWIPES, run_cli, swipe_frames, wait_until, write_frames
 
 
@@ -119,6 +122,19 @@ def test_options_that_cannot_be_honoured_are_refused(data, tmp_path, changes, ca
     with pytest.raises(UserError, match=cause):
         dispatch.train(tmp_path / "model", replace(Options(Architecture.RT3D_8F, data), **changes), Device.CPU, None)
     assert not list(tmp_path.iterdir())
+
+
+def test_teaching_takes_neither_a_respelled_gesture_nor_background_for_a_new_one(data, tmp_path):
+    for name in ("Swipe Left", "Background"):
+        shutil.copytree(data / "swipe_left", tmp_path / "data" / name)
+    with pytest.raises(UserError, match="no gesture that hands does not know"):
+        train(tmp_path / "model", tmp_path / "data", Architecture.HANDS)
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    (checkpoint := tmp_path / "fit.checkpoint").touch()
+    with join_team(Device.CPU) as team, pytest.raises(UserError, match=r"fit\.checkpoint cannot be read: remove it"):
+        fit(SimpleNamespace(samples=2), Schedule(1, 2, 0), team, checkpoint)
 
 
 def test_an_existing_model_is_left_alone(data, base):

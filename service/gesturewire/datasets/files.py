@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bs4 import UnicodeDammit
 from natsort import natsorted
 
 from gesturewire.errors import UserError
@@ -15,17 +16,16 @@ _CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
 def read_text(path: Path) -> str:
+    """Reads what Excel saves: UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8: save it as CSV UTF-8.") from error
 
 
 def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[str, list[str]]]:
     """Each row that is not blank: its place, for messages, and its cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = [(f"{path} line {reader.line_num}", [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:

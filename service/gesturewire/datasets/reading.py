@@ -13,9 +13,9 @@ from gesturewire.models.spec import ModelSpec
 _LAYOUTS = label_table, jester, nvgesture, egogesture, ipn_hand, briareo, label_folders
 
 
-def read_clips(folder: Path, spec: ModelSpec | None = None) -> list[Clip]:
-    """With a spec, every label must be that model's."""
-    vocabulary = Vocabulary(spec)
+def read_clips(folder: Path, spec: ModelSpec | None = None, known: Sequence[str] = ()) -> list[Clip]:
+    """With a spec, every label must be that model's. Without one, labels that match `known` are spelled as there."""
+    vocabulary = Vocabulary(spec, known)
     try:
         clips: list[Clip] | None = next(filter(None, (layout.read(folder, vocabulary) for layout in _LAYOUTS)), None)
     except OSError as error:

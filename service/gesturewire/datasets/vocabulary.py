@@ -1,31 +1,51 @@
 """Matches the labels that people type to one spelling each."""
 
+import logging
+import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gesturewire.datasets.clips import Clip, Span
 from gesturewire.errors import UserError
 from gesturewire.models.spec import BACKGROUND, ModelSpec
 
-_BACKGROUNDS = (BACKGROUND, "no gesture", "doing other things")  # the last two are Jester's
+_BACKGROUND_CLASSES = BACKGROUND, "no_gesture", "doing_other_things"  # Jester has the last two as separate classes.
+_BACKGROUND_SYNONYMS = "background", "backgrounds", "no_gestures", "non_gesture", "not_a_gesture"
+# These often mean background, but each is also a word that someone may sign.
+_PERHAPS_BACKGROUND = "bg", "idle", "negative", "negatives", "neutral", "noise", "nothing", "null", "other", "others"
+
+log = logging.getLogger(__name__)
 
 
 class Vocabulary:
-    """With a spec it holds that model's labels. Without one, it takes each new label as first spelled."""
+    """With a spec it holds that model's labels. Without one, it takes each new label as first spelled.
 
-    def __init__(self, spec: ModelSpec | None = None) -> None:
+    A label that matches one of `known` takes that spelling.
+    """
+
+    def __init__(self, spec: ModelSpec | None = None, known: Sequence[str] = ()) -> None:
         self._spec = spec
-        self._spellings = {_key(label): label for label in (*(spec.labels if spec else ()), BACKGROUND)}
+        self._labels = list(dict.fromkeys([*(spec.labels if spec else known), BACKGROUND]))
+        # A model can have both `Swipe Left` and `swipe_left`, so a match by case alone is tried first.
+        self._by_case = {_fold_case(label): label for label in self._labels}
+        self._by_words = dict.fromkeys(_BACKGROUND_SYNONYMS + (_BACKGROUND_CLASSES if spec else ()), BACKGROUND)
+        self._by_words |= {_snake_case(label): label for label in reversed(self._labels)}
 
     def spell(self, label: str, place: object) -> str:
         if any(unicodedata.category(character) == "Cc" for character in label.strip()):
             raise UserError(f"{place}: the label {label!r} holds a control character.")
-        if self._spec and _key(label) not in self._spellings:
-            raise UserError(f"{place}: the label {label!r} is not one of {', '.join(self._spellings.values())}.")
-        return self._spellings.setdefault(_key(label), unicodedata.normalize("NFC", label.strip()))
+        words = _snake_case(label)
+        if spelled := self._by_case.get(_fold_case(label)) or self._by_words.get(words):
+            return spelled
+        if self._spec:
+            raise UserError(f"{place}: the label {label!r} is not one of {', '.join(self._labels)}.")
+        if words in _PERHAPS_BACKGROUND:
+            log.warning("%s: %r is taken for a gesture. If nothing should fire there, call it 'none'.", place, label)
+        return self._by_words.setdefault(words, unicodedata.normalize("NFC", label.strip()))
 
     def is_background(self, spelled: str) -> bool:
-        return spelled not in self._spec.gesture_labels if self._spec else _key(spelled) in _BACKGROUNDS
+        return spelled not in self._spec.gesture_labels if self._spec else _snake_case(spelled) in _BACKGROUND_CLASSES
 
     def label_whole(self, clip: Clip, label: str, place: object) -> Clip:
         """A trimmed clip, which is all one class."""
@@ -35,5 +55,10 @@ class Vocabulary:
         )
 
 
-def _key(label: str) -> str:
+def _fold_case(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip().casefold())  # macOS stores the accents in names apart
+
+
+def _snake_case(label: str) -> str:
+    """A hyphen parts words only between letters, so that `turn -90` and `turn 90` stay different."""
+    return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", _fold_case(label))

@@ -40,10 +40,8 @@ def teach(out: Path, options: Options, team: Team, weights_dir: Path | None) -> 
     spec = read_spec(base)
     if (spec.architecture, spec.labels) != (Architecture.HANDS, LABELS):
         raise UserError("--from must be a hands model with no taught gestures: teach them all from one folder.")
-    clips = [clip for clip in read_clips(options.data) if clip.split in (None, Split.TRAIN)]
-    new = natsorted(
-        label for label in {span.label for clip in clips for span in clip.spans} if label.lower() not in LABELS
-    )
+    clips = [clip for clip in read_clips(options.data, known=LABELS) if clip.split in (None, Split.TRAIN)]
+    new = natsorted({span.label for clip in clips for span in clip.spans} - set(LABELS))
     if not new:
         raise UserError(f"{options.data} has no gesture that hands does not know already.")
     workspace, weights = Workspace(out, options.cache, (options, clips), team), read_weights(base, spec)
