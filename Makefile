@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --quiet
+PINNED := --constraint constraints.txt
 # torch is several GB, and serving needs it only for a GPU.
 EXTRAS := $(if $(shell command -v nvidia-smi),[gpu])
+SERVER := --only-binary=:all: --editable '.$(EXTRAS)'
 
 .PHONY: run test lint
 
@@ -21,10 +23,14 @@ lint: .venv/.dev
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# The pinned versions have no wheels for some systems, such as Intel Macs. Those get the newest versions that do.
+# If pip fails for another reason, its second run shows why.
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.$(EXTRAS)'
+	$(INSTALL) $(PINNED) $(SERVER) 2>/dev/null || { \
+		echo 'The pinned versions cannot be installed here. Trying the newest ones that can.'; \
+		$(INSTALL) $(SERVER); }
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev]'
+	$(INSTALL) $(PINNED) --editable '.[dev]'
 	touch $@ .venv/.run
