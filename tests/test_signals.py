@@ -80,10 +80,12 @@ def test_train_logs_its_progress_and_stops_with_its_workers(tmp_path, number):
         job.assert_stops_on(number)
 
 
-def test_sigterm_stops_bench_with_its_server(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_bench_stops_with_its_server_and_does_not_segfault(tmp_path, number):
     with started(tmp_path, "bench", "--part", "alone", "--seconds", 100, "--device", "cpu") as job:
         wait_until(lambda: any("gesturewire serve" in member for member in job.members()), timeout=200)
-        job.assert_stops_on(signal.SIGTERM)
+        wait_until(lambda: any(child.net_connections() for child in psutil.Process(job.process.pid).children()))
+        job.assert_stops_on(number)
 
 
 def test_sigterm_stops_a_download_and_leaves_no_files(tmp_path):
@@ -99,7 +101,7 @@ def test_sigterm_stops_a_download_and_leaves_no_files(tmp_path):
 
 
 SCRIPTS = {
-    # The benchmark spends its time like this. numba calls Python to return each array, and crashes if that raises.
+    # The benchmark spends its time like this. numba calls Python to return each array, and fails if that raises.
     "in a kernel": """
 import numba, numpy
 from gesturewire.shutdown import exit_on_signals

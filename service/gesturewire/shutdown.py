@@ -1,6 +1,6 @@
 """Ends a command at once on Ctrl-C or SIGTERM, with its child processes and without its half-written files.
 
-No exception is raised, as it would be by default. A KeyboardInterrupt inside a numba kernel crashes the process, and
+No exception is raised, as it would be by default. A KeyboardInterrupt inside a numba kernel becomes a SystemError, and
 one elsewhere waits for every thread and pool to finish its work.
 """
 

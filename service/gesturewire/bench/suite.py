@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -116,7 +117,16 @@ class Suite:
         return rows
 
     def _recognizer(self, model: str, device: Device) -> Recognizer:
-        return Recognizer(load_model(model, open_runtime(device, 1), self.weights_dir))
+        return _load_for_good(model, device, self.weights_dir)
+
+
+@cache
+def _load_for_good(model: str, device: Device, weights_dir: Path | None) -> Recognizer:
+    """Loads a model that is never freed.
+
+    Freeing OpenVINO's networks leaves the thread's alternate signal stack unmapped, and the next signal segfaults.
+    """
+    return Recognizer(load_model(model, open_runtime(device, 1), weights_dir))
 
 
 def _row(measured: BaseModel) -> dict[str, Any]:
