@@ -23,11 +23,13 @@ def play_person(model: Model, landmarks: Path, person: str) -> list[Playback]:
         if recording.label != person or recording.seconds is None:
             continue
         prompts = [
-            (cue, mark) for cue, mark in zip(recording.cues, find_strokes(recording), strict=True) if cue[0] in _SWIPES
+            (cue, annotation)
+            for cue, annotation in zip(recording.cues, find_strokes(recording), strict=True)
+            if cue[0] in _SWIPES
         ]
         spans = [
-            Span(label, 1000 * (at - 0.6), 1000 * (mark.ends if mark.label else at + 1))
-            for (label, at), mark in prompts
+            Span(label, 1000 * (at - 0.6), 1000 * (annotation.ends if annotation.label else at + 1))
+            for (label, at), annotation in prompts
         ]
         kept = recording.seconds < prompts[-1][0][1] + 2.4
         clip, times_ms = Clip(Path(f"recording {number}"), spans), 1000 * recording.seconds[kept]

@@ -5,11 +5,11 @@ from pathlib import Path
 import typer
 
 from gesturewire.datasets.clips import Clip, Span
+from gesturewire.engine.engine import Recognizer
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
-from gesturewire.recognition.recognizer import Recognizer
 from gesturewire_client.sources import SourceFrame
 
 _LABELS = {"like": "thumb_up", "dislike": "thumb_down", "stop": "stop", "no_gesture": None}

@@ -9,9 +9,9 @@ import numpy as np
 import typer
 
 from gesturewire.bench.scenes import Scene, build_scenes, landmarks_in
+from gesturewire.engine.engine import Recognizer
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.models.hands.features import hand_scale
-from gesturewire.recognition.recognizer import Recognizer
 
 _WIDTH, _HEIGHT = 640, 480
 

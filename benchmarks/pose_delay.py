@@ -11,10 +11,10 @@ import typer
 
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.reading import read_clips
+from gesturewire.engine.engine import Frame, Recognizer, Result
+from gesturewire.engine.stream import GestureStream
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.models.hands.features import hand_scale
-from gesturewire.recognition.recognizer import Frame, Recognizer, Result
-from gesturewire.recognition.session import Session
 from gesturewire_client import Start
 from gesturewire_client.sources import read_frames
 
@@ -22,7 +22,7 @@ _POSES = ("stop", "thumb_up", "thumb_down")
 
 
 def delay_ms(recognizer: Recognizer, clip: Clip) -> float | None:
-    session, hands = Session(recognizer.model, Start(mirrored=clip.mirrored, scores=True)), []
+    session, hands = GestureStream(recognizer.model, Start(mirrored=clip.mirrored, scores=True)), []
     for frame in read_frames(clip.path, clip.fps):
         if not (moment := session.clock.admit(frame.time_ms)):
             continue

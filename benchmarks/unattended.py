@@ -6,12 +6,12 @@ from pathlib import Path
 
 import typer
 
-from gesturewire.bench.cameras import Schedule, Tally, churn, film
+from gesturewire.bench.cameras import CameraSchedule, FrameStats, churn, film
 from gesturewire.bench.scenes import Scene, build_scenes
 from gesturewire.bench.servers import Server, our_command, running
 from gesturewire.cores import allow_many_sockets
+from gesturewire.engine.engine import Recognizer
 from gesturewire.evaluation.landmarks import load_hands
-from gesturewire.recognition.recognizer import Recognizer
 
 app = typer.Typer()
 
@@ -21,8 +21,8 @@ def hands(clips: Path) -> list[bytes]:
     return build_scenes(clips, Recognizer(load_hands("hands")))[Scene.HANDS]
 
 
-def describe(tally: Tally) -> str:
-    return f"{dict(tally.frames)}, {tally.processed_share:.1%} processed, p95 {tally.percentile(95)} ms"
+def describe(stats: FrameStats) -> str:
+    return f"{dict(stats.frames)}, {stats.processed_share:.1%} processed, p95 {stats.percentile(95)} ms"
 
 
 def note(server: Server, when: object) -> None:
@@ -34,9 +34,9 @@ def note(server: Server, when: object) -> None:
 def flood(clips: Path, seconds: float = 15) -> None:
     """One well-behaved camera beside eight that send at ten times real time."""
 
-    async def together(url: str) -> tuple[Tally, Tally]:
-        floods = film(url, frames, range(1, 9), Schedule(seconds, speed=10, polite=False))
-        return await asyncio.gather(film(url, frames, range(1), Schedule(seconds)), floods)
+    async def together(url: str) -> tuple[FrameStats, FrameStats]:
+        floods = film(url, frames, range(1, 9), CameraSchedule(seconds, speed=10, polite=False))
+        return await asyncio.gather(film(url, frames, range(1), CameraSchedule(seconds)), floods)
 
     frames = hands(clips)
     with running(our_command()) as server:
@@ -50,8 +50,8 @@ def overload(clips: Path, streams: int = 110, seconds: float = 8, rounds: int = 
     frames = hands(clips)
     with running(our_command("--max-sessions", 2 * streams)) as server:
         for number in range(1, rounds + 1):
-            tally = asyncio.run(film(server.url, frames, range(streams), Schedule(seconds, polite=False)))
-            note(server, f"Round {number}: {describe(tally)}, worst {tally.percentile(100)} ms")
+            stats = asyncio.run(film(server.url, frames, range(streams), CameraSchedule(seconds, polite=False)))
+            note(server, f"Round {number}: {describe(stats)}, worst {stats.percentile(100)} ms")
 
 
 @app.command()
@@ -70,7 +70,7 @@ def soak(clips: Path, minutes: int = 20, streams: int = 1) -> None:
     """Cameras that stay connected throughout, while twenty short sessions come and go each minute."""
 
     async def run(server: Server) -> None:
-        filming = asyncio.create_task(film(server.url, frames, range(streams), Schedule(60 * minutes)))
+        filming = asyncio.create_task(film(server.url, frames, range(streams), CameraSchedule(60 * minutes)))
         began = time.monotonic()
         for minute in range(1, minutes + 1):
             await churn(server.url, frames, 20)

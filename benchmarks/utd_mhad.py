@@ -12,10 +12,10 @@ from gesturewire.arrays import Floats
 from gesturewire.datasets.clips import Clip, Split
 from gesturewire.datasets.reading import held_out, read_clips
 from gesturewire.models.folder import read_spec, read_weights
-from gesturewire.models.papers.member import load_network
+from gesturewire.models.papers.model import load_network
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.papers.preparing import Sampling, encode_once, prepare_pictures
 from gesturewire.training.papers.windows import labelled_samples
-from gesturewire.training.team import Team
 from gesturewire_client.sources import encode_depth
 
 _FPS = 15
@@ -60,13 +60,13 @@ def compare(data: Path, cache: Path, models: list[Path]) -> None:
 
 @torch.inference_mode()
 def _probabilities(model: Path, clips: list[Clip], cache: Path) -> Floats:
-    spec, team = read_spec(model), Team(torch.device("cpu"))
+    spec, context = read_spec(model), DistributedContext(torch.device("cpu"))
     assert spec.input
     network, sampling = load_network(spec, read_weights(model, spec)).eval(), Sampling(spec.input, spec.fps, 1)
-    files = encode_once(network, prepare_pictures(clips, sampling, cache, team), team)
+    files = encode_once(network, prepare_pictures(clips, sampling, cache, context), context)
     samples = [sample for pair in zip(clips, files, strict=True) for sample in labelled_samples(*pair, spec, sampling)]
     windows = torch.tensor(np.stack([sample.read(spec.window_frames, 1, None) for sample in samples]))
-    return network.judge(windows.float()).softmax(1).numpy()
+    return network.logits(windows.float()).softmax(1).numpy()
 
 
 if __name__ == "__main__":

@@ -8,16 +8,16 @@ from unittest.mock import patch
 import typer
 
 from gesturewire.datasets.reading import read_clips
+from gesturewire.engine.engine import Recognizer
 from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.evaluation.running import play_all
 from gesturewire.evaluation.scoring import is_right
 from gesturewire.evaluation.variations import Variation
-from gesturewire.models.hands.allowance import Allowance
-from gesturewire.models.hands.member import HandsMember
-from gesturewire.models.hands.observer import Carry
-from gesturewire.models.hands.tracker import Track
-from gesturewire.recognition.recognizer import Recognizer
+from gesturewire.models.hands.model import HandsModel
+from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.hand_tracker import Track
+from gesturewire.perception.perceiver import EncoderState
 
 
 def main(folders: list[Path], model: str = "hands") -> None:
@@ -27,7 +27,7 @@ def main(folders: list[Path], model: str = "hands") -> None:
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
         report(variation, play_all(player, right, variation))
-    with patch.object(HandsMember, "new_carry", lambda _: Carry(track=Track(allowance=Allowance(runs=0)))):
+    with patch.object(HandsModel, "new_state", lambda _: EncoderState(track=Track(budget=InferenceBudget(runs=0)))):
         report("no-reserve", play_all(player, right))
 
 

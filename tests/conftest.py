@@ -4,16 +4,16 @@ import re
 import pytest
 from hypothesis import settings
 
+from gesturewire.backends import Device, open_backend
+from gesturewire.engine.engine import Recognizer
 from gesturewire.models.loading import load_model
-from gesturewire.models.runtimes import Device, open_runtime
-from gesturewire.recognition.recognizer import Recognizer
 from support import Wire, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
 # These only compute. They run beside the others at a low priority, so that clips which play in real time keep up.
-PATIENT = re.compile("test_(allowance|architectures|behaviour|datasets|fusion|kernels|paper|recognizer|teach|train)")
+PATIENT = re.compile("test_(budget|architectures|behaviour|datasets|fusion|kernels|paper|engine|teach|train)")
 
 
 def is_patient(item):
@@ -34,7 +34,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def model():
-    return load_model("hands", open_runtime(Device.CPU))
+    return load_model("hands", open_backend(Device.CPU))
 
 
 @pytest.fixture(scope="session")

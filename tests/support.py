@@ -24,9 +24,9 @@ from PIL import Image
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
-from gesturewire.recognition.recognizer import Frame
-from gesturewire.recognition.session import Session
+from gesturewire.engine.engine import Frame
+from gesturewire.engine.stream import GestureStream
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire_client import Start
 from gesturewire_client.sources import read_frames
 
@@ -96,7 +96,7 @@ def playable_swipe(folder, label):
 
 def recognise(recognizer, frames, **options):
     """The result of each frame that the clock admits."""
-    session = Session(recognizer.model, Start(scores=True, **options))
+    session = GestureStream(recognizer.model, Start(scores=True, **options))
     admitted = [Frame(frame.image, moment) for frame in frames if (moment := session.clock.admit(frame.time_ms))]
     return [recognizer.step([(session, frame)])[0] for frame in admitted]
 

@@ -6,25 +6,25 @@ import numpy as np
 import pytest
 import torch
 
+from gesturewire.backends import Device, open_backend
 from gesturewire.datasets.clips import Clip
-from gesturewire.frames import decode_frame
+from gesturewire.engine.engine import Frame, Recognizer
+from gesturewire.engine.stream import GestureStream
 from gesturewire.models.base import EncoderInput
 from gesturewire.models.hands import head
 from gesturewire.models.hands.features import MIRROR
-from gesturewire.models.hands.observer import observe
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.models.loading import load_model
-from gesturewire.models.runtimes import Device, open_runtime
 from gesturewire.models.spec import Architecture
-from gesturewire.recognition.recognizer import Frame, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.perception.decoding import decode_frame
+from gesturewire.perception.perceiver import observe
 from gesturewire.training import dispatch
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands import recipe as hands_recipe
 from gesturewire.training.options import Options
 from gesturewire.training.papers import recipe as paper_recipe
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
 from gesturewire.training.papers.windows import Sample
-from gesturewire.training.team import Team
 from gesturewire_client import Start
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, recognise, serving, swipe_frames, write_frames
@@ -67,7 +67,7 @@ def as_in_training(task, model, images, ticks, folder):
     """The windows that end at `ticks`, each computed whole: no session, no cache, and never saved."""
     if model.spec.architecture == Architecture.HANDS:
         [member] = model.members
-        carry, weights = member.new_carry(), task.state_dict()["weights"]
+        carry, weights = member.new_state(), task.state_dict()["weights"]
         seen = [observe(member.networks, [EncoderInput(decode_frame(i, 640), 1000 / 15, carry)]) for i in images]
         features, maps = (torch.tensor(np.concatenate(part)) for part in zip(*seen, strict=True))
         views = [
@@ -78,7 +78,9 @@ def as_in_training(task, model, images, ticks, folder):
         plain, mirrored = head.sequence_logits(weights, padded)[:, ticks]
         return ((plain + mirrored[:, MIRRORED_COLUMNS]) / 2).softmax(1)
     clip = Clip(write_frames(folder / "frames", images), fps=model.spec.fps)
-    [file] = prepare_pictures([clip], Sampling(model.spec.input, model.spec.fps, 1), folder, Team(torch.device("cpu")))
+    [file] = prepare_pictures(
+        [clip], Sampling(model.spec.input, model.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
+    )
     windows = [Sample(file, 0, tick, tick, tick).read(model.spec.window_frames, 1, None) for tick in ticks]
     return task.network.eval()(torch.tensor(np.stack(windows))).softmax(1)
 
@@ -87,7 +89,7 @@ def as_in_training(task, model, images, ticks, folder):
 @pytest.mark.parametrize("arch", Architecture)
 def test_cached_batched_and_served_all_equal_training(trained, all_served, tmp_path, arch, device):
     folder, task = trained[arch]
-    model = load_model(str(folder), open_runtime(device))
+    model = load_model(str(folder), open_backend(device))
     recognizer, count = Recognizer(model), model.spec.window_frames + 2
     images = [frame.image for label in SWIPES for frame in swipe_frames(label)[10::2]][:count]
     frames = [SourceFrame(image, 1000 * tick / model.spec.fps) for tick, image in enumerate(images)]
@@ -100,7 +102,7 @@ def test_cached_batched_and_served_all_equal_training(trained, all_served, tmp_p
     np.testing.assert_allclose(solo[ticks], as_in_training(task, model, images, ticks, tmp_path).log(), atol=tolerance)
 
     # Beside it, a session that joins late and misses every second tick.
-    first, second, batched = Session(model, Start()), Session(model, Start(mirrored=True)), []
+    first, second, batched = GestureStream(model, Start()), GestureStream(model, Start(mirrored=True)), []
     for tick, frame in enumerate(frames[:8]):
         sessions = [second, first] if tick % 2 else [first]
         batch = [(session, Frame(frame.image, session.clock.admit(frame.time_ms))) for session in sessions]

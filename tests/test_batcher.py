@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from gesturewire.server.batcher import Batcher
-from gesturewire.server.board import Board
 from gesturewire.server.metrics import Metrics
+from gesturewire.server.shared_state import SharedWorkerState
 
 
 class GatedRecognizer:
@@ -25,9 +25,9 @@ class GatedRecognizer:
 
 def run(frames, lossless=(), cancelled=(), max_batch=3):
     async def main():
-        batcher, tasks = Batcher(1, max_batch, Metrics(Board(), 1)), {}
+        batcher, tasks = Batcher(1, max_batch, Metrics(SharedWorkerState(), 1)), {}
         for frame in frames:
-            tasks[frame] = asyncio.create_task(batcher.submit(recognizer, None, frame, patient=frame in lossless))
+            tasks[frame] = asyncio.create_task(batcher.submit(recognizer, None, frame, low_priority=frame in lossless))
         await asyncio.sleep(0)
         for frame in cancelled:
             tasks[frame].cancel()
@@ -49,10 +49,10 @@ def test_live_frames_go_first_and_lossless_ones_get_a_turn_in_eight():
 
 def test_beside_a_camera_lossless_frames_leave_a_worker_free():
     async def main():
-        batcher, camera, files = Batcher(2, 1, Metrics(Board(), 1)), GatedRecognizer(), GatedRecognizer()
+        batcher, camera, files = Batcher(2, 1, Metrics(SharedWorkerState(), 1)), GatedRecognizer(), GatedRecognizer()
         camera.gate.set()
         await batcher.submit(camera, None, "a")
-        waiting = [asyncio.create_task(batcher.submit(files, None, frame, patient=True)) for frame in "XY"]
+        waiting = [asyncio.create_task(batcher.submit(files, None, frame, low_priority=True)) for frame in "XY"]
         await asyncio.sleep(0)
         await batcher.submit(camera, None, "b")
         assert not files.batches

@@ -10,14 +10,14 @@ from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.training.simulator import gestures, shapes
 from gesturewire.training.simulator.actor import SECONDS, Actor
 from gesturewire.training.simulator.camera import Camera
-from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import hand_points
 
 PEOPLE = 20
 
 
 def raise_palm(actor, across=0.4):
-    actor.prepare(actor.stage.at(across, 0.5) | shapes.flat(actor.dice) | shapes.bearing())
+    actor.prepare(actor.stage.at(across, 0.5) | shapes.flat(actor.rng) | shapes.bearing())
 
 
 def hold_palm(actor):
@@ -27,7 +27,7 @@ def hold_palm(actor):
 
 def hold_thumb(twist):
     def script(actor):
-        actor.prepare(actor.stage.at(0.4, 0.5) | shapes.thumb_out(actor.dice) | shapes.bearing(0, 90, 50, twist))
+        actor.prepare(actor.stage.at(0.4, 0.5) | shapes.thumb_out(actor.rng) | shapes.bearing(0, 90, 50, twist))
         actor.wait(5)
 
     return script
@@ -51,15 +51,15 @@ def pause_then_wave(actor):
 
 
 def raise_and_lower(actor):
-    actor.prepare(gestures.somewhere(actor) | shapes.relaxed(actor.dice) | shapes.turned_away(actor.dice))
+    actor.prepare(gestures.somewhere(actor) | shapes.relaxed(actor.rng) | shapes.turned_away(actor.rng))
     actor.wait(0.5)
 
 
 def open_or_close(first, second):
     def script(actor):
-        actor.prepare(actor.stage.at(0.4, 0.5) | first(actor.dice) | shapes.bearing())
+        actor.prepare(actor.stage.at(0.4, 0.5) | first(actor.rng) | shapes.bearing())
         actor.wait(0.3)
-        actor.move(0.3, second(actor.dice))
+        actor.move(0.3, second(actor.rng))
         actor.wait(2)
 
     return script
@@ -67,7 +67,7 @@ def open_or_close(first, second):
 
 def three_turns(actor):
     centre = actor.stage.at(0.4, 0.5)
-    actor.prepare(centre | {"y": centre["y"] - 0.09} | shapes.pointing(actor.dice) | shapes.bearing(pitch=30))
+    actor.prepare(centre | {"y": centre["y"] - 0.09} | shapes.pointing(actor.rng) | shapes.bearing(pitch=30))
     angle = 2 * np.pi * np.clip((SECONDS - actor.now) / 1.2, 0, 3.1)
     actor.channels["x"] -= 0.09 * np.sin(angle)
     actor.channels["y"] += 0.09 * (1 - np.cos(angle))
@@ -92,13 +92,13 @@ def test_nine_in_ten_simulated_people_get_exactly_the_expected_events(model, nam
     script, expected = SCRIPTS[name]
     outcomes = []
     for person in range(PEOPLE):
-        dice = Dice(2024, person)
-        actor = Actor(dice, camera := Camera(dice))
+        rng = Rng(2024, person)
+        actor = Actor(rng, camera := Camera(rng))
         actor.wait(0.5)
         script(actor)
         actor.lower()
-        hand = camera.project(hand_points(actor.channels, dice))
-        hand += dice.scatter(*hand.shape) * 0.001 * camera.scale(np.array(actor.stage.z))
+        hand = camera.project(hand_points(actor.channels, rng))
+        hand += rng.scatter(*hand.shape) * 0.001 * camera.scale(np.array(actor.stage.z))
         hand[np.median(hand.imag, axis=1) > 1] = np.nan
         playback = play_landmarks(model, Clip(Path(name)), hand, 1000 * SECONDS, camera.aspect)
         outcomes.append([event.label for event in playback.events])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gesturewire.recognition.clock import FrameClock
+from gesturewire.engine.clock import FrameClock
 
 
 def admitted(times_ms):

@@ -14,7 +14,7 @@ import torch
 
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder
-from gesturewire.models.hands.tracker_weights import PALM_NETWORK, ensure_tracker_weights
+from gesturewire.perception.tracker_weights import PALM_NETWORK, ensure_tracker_weights
 from gesturewire.training.workspace import whole_file
 from support import GESTUREWIRE, require, run_cli
 

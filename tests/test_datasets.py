@@ -10,12 +10,12 @@ from gesturewire.datasets.clips import Clip, Span, Split
 from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import held_out, read_clips
 from gesturewire.errors import UserError
-from gesturewire.frames import decode_frame
 from gesturewire.models.folder import read_spec
 from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire.models.papers.catalogue import published_spec
 from gesturewire.models.spec import Architecture
+from gesturewire.perception.decoding import decode_frame
 from gesturewire.training.papers.preparing import Sampling
 from gesturewire.training.papers.windows import background_samples, labelled_samples
 from gesturewire_client import Modality

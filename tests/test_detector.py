@@ -4,15 +4,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gesturewire.models.spec import DetectorSettings, Gesture, ModelSpec
-from gesturewire.recognition.detector import Detector
+from gesturewire.models.spec import DetectorSettings, GestureSpec, ModelSpec
+from gesturewire.outputs.detector import Detector
 
 PAPER = DetectorSettings(threshold=0.6, smoothing_ms=0, cooldown_ms=300)
 SPEC = ModelSpec(
     name="test",
     architecture="test",
     labels=["-", "a", "b"],
-    gestures=[Gesture(label=label, description="", lead_ms=150) for label in "ab"],
+    gestures=[GestureSpec(label=label, description="", lead_ms=150) for label in "ab"],
     fps=10,
     window_frames=1,
     detector=PAPER,

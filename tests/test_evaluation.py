@@ -11,7 +11,7 @@ from gesturewire.evaluation.scoring import is_right, score
 from gesturewire.evaluation.shares import Share
 from gesturewire.models.papers.catalogue import published_spec
 from gesturewire.models.spec import Architecture
-from gesturewire.recognition.detector import Event
+from gesturewire.outputs.detector import Event
 from support import SWIPES, run_cli, swipe_path
 
 

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
+from gesturewire.backends import Device
 from gesturewire.errors import UserError
-from gesturewire.frames import decode_frame
 from gesturewire.models.fusion import fuse
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
-from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture, InputKind
+from gesturewire.perception.decoding import decode_frame
 from gesturewire.training import dispatch
 from gesturewire.training.options import Options
 from gesturewire_client.sources import encode_depth

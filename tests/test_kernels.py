@@ -10,11 +10,11 @@ import numba
 import numpy as np
 import pytest
 
-from gesturewire.frames import decode_frame
-from gesturewire.models.hands.flow import Sighting, flow_between
-from gesturewire.models.hands.motion import MotionSensor, make_thumbnail
-from gesturewire.models.kernels import kernel
-from gesturewire.models.regions import Region
+from gesturewire.kernels import kernel
+from gesturewire.perception.decoding import decode_frame
+from gesturewire.perception.motion import MotionSensor, make_thumbnail
+from gesturewire.perception.optical_flow import FlowPatch, flow_between
+from gesturewire.regions import Region
 from support import swipe_frames, swipe_path
 
 STREAM_AFTER_LOADING = """
@@ -22,8 +22,8 @@ import gc, sys
 from pathlib import Path
 from numba.core.dispatcher import Dispatcher
 from gesturewire.evaluation.landmarks import load_hands
-from gesturewire.recognition.recognizer import Frame, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.engine.engine import Frame, Recognizer
+from gesturewire.engine.stream import GestureStream
 from gesturewire_client import Start
 from gesturewire_client.sources import read_frames
 
@@ -34,7 +34,7 @@ def compiled():
 
 recognizer = Recognizer(load_hands("hands"))
 print(compiled())
-sessions = [Session(recognizer.model, Start(**options)) for options in ({}, {"rotation": 90, "mirrored": True})]
+sessions = [GestureStream(recognizer.model, Start(**options)) for options in ({}, {"rotation": 90, "mirrored": True})]
 for frame in list(read_frames(Path(sys.argv[1])))[::3]:
     outcomes = recognizer.step([(s, Frame(frame.image, s.clock.admit(round(frame.time_ms)))) for s in sessions])
     assert not any(isinstance(outcome, Exception) for outcome in outcomes)
@@ -119,8 +119,8 @@ def test_the_motion_maps_show_a_moved_patch_and_not_a_change_of_exposure(picture
 def test_flow_follows_a_shift_wherever_it_was_expected(picture, lead):
     region, rng = Region(220 + 240j, 200), np.random.default_rng(0)
     points = region.centre + 50 * (rng.uniform(-1, 1, 21) + 1j * rng.uniform(-1, 1, 21))
-    later = Sighting.of(np.roll(picture, (-9, 14), (0, 1)), region.shifted(lead))
-    flow = flow_between(Sighting.of(picture, region), later, points)
+    later = FlowPatch.of(np.roll(picture, (-9, 14), (0, 1)), region.shifted(lead))
+    flow = flow_between(FlowPatch.of(picture, region), later, points)
     assert flow.moved == pytest.approx(14 - 9j, abs=1)
     assert np.abs(flow.points - points - flow.moved).max() < 3
-    assert flow.doubt < 0.2
+    assert flow.flow_error < 0.2

@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 
 from gesturewire.bench.cameras import open_session
 from gesturewire.bench.servers import our_command, running
-from gesturewire.image_headers import is_costly_to_decode
+from gesturewire.perception.image_headers import is_costly_to_decode
 from gesturewire_client.protocol import FrameHeader, Start
 from support import Wire, encoded, swipe_frames, wait_until
 

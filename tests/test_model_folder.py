@@ -7,10 +7,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from gesturewire.engine.engine import Recognizer
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
-from gesturewire.recognition.recognizer import Recognizer
 from gesturewire_client.sources import SourceFrame
 from support import ROOT, SWIPES, fired, recognise, swipe_frames
 
@@ -50,7 +50,7 @@ def test_a_damaged_folder_is_refused_and_never_served_untrained(model, tmp_path,
     folder = shutil.copytree(DEFAULT_MODEL_FOLDER, tmp_path / "model")
     damage(folder)
     with pytest.raises(UserError, match=cause):
-        load_model(str(folder), model.runtime)
+        load_model(str(folder), model.backend)
 
 
 def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path):
@@ -69,7 +69,7 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_released_folder_opens_unchanged_and_recognises(model, version):
     folder = ROOT / f"tests/released/format-{version}"
-    released = load_model(str(folder), model.runtime)
+    released = load_model(str(folder), model.backend)
     assert released.spec.model_dump(exclude_unset=True) == json.loads((folder / "model.json").read_text())
     assert [fired(recognise(Recognizer(released), swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
 
@@ -78,7 +78,7 @@ def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_the
     folder = ROOT / "tests/released/format-2-taught"
     with zipfile.ZipFile(folder / "frames.zip") as archive:
         frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
-    results = recognise(Recognizer(load_model(str(folder), model.runtime)), frames)
+    results = recognise(Recognizer(load_model(str(folder), model.backend)), frames)
     recorded = np.loadtxt(folder / "probabilities.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose([result.probabilities for result in results], recorded, atol=0.01)
     assert fired(results) == ["vee", "swipe_right"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from websockets.exceptions import ConnectionClosed
 
-from gesturewire.bench.cameras import Schedule, churn, film
+from gesturewire.bench.cameras import CameraSchedule, churn, film
 from gesturewire.bench.servers import our_command, running
 from support import Wire, encoded, swipe_frames, wait_until
 
@@ -29,9 +29,9 @@ def images():
 
 def test_under_overload_every_frame_gets_one_ack_and_memory_levels_off(own, images):
     def overload():
-        tally = asyncio.run(film(own.url, images, range(20), Schedule(1, warm_up_s=0, speed=10, polite=False)))
-        assert tally.frames.total() == 20 * 150
-        assert tally.frames["dropped"] > 0 < tally.frames["processed"]
+        stats = asyncio.run(film(own.url, images, range(20), CameraSchedule(1, warm_up_s=0, speed=10, polite=False)))
+        assert stats.frames.total() == 20 * 150
+        assert stats.frames["dropped"] > 0 < stats.frames["processed"]
         return own.usage().memory_mb
 
     assert overload() + 40 > overload()
@@ -39,8 +39,8 @@ def test_under_overload_every_frame_gets_one_ack_and_memory_levels_off(own, imag
 
 def test_a_camera_gets_as_many_turns_as_any_flood(own, images):
     async def together():
-        floods = film(own.url, images, range(1, 9), Schedule(2, speed=10, polite=False))
-        return await asyncio.gather(film(own.url, images, range(1), Schedule(2)), floods)
+        floods = film(own.url, images, range(1, 9), CameraSchedule(2, speed=10, polite=False))
+        return await asyncio.gather(film(own.url, images, range(1), CameraSchedule(2)), floods)
 
     polite, floods = asyncio.run(together())
     assert polite.frames["processed"] >= 0.8 * min(30, floods.frames["processed"] / 8)

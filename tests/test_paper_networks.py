@@ -6,11 +6,11 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from gesturewire.frames import decode_frame
 from gesturewire.models.papers.catalogue import MULTISCALE_WIDTHS, build_network, published_spec
 from gesturewire.models.papers.inputs import ZERO, shrink, surface_normals, with_flow
 from gesturewire.models.papers.vtn import MultiscaleAttention
 from gesturewire.models.spec import Architecture, Input, InputKind
+from gesturewire.perception.decoding import decode_frame
 from gesturewire.training.papers.augmenting import augment
 from gesturewire.training.papers.starting import imagenet_file, starting_network
 from support import swipe_frames

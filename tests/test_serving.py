@@ -7,7 +7,7 @@ import ssl
 import pytest
 from jsonschema import Draft202012Validator
 
-from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from support import Wire, run_cli, serving, swipe_frames, wait_until, with_cache_in
 
 NO_INDEX = os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devnull}

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gesturewire.backends import Device
+from gesturewire.engine.engine import Recognizer
 from gesturewire.errors import UserError
 from gesturewire.models.loading import load_model
-from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture
-from gesturewire.recognition.recognizer import Recognizer
 from gesturewire.training import dispatch
 from gesturewire.training.hands import teaching
 from gesturewire.training.options import Options
@@ -28,7 +28,7 @@ def test_a_taught_gesture_fires_beside_the_built_in_ones(model, tmp_path, monkey
     (tmp_path / "data/thanks").mkdir(parents=True)
     (tmp_path / "data/thanks/1.mkv").symlink_to(clip)
     teach(tmp_path)
-    taught = Recognizer(load_model(str(tmp_path / "model"), model.runtime))
+    taught = Recognizer(load_model(str(tmp_path / "model"), model.backend))
     assert taught.model.spec.gesture_labels == [*model.spec.gesture_labels, "thanks"]
 
     moved = [

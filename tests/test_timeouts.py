@@ -87,8 +87,8 @@ def test_a_client_that_stops_answering_pings_loses_its_session(impatient):
         protocol.receive_data(vanished.recv(4096))
         protocol.send_text(b'{"type": "start"}')
         vanished.sendall(b"".join(protocol.data_to_send()))
-        wait_until(lambda: service.board.sessions == 1)
-        wait_until(lambda: service.board.sessions == 0, timeout=15)
+        wait_until(lambda: service.shared.sessions == 1)
+        wait_until(lambda: service.shared.sessions == 0, timeout=15)
 
 
 def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(impatient, monkeypatch):
@@ -129,7 +129,7 @@ def test_a_request_that_never_arrives_whole_is_cut_off(impatient, sent):
 
 def test_while_draining_readiness_fails_and_new_sessions_are_sent_away(impatient):
     service, port = impatient
-    service.board.own.draining = True
+    service.shared.own.draining = True
     assert [httpx.get(f"http://127.0.0.1:{port}/{path}").status_code for path in ("readyz", "healthz")] == [503, 200]
     with Wire(port) as wire:
         assert wire.start()["code"] == "restarting"

@@ -4,17 +4,17 @@ from functools import partial
 import numpy as np
 import torch
 
+from gesturewire.backends import Device
 from gesturewire.models.hands.features import MIRROR, FeatureStream
-from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
+from gesturewire.training.annotations import IGNORE_INDEX, frame_targets, stroke_annotation
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import jitter
 from gesturewire.training.hands.corpus import Corpus
 from gesturewire.training.hands.fitting import HeadTask, random_weights
 from gesturewire.training.loop import Schedule, fit
-from gesturewire.training.marks import UNSURE, frame_targets, stroke_mark
 from gesturewire.training.options import Options
-from gesturewire.training.team import Team
 from support import data_path
 
 
@@ -36,13 +36,13 @@ def test_mirroring_features_equals_the_features_of_a_mirrored_frame():
 
 
 def test_a_stroke_is_a_target_from_before_its_end():
-    targets = frame_targets([stroke_mark("swipe_left", 1, 1)], np.array([0.5, 1.2, 1.6, 1.8, 2.2, 2.4, 3]))
-    assert targets.tolist() == [0, 0, UNSURE, 1, 1, UNSURE, 0]
+    targets = frame_targets([stroke_annotation("swipe_left", 1, 1)], np.array([0.5, 1.2, 1.6, 1.8, 2.2, 2.4, 3]))
+    assert targets.tolist() == [0, 0, IGNORE_INDEX, 1, 1, IGNORE_INDEX, 0]
 
 
 def test_fitting_learns_its_examples():
     sources, cpu = [partial(jitter, Corpus(3).example(number)) for number in range(8)], torch.device("cpu")
-    curves = fit(HeadTask(random_weights(13, 0), sources, 4e-3, cpu), Schedule(30, 8, 0), Team(cpu))
+    curves = fit(HeadTask(random_weights(13, 0), sources, 4e-3, cpu), Schedule(30, 8, 0), DistributedContext(cpu))
     assert curves[-1]["loss"] < curves[0]["loss"] / 4
 
 

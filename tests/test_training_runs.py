@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from gesturewire.backends import Device
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec
 from gesturewire.models.papers.network import WindowNetwork
-from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
+from gesturewire.training.distributed import distributed_context
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
-from gesturewire.training.team import join_team
 from support import GESTUREWIRE, SWIPES, run_cli, swipe_frames, wait_until, write_frames
 
 
@@ -133,8 +133,11 @@ def test_teaching_takes_neither_a_respelled_gesture_nor_background_for_a_new_one
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
     (checkpoint := tmp_path / "fit.checkpoint").touch()
-    with join_team(Device.CPU) as team, pytest.raises(UserError, match=r"fit\.checkpoint cannot be read: remove it"):
-        fit(SimpleNamespace(samples=2), Schedule(1, 2, 0), team, checkpoint)
+    with (
+        distributed_context(Device.CPU) as context,
+        pytest.raises(UserError, match=r"fit\.checkpoint cannot be read: remove it"),
+    ):
+        fit(SimpleNamespace(samples=2), Schedule(1, 2, 0), context, checkpoint)
 
 
 def test_an_existing_model_is_left_alone(data, base):

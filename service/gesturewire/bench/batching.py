@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from gesturewire.bench.scenes import FPS
-from gesturewire.recognition.clock import Moment
-from gesturewire.recognition.recognizer import Frame, Recognizer, Result
-from gesturewire.recognition.session import Session
+from gesturewire.engine.clock import FrameTime
+from gesturewire.engine.engine import Frame, Recognizer, Result
+from gesturewire.engine.stream import GestureStream
 from gesturewire_client import Start
 
 
@@ -22,7 +22,7 @@ class Batching(BaseModel):
 
 
 def measure_batching(recognizer: Recognizer, on_cpu: Recognizer, frames: Sequence[bytes]) -> Batching:
-    batch = recognizer.model.runtime.max_batch
+    batch = recognizer.model.backend.max_batch
     events, alone = _play(recognizer, frames, 1, len(frames))
     cpu_events = events if on_cpu is recognizer else _play(on_cpu, frames, 1, len(frames))[0]
     return Batching(
@@ -38,10 +38,12 @@ def measure_batching(recognizer: Recognizer, on_cpu: Recognizer, frames: Sequenc
 def _play(
     recognizer: Recognizer, frames: Sequence[bytes], streams: int, ticks: int
 ) -> tuple[set[tuple[str, int]], float]:
-    sessions = [(number * len(frames) // streams, Session(recognizer.model, Start())) for number in range(streams)]
+    sessions = [
+        (number * len(frames) // streams, GestureStream(recognizer.model, Start())) for number in range(streams)
+    ]
     events, began = set(), time.perf_counter()
     for tick in range(ticks):
-        moment = Moment(1000 * tick / FPS, tick, 0)
+        moment = FrameTime(1000 * tick / FPS, tick, 0)
         batch = [(session, Frame(frames[(start + tick) % len(frames)], moment)) for start, session in sessions]
         for outcome in recognizer.step(batch):
             if not isinstance(outcome, Result):

@@ -20,15 +20,15 @@ _GOLDEN = (5**0.5 - 1) / 2  # its multiples stay evenly spread, however many the
 
 
 @dataclass
-class Tally:
+class FrameStats:
     frames: Counter[str] = field(default_factory=Counter)
     """By their ack's status, or `unsent` if the camera had no room for them."""
     round_trips_ms: list[float] = field(default_factory=list)
     """From capture to the ack of a processed frame."""
     server_ms: list[float] = field(default_factory=list)
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "FrameStats") -> "FrameStats":
+        return FrameStats(
             self.frames + other.frames, self.round_trips_ms + other.round_trips_ms, self.server_ms + other.server_ms
         )
 
@@ -41,7 +41,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class CameraSchedule:
     seconds: float
     """Of measurement."""
     warm_up_s: float = 1
@@ -59,7 +59,9 @@ async def open_session(url: str, options: Start | None = None) -> websockets.Cli
     return socket
 
 
-async def film(url: str, frames: Sequence[bytes], cameras: range, schedule: Schedule, begin_at: float = 0) -> Tally:
+async def film(
+    url: str, frames: Sequence[bytes], cameras: range, schedule: CameraSchedule, begin_at: float = 0
+) -> FrameStats:
     """Each camera starts at another place in the footage and in the frame period. Every frame must get one ack."""
     sockets = [await open_session(url) for _ in cameras]
     begin_at = max(begin_at, time.monotonic())
@@ -67,13 +69,17 @@ async def film(url: str, frames: Sequence[bytes], cameras: range, schedule: Sche
         _run(socket, frames, number * _GOLDEN % 1, schedule, begin_at)
         for socket, number in zip(sockets, cameras, strict=True)
     )
-    return sum(await asyncio.gather(*runs), Tally())
+    return sum(await asyncio.gather(*runs), FrameStats())
 
 
 async def _run(
-    socket: websockets.ClientConnection, frames: Sequence[bytes], offset: float, schedule: Schedule, begin_at: float
-) -> Tally:
-    tally, rate, answered = Tally(), FPS * schedule.speed, asyncio.Event()
+    socket: websockets.ClientConnection,
+    frames: Sequence[bytes],
+    offset: float,
+    schedule: CameraSchedule,
+    begin_at: float,
+) -> FrameStats:
+    stats, rate, answered = FrameStats(), FPS * schedule.speed, asyncio.Event()
     first_counted, count = round(schedule.warm_up_s * rate), math.ceil((schedule.warm_up_s + schedule.seconds) * rate)
     captured_at: dict[int, float] = {}
 
@@ -82,7 +88,7 @@ async def _run(
             due = begin_at + (seq + offset) / rate
             await asyncio.sleep(due - time.monotonic())
             if schedule.polite and len(captured_at) >= _MAX_IN_FLIGHT:
-                tally.frames["unsent"] += seq >= first_counted
+                stats.frames["unsent"] += seq >= first_counted
                 continue
             captured_at[seq] = due
             await socket.send(
@@ -100,11 +106,11 @@ async def _run(
                 took_ms = 1000 * (time.monotonic() - captured_at.pop(ack["seq"]))
                 answered.set()
                 if ack["seq"] >= first_counted:
-                    tally.frames[ack["status"]] += 1
+                    stats.frames[ack["status"]] += 1
                     if ack["status"] == "processed":
-                        tally.round_trips_ms.append(took_ms)
-                        tally.server_ms.append(ack.get("server_ms", took_ms))
-    return tally
+                        stats.round_trips_ms.append(took_ms)
+                        stats.server_ms.append(ack.get("server_ms", took_ms))
+    return stats
 
 
 async def churn(url: str, frames: Sequence[bytes], sessions: int) -> None:

@@ -13,10 +13,10 @@ from gesturewire.arrays import Points
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.files import entries
 from gesturewire.datasets.footage import clip_frames
+from gesturewire.engine.clock import FrameTime
+from gesturewire.engine.engine import Frame, Recognizer, Result
+from gesturewire.engine.stream import GestureStream
 from gesturewire.evaluation.variations import resampled
-from gesturewire.recognition.clock import Moment
-from gesturewire.recognition.recognizer import Frame, Recognizer, Result
-from gesturewire.recognition.session import Session
 from gesturewire_client import Start
 from gesturewire_client.sources import VIDEO_SUFFIXES
 
@@ -64,9 +64,9 @@ def _camera_frames(path: Path) -> list[bytes]:
 
 
 def landmarks_in(recognizer: Recognizer, frames: list[bytes]) -> Iterator[Points | None]:
-    session = Session(recognizer.model, Start(scores=True))
+    session = GestureStream(recognizer.model, Start(scores=True))
     for tick, image in enumerate(frames):
-        [result] = recognizer.step([(session, Frame(image, Moment(1000 * tick / FPS, tick, 0)))])
+        [result] = recognizer.step([(session, Frame(image, FrameTime(1000 * tick / FPS, tick, 0)))])
         yield result.landmarks if isinstance(result, Result) else None
 
 

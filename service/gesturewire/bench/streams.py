@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 import numpy as np
 from pydantic import BaseModel, computed_field
 
-from gesturewire.bench.cameras import Schedule, Tally, film
+from gesturewire.bench.cameras import CameraSchedule, FrameStats, film
 from gesturewire.bench.scenes import FPS
 from gesturewire.bench.servers import Server
 from gesturewire.process_pool import ProcessPool
@@ -42,7 +42,7 @@ class Level(BaseModel):
 
 
 def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: float, ours: bool = True) -> Level:
-    schedule, shares = Schedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
+    schedule, shares = CameraSchedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
     # Time for every socket to open, which loads a model in the peer, and for any further processes to start.
     begin_at = time.monotonic() + streams * (0.005 if ours else 0.06) + 3 * (shares > 1)
     pool: Executor = ProcessPool(shares) if shares > 1 else ThreadPoolExecutor(1)
@@ -54,15 +54,15 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
         before, began, cpu_s = server.metrics() if ours else {}, time.monotonic(), server.usage().cpu_s
         time.sleep(max(begin_at + schedule.warm_up_s + seconds - time.monotonic(), 0.1))
         cores = (server.usage().cpu_s - cpu_s) / (time.monotonic() - began)
-        tally = sum((run.result() for run in runs), Tally())
+        stats = sum((run.result() for run in runs), FrameStats())
     level = Level(
         streams=streams,
-        cpu_ms=round(1000 * cores / (streams * FPS * max(tally.processed_share, 0.001)), 2),
-        lost=round(1 - tally.processed_share, 4),
-        p50_ms=tally.percentile(50),
-        p95_ms=tally.percentile(95),
-        p99_ms=tally.percentile(99),
-        server_p95_ms=round(float(np.percentile(tally.server_ms or [0], 95)), 1),
+        cpu_ms=round(1000 * cores / (streams * FPS * max(stats.processed_share, 0.001)), 2),
+        lost=round(1 - stats.processed_share, 4),
+        p50_ms=stats.percentile(50),
+        p95_ms=stats.percentile(95),
+        p99_ms=stats.percentile(99),
+        server_p95_ms=round(float(np.percentile(stats.server_ms or [0], 95)), 1),
     )
     if ours:
         change = {name: value - before.get(name, 0) for name, value in server.metrics().items()}
@@ -85,7 +85,7 @@ def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds
     return sorted(levels, key=lambda level: level.streams)
 
 
-def _film(url: str, frames: Sequence[bytes], cameras: range, schedule: Schedule, begin_at: float) -> Tally:
+def _film(url: str, frames: Sequence[bytes], cameras: range, schedule: CameraSchedule, begin_at: float) -> FrameStats:
     return asyncio.run(film(url, frames, cameras, schedule, begin_at))
 
 

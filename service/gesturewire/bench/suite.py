@@ -12,6 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from gesturewire.backends import Device, open_backend
 from gesturewire.bench.batching import measure_batching
 from gesturewire.bench.parts import Part
 from gesturewire.bench.scenes import FPS, Scene, build_scenes
@@ -19,9 +20,8 @@ from gesturewire.bench.servers import Server, our_command, peer_command, running
 from gesturewire.bench.sessions import measure_crowds
 from gesturewire.bench.streams import measure, ramp
 from gesturewire.cores import allow_many_sockets, usable_cores
+from gesturewire.engine.engine import Recognizer
 from gesturewire.models.loading import load_model
-from gesturewire.models.runtimes import Device, open_runtime
-from gesturewire.recognition.recognizer import Recognizer
 
 Table = list[dict[str, Any]]
 
@@ -49,7 +49,7 @@ class Suite:
         if Part.PAPERS in parts:
             from gesturewire.bench.windows import measure_windows
 
-            tables[Part.PAPERS] = [_row(row) for row in measure_windows(open_runtime(self.device), self.batches)]
+            tables[Part.PAPERS] = [_row(row) for row in measure_windows(open_backend(self.device), self.batches)]
         return tables
 
     def _on_footage(self, parts: Collection[Part]) -> dict[Part, Table]:
@@ -126,7 +126,7 @@ def _load_for_good(model: str, device: Device, weights_dir: Path | None) -> Reco
 
     Freeing OpenVINO's networks leaves the thread's alternate signal stack unmapped, and the next signal segfaults.
     """
-    return Recognizer(load_model(model, open_runtime(device, 1), weights_dir))
+    return Recognizer(load_model(model, open_backend(device, 1), weights_dir))
 
 
 def _row(measured: BaseModel) -> dict[str, Any]:

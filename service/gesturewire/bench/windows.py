@@ -7,11 +7,11 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
+from gesturewire.backends import Backend
 from gesturewire.models.base import Cache
 from gesturewire.models.papers.catalogue import PUBLISHED, build_network, published_spec
 from gesturewire.models.papers.inputs import channels
-from gesturewire.models.papers.member import load_paper_member
-from gesturewire.models.runtimes import Runtime
+from gesturewire.models.papers.model import load_paper_model
 from gesturewire.models.spec import Architecture
 
 _CLASSES = 27
@@ -28,15 +28,15 @@ class Windows(BaseModel):
     session_mb: float
 
 
-def measure_windows(runtime: Runtime, batches: Sequence[int]) -> Iterator[Windows]:
+def measure_windows(backend: Backend, batches: Sequence[int]) -> Iterator[Windows]:
     for architecture in PUBLISHED:
-        yield from _measure(architecture, runtime, batches)
+        yield from _measure(architecture, backend, batches)
 
 
 @torch.inference_mode()
-def _measure(architecture: Architecture, runtime: Runtime, batches: Sequence[int]) -> list[Windows]:
+def _measure(architecture: Architecture, backend: Backend, batches: Sequence[int]) -> list[Windows]:
     spec = published_spec(architecture, "bench", [], [str(number) for number in range(_CLASSES)])
-    member = load_paper_member(spec, build_network(spec).weights(), runtime)
+    member = load_paper_model(spec, build_network(spec).weights(), backend)
     assert spec.input
     network, shape = (
         member.network,
@@ -47,11 +47,11 @@ def _measure(architecture: Architecture, runtime: Runtime, batches: Sequence[int
     def uncached() -> Tensor:
         # A window at a time through the encoder on a CPU, where that is the quicker way.
         parts = [clips.flatten(0, 1)] if clips.is_cuda else list(clips)
-        return network.judge(torch.cat([network.encode(part) for part in parts]).unflatten(0, clips.shape[:2]))
+        return network.logits(torch.cat([network.encode(part) for part in parts]).unflatten(0, clips.shape[:2]))
 
     def cached() -> Tensor:
-        caches[:] = network.remember(caches, network.encode(clips[:, -1]))
-        return network.judge_cached(caches)
+        caches[:] = network.update_cache(caches, network.encode(clips[:, -1]))
+        return network.cached_logits(caches)
 
     for batch in batches:
         clips = torch.randint(256, (batch, *shape), dtype=torch.uint8, device=network.classes.weight.device)

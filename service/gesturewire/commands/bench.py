@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from gesturewire.backends import Device, resolve_device
 from gesturewire.bench.parts import Part
 from gesturewire.commands.options import DeviceOption, WeightsDirOption
 from gesturewire.cores import usable_cores
 from gesturewire.errors import UserError
-from gesturewire.models.runtimes import Device, resolve_device
 
 
 def bench(

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from gesturewire.backends import Device, open_backend
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption
 from gesturewire.datasets.clips import Split
 from gesturewire.errors import UserError
-from gesturewire.models.runtimes import Device, open_runtime
 
 
 def evaluate(
@@ -33,6 +33,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled clips, through the same step that serves it."""
     from gesturewire.datasets.reading import held_out, read_clips
+    from gesturewire.engine.engine import Recognizer
     from gesturewire.evaluation.playback import play_directly, play_over_socket
     from gesturewire.evaluation.printing import print_report
     from gesturewire.evaluation.ranking import rank
@@ -40,7 +41,6 @@ def evaluate(
     from gesturewire.evaluation.scoring import score
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder, load_model
-    from gesturewire.recognition.recognizer import Recognizer
     from gesturewire_client import Start
 
     if plots and not find_spec("matplotlib"):
@@ -50,7 +50,7 @@ def evaluate(
     if url:
         player = partial(play_over_socket, url, Start(model=spec.name, token=token))
     else:
-        player = partial(play_directly, Recognizer(load_model(model, open_runtime(device), weights_dir)))
+        player = partial(play_directly, Recognizer(load_model(model, open_backend(device), weights_dir)))
     playbacks = play_all(player, clips, modalities=spec.wire_modalities)
     report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gesturewire.models.runtimes import Device
+from gesturewire.backends import Device
 
 
 def setting(name: str, description: str, **details: Any) -> Any:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
+from gesturewire.backends import Device, resolve_device
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
-from gesturewire.models.runtimes import Device, resolve_device
 
 _EVERYWHERE = "0.0.0.0"
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from gesturewire.backends import Device
 from gesturewire.commands.options import DeviceOption, WeightsDirOption
 from gesturewire.errors import UserError
-from gesturewire.models.runtimes import Device
 from gesturewire.models.spec import Architecture, InputKind
 from gesturewire.training.options import Optimiser, Options
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from gesturewire.models.hands.tracker_weights import ensure_tracker_weights
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 
 
 def weights(folder: Annotated[Path | None, typer.Argument(help="By default, the user's cache.")] = None) -> None:

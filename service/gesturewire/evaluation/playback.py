@@ -8,13 +8,13 @@ import numpy as np
 
 from gesturewire.arrays import Floats
 from gesturewire.datasets.clips import Clip
+from gesturewire.engine.clock import MAX_GAP_MS
+from gesturewire.engine.engine import Frame, Recognizer
+from gesturewire.engine.stream import GestureStream
 from gesturewire.errors import UserError
-from gesturewire.frames import BadFrame
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.recognition.clock import MAX_GAP_MS
-from gesturewire.recognition.detector import Detector, Event
-from gesturewire.recognition.recognizer import Frame, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.outputs.detector import Detector, Event
+from gesturewire.perception.decoding import BadFrame
 from gesturewire_client import Ack, Error, Gesture, Start
 from gesturewire_client.protocol import Instants
 from gesturewire_client.sources import SourceFrame
@@ -47,7 +47,7 @@ class Playback:
 
 
 def play_directly(recognizer: Recognizer, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
-    session, playback = Session(recognizer.model, Start(mirrored=clip.mirrored)), Playback(clip)
+    session, playback = GestureStream(recognizer.model, Start(mirrored=clip.mirrored)), Playback(clip)
     for frame in frames:
         if moment := session.clock.admit(frame.time_ms, frame.modality):
             [result] = recognizer.step([(session, Frame(frame.image, moment, frame.modality))])

@@ -14,7 +14,7 @@ from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.ranking import Ranking
 from gesturewire.evaluation.shares import Share
 from gesturewire.models.spec import BACKGROUND
-from gesturewire.recognition.detector import Event
+from gesturewire.outputs.detector import Event
 
 _LATEST_MS = 1000.0  # an event later than this after a gesture's end is not that gesture's
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gesturewire.arrays import Array, Depths, Floats, Pixels, Points
-from gesturewire.models.runtimes import Runtime
+from gesturewire.backends import Backend
 from gesturewire.models.spec import ModelSpec
 from gesturewire_client.protocol import Modality
 
@@ -22,7 +22,7 @@ class EncoderInput:
     """The stream's own state, from `Member.new_carry`. Encoding updates it, but leaves a `copy.copy` of it alone."""
 
 
-class Member(Protocol):
+class StreamingModel(Protocol):
     """A per-frame encoder and a temporal head. It holds no stream's state, so threads and sessions can share it."""
 
     name: str
@@ -31,12 +31,12 @@ class Member(Protocol):
     working_side: int
     """Detail beyond this many pixels on a frame's longer side is of no use to it."""
 
-    def new_carry(self) -> Any: ...
+    def new_state(self) -> Any: ...
 
     def encode(self, inputs: Sequence[EncoderInput]) -> Array:
         """One feature for each frame. No two frames may share a carry."""
 
-    def remember(self, caches: Sequence[Cache | None], features: Array) -> list[Cache]:
+    def update_cache(self, caches: Sequence[Cache | None], features: Array) -> list[Cache]:
         """Each cache, moved on by one tick. A stream starts with None."""
 
     def classify(self, caches: Sequence[Cache]) -> Floats:
@@ -57,8 +57,8 @@ class Model:
     """One member, or several that are fused late: each judges its own modality, and their probabilities are summed."""
 
     spec: ModelSpec
-    runtime: Runtime
-    members: Sequence[Member]
+    backend: Backend
+    members: Sequence[StreamingModel]
 
     @property
     def parameters(self) -> int:

@@ -3,12 +3,12 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+from gesturewire.backends import Backend
 from gesturewire.errors import UserError
-from gesturewire.models.base import Member, Model
+from gesturewire.models.base import Model, StreamingModel
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.fusion import check_members
-from gesturewire.models.hands.member import HandsMember
-from gesturewire.models.runtimes import Runtime
+from gesturewire.models.hands.model import HandsModel
 from gesturewire.models.spec import FUSED, Architecture, ModelSpec
 
 DEFAULT_MODEL_FOLDER = Path(__file__).parent / "hands" / "shipped"
@@ -22,24 +22,24 @@ def find_model_folder(name_or_folder: str) -> Path:
     return Path(name_or_folder)
 
 
-def load_model(name_or_folder: str, runtime: Runtime, weights_dir: Path | None = None) -> Model:
+def load_model(name_or_folder: str, backend: Backend, weights_dir: Path | None = None) -> Model:
     folder = find_model_folder(name_or_folder)
     spec = read_spec(folder)
     parts = {folder: spec}
     if spec.architecture == FUSED:
         parts = {folder / name: read_spec(folder / name) for name in spec.members}
         check_members([spec, *parts.values()])
-    return Model(spec, runtime, [_load_member(*part, runtime, weights_dir) for part in parts.items()])
+    return Model(spec, backend, [_load_member(*part, backend, weights_dir) for part in parts.items()])
 
 
-def _load_member(folder: Path, spec: ModelSpec, runtime: Runtime, weights_dir: Path | None) -> Member:
+def _load_member(folder: Path, spec: ModelSpec, backend: Backend, weights_dir: Path | None) -> StreamingModel:
     if spec.architecture not in list(Architecture):
         known = ", ".join(Architecture)
         raise UserError(f"{folder} has the architecture {spec.architecture!r}; this version runs {known}.")
     if spec.architecture == Architecture.HANDS:
-        return HandsMember(spec, read_weights(folder, spec), runtime, weights_dir)
+        return HandsModel(spec, read_weights(folder, spec), backend, weights_dir)
     if not find_spec("torch"):
         raise UserError(f"{spec.architecture} needs the papers extra: run pip install '.[papers]' in the checkout.")
-    from gesturewire.models.papers.member import load_paper_member
+    from gesturewire.models.papers.model import load_paper_model
 
-    return load_paper_member(spec, read_weights(folder, spec), runtime)
+    return load_paper_model(spec, read_weights(folder, spec), backend)

@@ -51,7 +51,7 @@ class Input(_Frozen):
     height: int = Field(ge=32)
 
 
-class Gesture(_Frozen):
+class GestureSpec(_Frozen):
     label: str
     description: str
     """How to perform it."""
@@ -88,7 +88,7 @@ class ModelSpec(_Frozen):
     architecture: str
     labels: list[str]
     """The head's outputs, in order. Those that are not gestures are background and never fire."""
-    gestures: list[Gesture] = Field(min_length=1)
+    gestures: list[GestureSpec] = Field(min_length=1)
     modalities: list[Literal["colour", "depth", "infrared"]] = ["colour"]
     """What clients can send."""
     input: Input | None = None

@@ -27,7 +27,7 @@ class ModelInfo(ModelSpec):
 
     @classmethod
     def of(cls, model: Model) -> "ModelInfo":
-        return cls(**dict(model.spec), parameters=model.parameters, device=model.runtime.device)
+        return cls(**dict(model.spec), parameters=model.parameters, device=model.backend.device)
 
 
 class ModelList(BaseModel):
@@ -80,15 +80,15 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
         """200 while the process can do its job."""
-        if not (service.health.ok and service.board.all_heard_from()):
+        if not (service.health.ok and service.shared.all_heard_from()):
             raise HTTPException(503, "Inference is stuck or failing.")
         return {"status": "ok"}
 
     @app.get("/readyz")
     async def readyz() -> dict[str, str]:
         """200 once the models are warm, until the server starts to drain."""
-        if service.board.draining or not service.board.warm:
-            raise HTTPException(503, "Draining." if service.board.draining else "Warming up.")
+        if service.shared.draining or not service.shared.warm:
+            raise HTTPException(503, "Draining." if service.shared.draining else "Warming up.")
         return {"status": "ready"}
 
     @app.get("/v1/models")

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from gesturewire.recognition.recognizer import Frame, Outcome, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.engine.engine import Frame, Outcome, Recognizer
+from gesturewire.engine.stream import GestureStream
 from gesturewire.server.metrics import Metrics
 
-_PATIENT_TURN = 8  # one batch in this many: a file can wait behind cameras, but not for ever
+_LOW_PRIORITY_TURN = 8  # one batch in this many: a file can wait behind cameras, but not for ever
 _CAMERAS_GONE_S = 1.0
 _STUCK_S = 30.0
 _LOAD_MEMORY_S = 10.0
@@ -21,7 +21,7 @@ _LOAD_MEMORY_S = 10.0
 
 @dataclass(slots=True, eq=False)
 class _Job:
-    session: Session
+    session: GestureStream
     frame: Frame
     since: float = field(default_factory=time.monotonic)
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
@@ -35,25 +35,27 @@ class Batcher:
         self._pool = ThreadPoolExecutor(workers, "inference")
         self._waiting: dict[tuple[bool, Recognizer], deque[_Job]] = defaultdict(deque)
         self._running_since: dict[int, float] = {}
-        self._batches = self._patient_running = 0
+        self._batches = self._low_priority_running = 0
         self._urgent_at = -math.inf
         self._load, self._load_at = 0.0, time.monotonic()
 
-    async def submit(self, recognizer: Recognizer, session: Session, frame: Frame, patient: bool = False) -> Outcome:
+    async def submit(
+        self, recognizer: Recognizer, session: GestureStream, frame: Frame, low_priority: bool = False
+    ) -> Outcome:
         """A session must await one frame before it submits the next. That also makes turns fair.
 
         While there are other frames, `patient` ones get few turns and leave a worker free.
         """
         job = _Job(session, frame)
-        self._waiting[patient, recognizer].append(job)
-        if not patient:
+        self._waiting[low_priority, recognizer].append(job)
+        if not low_priority:
             self._urgent_at = job.since
         self._start_batches()
         try:
             return await job.outcome
         except asyncio.CancelledError:
             with suppress(ValueError):  # A worker may have it already.
-                self._waiting[patient, recognizer].remove(job)
+                self._waiting[low_priority, recognizer].remove(job)
             raise
 
     def is_stuck(self) -> bool:
@@ -79,23 +81,26 @@ class Batcher:
                 self._start(*turn, batch)
 
     def _next_turn(self) -> tuple[bool, Recognizer] | None:
-        patient_first = self._batches % _PATIENT_TURN == 0
-        room = self._patient_running < max(self._workers - 1, 1) or time.monotonic() - self._urgent_at > _CAMERAS_GONE_S
+        low_priority_first = self._batches % _LOW_PRIORITY_TURN == 0
+        room = (
+            self._low_priority_running < max(self._workers - 1, 1)
+            or time.monotonic() - self._urgent_at > _CAMERAS_GONE_S
+        )
         turns = (turn for turn, queue in self._waiting.items() if queue and (room or not turn[0]))
-        return min(turns, key=lambda turn: (turn[0] != patient_first, self._waiting[turn][0].since), default=None)
+        return min(turns, key=lambda turn: (turn[0] != low_priority_first, self._waiting[turn][0].since), default=None)
 
-    def _start(self, patient: bool, recognizer: Recognizer, batch: list[_Job]) -> None:
+    def _start(self, low_priority: bool, recognizer: Recognizer, batch: list[_Job]) -> None:
         self._batches += 1
-        self._patient_running += patient
+        self._low_priority_running += low_priority
         self._metrics.batch_size.observe(len(batch))
         self.load()
         self._running_since[self._batches] = time.monotonic()
-        loop, finish = asyncio.get_running_loop(), partial(self._finish, self._batches, patient, batch)
+        loop, finish = asyncio.get_running_loop(), partial(self._finish, self._batches, low_priority, batch)
         # Not run_in_executor, which costs another turn of the loop.
         self._pool.submit(lambda: loop.call_soon_threadsafe(finish, _step(recognizer, batch)))
 
-    def _finish(self, number: int, patient: bool, batch: list[_Job], outcomes: list[Outcome]) -> None:
-        self._patient_running -= patient
+    def _finish(self, number: int, low_priority: bool, batch: list[_Job], outcomes: list[Outcome]) -> None:
+        self._low_priority_running -= low_priority
         self.load()
         del self._running_since[number]
         for job, outcome in zip(batch, outcomes, strict=True):

@@ -8,7 +8,7 @@ from enum import IntEnum
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gesturewire.server.pace import Pace
+from gesturewire.server.rate_limiter import RateLimiter
 from gesturewire.server.settings import LIMITS, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
@@ -39,9 +39,9 @@ class Refusal(Exception):
 class Channel:
     def __init__(self, socket: WebSocket, settings: Settings) -> None:
         self.headers = socket.headers
-        self.may_hurry = False
+        self.lossless = False
         """A file is sent as fast as it is taken, so its frames are slowed to the limit but never refused."""
-        self._socket, self._settings, self._pace = socket, settings, Pace()
+        self._socket, self._settings, self._rate_limiter = socket, settings, RateLimiter()
         self._unread: list[bytes | Reset | End] = []
 
     async def receive_start(self) -> Start:
@@ -96,11 +96,11 @@ class Channel:
             )
             raise Refusal(CloseCode.TOO_LARGE, ErrorCode.MESSAGE_TOO_LARGE, problem)
         is_frame = isinstance(data, bytes)
-        wait_s = self._pace.charge(is_frame)
+        wait_s = self._rate_limiter.charge(is_frame)
         if (
             wait_s
-            and self._pace.flooding_for_s() > self._settings.flood_timeout_s
-            and not (is_frame and self.may_hurry)
+            and self._rate_limiter.flooding_for_s() > self._settings.flood_timeout_s
+            and not (is_frame and self.lossless)
         ):
             problem = "Messages keep coming faster than the limits in `ready`: slow down, or send a file as lossless."
             raise Refusal(CloseCode.REFUSED, ErrorCode.FLOODING, problem)

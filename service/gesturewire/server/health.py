@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from PIL import Image
 
-from gesturewire.recognition.clock import Moment
-from gesturewire.recognition.recognizer import Frame, Recognizer
-from gesturewire.recognition.session import Session
+from gesturewire.engine.clock import FrameTime
+from gesturewire.engine.engine import Frame, Recognizer
+from gesturewire.engine.stream import GestureStream
 from gesturewire.server.batcher import Batcher
 from gesturewire_client.protocol import Modality, Start
 
@@ -26,33 +26,33 @@ class Health:
 
     def __init__(self, recognizers: Iterable[Recognizer], batcher: Batcher) -> None:
         self._recognizers, self._batcher = list(recognizers), batcher
-        self._doubted = asyncio.Event()
+        self._recheck_wanted = asyncio.Event()
         self.warm = self._broken = False
 
     @property
     def ok(self) -> bool:
         return not (self._broken or self._batcher.is_stuck())
 
-    def doubt(self) -> None:
-        self._doubted.set()
+    def recheck(self) -> None:
+        self._recheck_wanted.set()
 
     async def watch(self) -> None:
         while True:
-            self._doubted.clear()
+            self._recheck_wanted.clear()
             failure = await self._probe()
             if failure and not self._broken:
                 log.error("Inference fails on a blank frame", exc_info=failure)
             self._broken, self.warm = bool(failure), self.warm or not failure
-            await (asyncio.sleep(_RETRY_S) if failure else self._doubted.wait())
+            await (asyncio.sleep(_RETRY_S) if failure else self._recheck_wanted.wait())
 
     async def _probe(self) -> Exception | None:
         for recognizer in self._recognizers:
-            session = Session(recognizer.model, Start())
+            session = GestureStream(recognizer.model, Start())
             for modality in recognizer.model.spec.wire_modalities:
                 blank = io.BytesIO()
                 Image.new("I;16" if modality is Modality.DEPTH else "RGB", (320, 240)).save(blank, "PNG")
                 outcome = await self._batcher.submit(
-                    recognizer, session, Frame(blank.getvalue(), Moment(0, 0, 0), modality)
+                    recognizer, session, Frame(blank.getvalue(), FrameTime(0, 0, 0), modality)
                 )
                 if isinstance(outcome, Exception):
                     return outcome

@@ -3,9 +3,9 @@
 import ctypes
 import platform
 
-from gesturewire.server.board import Board
 from gesturewire.server.channel import CloseCode, Refusal
 from gesturewire.server.settings import MAX_IN_FLIGHT
+from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import ErrorCode
 
 _QUEUE_BYTES = 4 * 1024 * 1024
@@ -26,8 +26,8 @@ def return_free_memory() -> None:
 class FrameMemory:
     """One session's share of the server's memory for frames, which follows the largest frame that it has sent."""
 
-    def __init__(self, board: Board, server_limit: int, modalities: int) -> None:
-        self._board, self._server_limit, self._modalities = board, server_limit, modalities
+    def __init__(self, shared: SharedWorkerState, server_limit: int, modalities: int) -> None:
+        self._shared, self._server_limit, self._modalities = shared, server_limit, modalities
         self._largest_frame, self._reserved = _ORDINARY_FRAME_BYTES, 0
         self.queue_limit = MAX_IN_FLIGHT * modalities
         """How many frames the session may have waiting. Large frames get a shorter queue."""
@@ -39,11 +39,11 @@ class FrameMemory:
         queue_limit = min(max(_QUEUE_BYTES // frame_bytes, 1), MAX_IN_FLIGHT) * self._modalities
         # A smaller share is never taken, since the queue can still be full of the earlier frames.
         needed = max((queue_limit + _UNQUEUED_FRAMES) * frame_bytes, self._reserved)
-        if not self._board.reserve_bytes(needed - self._reserved, self._server_limit):
+        if not self._shared.reserve_bytes(needed - self._reserved, self._server_limit):
             message = f"The server has no memory left for frames of {frame_bytes} bytes: scale them down, or try later."
             raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)
         self._largest_frame, self._reserved, self.queue_limit = frame_bytes, needed, queue_limit
 
     def release(self) -> None:
-        self._board.own.reserved_bytes -= self._reserved
+        self._shared.own.reserved_bytes -= self._reserved
         self._reserved = 0

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from gesturewire.server.board import Board
+from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import FrameStatus
 
 STAGES = "queue", "decode", "inference", "server"
@@ -19,7 +19,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
 
 
 class Metrics:
-    def __init__(self, board: Board, max_sessions: int) -> None:
+    def __init__(self, shared: SharedWorkerState, max_sessions: int) -> None:
         own = self.registry = CollectorRegistry()
         frames = Counter("gesturewire_frames", "Frames, by their ack.", ["status"], registry=own)
         self.frames = {status: frames.labels(status) for status in get_args(FrameStatus)}
@@ -32,27 +32,27 @@ class Metrics:
             "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=own
         )
         self.stage_seconds = [stages.labels(stage) for stage in STAGES]
-        if len(board.rows) > 1:  # then the library keeps each process's counts in a file, and adds them up
+        if len(shared.workers) > 1:  # then the library keeps each process's counts in a file, and adds them up
             self.registry = CollectorRegistry()
             MultiProcessCollector(self.registry)
-        self.registry.register(_WholeServer(board, max_sessions))
+        self.registry.register(_WholeServer(shared, max_sessions))
 
     def text(self) -> bytes:
         return generate_latest(self.registry)
 
 
 class _WholeServer(Collector):
-    def __init__(self, board: Board, max_sessions: int) -> None:
-        self._board, self._max_sessions = board, max_sessions
+    def __init__(self, shared: SharedWorkerState, max_sessions: int) -> None:
+        self._shared, self._max_sessions = shared, max_sessions
 
     def collect(self) -> Iterator[Metric]:
-        yield GaugeMetricFamily("gesturewire_sessions", "Open sessions.", self._board.sessions)
+        yield GaugeMetricFamily("gesturewire_sessions", "Open sessions.", self._shared.sessions)
         yield GaugeMetricFamily("gesturewire_max_sessions", "The session cap.", self._max_sessions)
         yield GaugeMetricFamily(
-            "gesturewire_load", "How busy inference has been lately, from 0 to 1.", self._board.load
+            "gesturewire_load", "How busy inference has been lately, from 0 to 1.", self._shared.load
         )
         with suppress(psutil.NoSuchProcess):  # the server is stopping
-            processes = [psutil.Process(row.pid or None) for row in self._board.rows]
+            processes = [psutil.Process(worker.pid or None) for worker in self._shared.workers]
             seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
             yield CounterMetricFamily("process_cpu_seconds", "CPU time, over all processes.", seconds)
             memory = sum(process.memory_info().rss for process in processes)

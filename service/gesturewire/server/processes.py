@@ -15,15 +15,15 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
 
+from gesturewire.backends import Device, open_backend
 from gesturewire.cores import allow_many_sockets, usable_cores
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
 from gesturewire.models.loading import load_model
-from gesturewire.models.runtimes import Device, open_runtime
-from gesturewire.server.board import Board
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
 from gesturewire.server.settings import Settings
+from gesturewire.server.shared_state import SharedWorkerState
 
 _CORES_EACH = 2
 _SESSIONS_EACH = 12  # two cores serve at least this many, so more processes would only hold memory
@@ -54,7 +54,7 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
     with listen(host, port) as listener:  # alone at first, so that a port in use is refused and not shared
         port = listener.getsockname()[1]
         if processes == 1:
-            server = _load(plan, Board(), usable_cores())
+            server = _load(plan, SharedWorkerState(), usable_cores())
             announce(port)
             return server.run([listener])
     if sys.platform != "linux":
@@ -64,9 +64,9 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
         return _supervise(plan, [listen(host, port, shared=True) for _ in range(processes)], lambda: announce(port))
 
 
-def _load(plan: Plan, board: Board, cores: int) -> DrainingServer:
-    runtime = open_runtime(plan.device, cores)
-    service = Service([load_model(name, runtime, plan.weights_dir) for name in plan.models], plan.settings, board)
+def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
+    backend = open_backend(plan.device, cores)
+    service = Service([load_model(name, backend, plan.weights_dir) for name in plan.models], plan.settings, shared)
     server = DrainingServer(service, plan.tls_cert, plan.tls_key)
     # A worker lets go of Python's lock at every library call, and by default waits 5 ms for a busy loop to return it.
     sys.setswitchinterval(0.0002)
@@ -76,16 +76,16 @@ def _load(plan: Plan, board: Board, cores: int) -> DrainingServer:
 
 def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[], None]) -> None:
     """If one process ends, all do: whatever restarts the server then starts it whole."""
-    board, spawning = Board(len(listeners)), multiprocessing.get_context("spawn")
+    shared, spawning = SharedWorkerState(len(listeners)), multiprocessing.get_context("spawn")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     children = []
     try:
         for index, listener in enumerate(listeners):
             with listener:
-                children.append(spawning.Process(target=_serve_share, args=(plan, board, index, listener)))
+                children.append(spawning.Process(target=_serve_share, args=(plan, shared, index, listener)))
                 children[-1].start()
             # The first goes alone, so that weights are fetched once and a mistake is reported once.
-            while index == 0 and not board.rows[0].warm:
+            while index == 0 and not shared.workers[0].warm:
                 if wait([children[0].sentinel], 0.05):
                     sys.exit(1)
         announce()
@@ -104,11 +104,11 @@ def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[]
             child.kill()
 
 
-def _serve_share(plan: Plan, board: Board, index: int, listener: socket.socket) -> None:
+def _serve_share(plan: Plan, shared: SharedWorkerState, index: int, listener: socket.socket) -> None:
     start_logging(plan.log_format)
-    board.take_row(index)
+    shared.claim_slot(index)
     try:
         with suppress(KeyboardInterrupt):
-            _load(plan, board, math.ceil(usable_cores() / len(board.rows))).run([listener])
+            _load(plan, shared, math.ceil(usable_cores() / len(shared.workers))).run([listener])
     except UserError as error:
         sys.exit(f"gesturewire: {error}")

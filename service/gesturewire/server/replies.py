@@ -8,9 +8,9 @@ from typing import get_args
 
 import numpy as np
 
-from gesturewire.frames import BadFrame
+from gesturewire.engine.engine import Result
 from gesturewire.models.spec import ModelSpec
-from gesturewire.recognition.recognizer import Result
+from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.channel import Channel
 from gesturewire.server.metrics import STAGES, Metrics
 from gesturewire_client.protocol import Ack, Delay, Error, FrameStatus, Gesture, Modality, Percentiles, Summary

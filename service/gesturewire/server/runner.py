@@ -49,7 +49,7 @@ class DrainingServer(uvicorn.Server):
         self._service = service
 
     async def on_tick(self, counter: int) -> bool:
-        if counter % _TICKS_A_SECOND == 0 or not self._service.board.own.warm:
+        if counter % _TICKS_A_SECOND == 0 or not self._service.shared.own.warm:
             self._service.report()
             if (parent := multiprocessing.parent_process()) and not parent.is_alive():
                 self.should_exit = True

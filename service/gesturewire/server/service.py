@@ -9,20 +9,20 @@ from collections.abc import Sequence
 
 from starlette.websockets import WebSocket
 
+from gesturewire.engine.engine import Recognizer
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
 from gesturewire.models.base import Model
-from gesturewire.recognition.recognizer import Recognizer
 from gesturewire.server.access import has_token, origin_is_allowed
 from gesturewire.server.batcher import Batcher
-from gesturewire.server.board import Board
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
 from gesturewire.server.health import Health
-from gesturewire.server.lobby import Lobby
 from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
+from gesturewire.server.pending import PendingConnections
+from gesturewire.server.session import Session
 from gesturewire.server.settings import Settings
-from gesturewire.server.stream import Stream
+from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import Error, ErrorCode, Start
 
 _FROM_ELSEWHERE = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
@@ -35,17 +35,17 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, models: Sequence[Model], settings: Settings, board: Board | None = None) -> None:
-        self.settings, self.board = settings, board or Board()
-        self.metrics = Metrics(self.board, settings.max_sessions)
+    def __init__(self, models: Sequence[Model], settings: Settings, shared: SharedWorkerState | None = None) -> None:
+        self.settings, self.shared = settings, shared or SharedWorkerState()
+        self.metrics = Metrics(self.shared, settings.max_sessions)
         self.recognizers = {model.spec.name: Recognizer(model) for model in models}
         if len(self.recognizers) < len(models):
             raise UserError("Two models have the same name: change `name` in one model.json.")
         self.default_model = models[0].spec.name
-        self.batcher = Batcher(models[0].runtime.workers, models[0].runtime.max_batch, self.metrics)
+        self.batcher = Batcher(models[0].backend.workers, models[0].backend.max_batch, self.metrics)
         self.health = Health(self.recognizers.values(), self.batcher)
-        self._lobby = Lobby(settings.max_unstarted)
-        self._streams: set[Stream] = set()
+        self._pending = PendingConnections(settings.max_unstarted)
+        self._sessions: set[Session] = set()
 
     def find(self, name: str) -> Recognizer | None:
         return self.recognizers.get(self.default_model if name == "default" else name)
@@ -53,20 +53,20 @@ class Service:
     def report(self) -> None:
         """Bring this process's row on the board up to date."""
         if self.health.ok:
-            self.board.own.healthy_at = time.monotonic()
-        self.board.own.warm, self.board.own.load = self.health.warm, self.batcher.load()
+            self.shared.own.healthy_at = time.monotonic()
+        self.shared.own.warm, self.shared.own.load = self.health.warm, self.batcher.load()
 
     async def drain(self) -> None:
         """Tell every client to reconnect, and answer the frames already accepted."""
-        self.board.own.draining = True
-        log.info("Draining", extra={"sessions": len(self._streams)})
+        self.shared.own.draining = True
+        log.info("Draining", extra={"sessions": len(self._sessions)})
         try:
             async with asyncio.timeout(self.settings.drain_s):
-                await asyncio.gather(*(stream.drain(self.settings.drain_s) for stream in self._streams))
-                while self._streams:  # noqa: ASYNC110 - runs once, at shutdown
+                await asyncio.gather(*(session.drain(self.settings.drain_s) for session in self._sessions))
+                while self._sessions:  # noqa: ASYNC110 - runs once, at shutdown
                     await asyncio.sleep(0.02)
         except TimeoutError:
-            log.warning("Some sessions did not finish draining", extra={"sessions": len(self._streams)})
+            log.warning("Some sessions did not finish draining", extra={"sessions": len(self._sessions)})
 
     async def serve(self, socket: WebSocket) -> None:
         # Accepted before any check: a refused handshake cannot tell a browser why.
@@ -84,7 +84,7 @@ class Service:
         except Exception:
             log.exception("Session failed")
             self.metrics.refusals.labels(ErrorCode.INTERNAL).inc()
-            self.health.doubt()
+            self.health.recheck()
             message = "The server failed on this session: connect again, and see the server's log."
             await channel.close(CloseCode.INTERNAL, Error(code=ErrorCode.INTERNAL, message=message, fatal=True))
 
@@ -92,37 +92,37 @@ class Service:
         if not origin_is_allowed(self.settings, channel.headers):
             message = _FROM_FILE if channel.headers["origin"] == "null" else _FROM_ELSEWHERE
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_ORIGIN, message)
-        async with self._lobby.waiting():
+        async with self._pending.waiting():
             options = await channel.receive_start()
-        stream = self._admit(channel, options)
-        self._streams.add(stream)
+        session = self._admit(channel, options)
+        self._sessions.add(session)
         try:
-            await stream.run()
+            await session.run()
         except Exception as error:
             # The traceback's locals refer back to the error, and that cycle would keep whole frames in memory.
             traceback.clear_frames(error.__traceback__)
             raise
         finally:
-            self._streams.remove(stream)
-            self.board.leave_seat()
-            summary = stream.replies.summary()
+            self._sessions.remove(session)
+            self.shared.remove_session()
+            summary = session.replies.summary()
             log.info("Session ended", extra={"gestures": summary.gestures, **summary.frames})
 
-    def _admit(self, channel: Channel, options: Start) -> Stream:
+    def _admit(self, channel: Channel, options: Start) -> Session:
         if not has_token(self.settings, channel.headers, options.token):
             message = "The token is missing or wrong: use the one that the server was given or printed at start."
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_TOKEN, message)
-        if self.board.own.draining:
+        if self.shared.own.draining:
             raise Refusal(CloseCode.RESTARTING, ErrorCode.RESTARTING, "The server is restarting: connect again.")
         try:
             if not (recognizer := self.find(options.model)):
                 raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.recognizers)}.")
-            memory = FrameMemory(self.board, self.settings.large_frame_bytes, len(recognizer.model.spec.modalities))
-            stream = Stream(channel, recognizer, options, self.batcher, self.metrics, memory)
+            memory = FrameMemory(self.shared, self.settings.large_frame_bytes, len(recognizer.model.spec.modalities))
+            session = Session(channel, recognizer, options, self.batcher, self.metrics, memory)
         except UserError as error:
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None
-        if not self.board.take_seat(self.settings.max_sessions):
+        if not self.shared.add_session(self.settings.max_sessions):
             message = f"The server is full ({self.settings.max_sessions} sessions): try later, or raise --max-sessions."
             raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)
         log.info("Session started", extra={"model": recognizer.model.spec.name, "mode": options.mode})
-        return stream
+        return session

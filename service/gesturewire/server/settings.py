@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gesturewire.frames import MAX_FRAME_BYTES, MAX_FRAME_PIXELS, MAX_FRAME_SIDE
+from gesturewire.perception.decoding import MAX_FRAME_BYTES, MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from gesturewire_client.protocol import Limits
 
 FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50

@@ -13,7 +13,7 @@ from torch import Tensor
 from gesturewire.arrays import Integers
 from gesturewire.errors import UserError
 from gesturewire.progress import with_bar
-from gesturewire.training.team import Team
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.workspace import whole_file
 
 Curves = list[dict[str, float]]
@@ -56,38 +56,42 @@ class _Place:
     curves: Curves = field(default_factory=list)
 
 
-def fit(task: Task, schedule: Schedule, team: Team, checkpoint: Path | None = None) -> Curves:
+def fit(task: Task, schedule: Schedule, context: DistributedContext, checkpoint: Path | None = None) -> Curves:
     """Each step's randomness comes from its number, so a resumed training ends as an unbroken one would."""
-    steps = math.ceil(task.samples / (schedule.batch * team.size))
-    place, saved_at = _resume(task, team, checkpoint), time.monotonic()
+    steps = math.ceil(task.samples / (schedule.batch * context.size))
+    place, saved_at = _resume(task, context, checkpoint), time.monotonic()
     for epoch in range(place.step // steps, schedule.epochs):
         shuffled = np.random.default_rng([schedule.seed, epoch]).permutation(task.samples)
-        batches = np.resize(shuffled, (steps, team.size, schedule.batch))[place.step % steps :, team.rank]
-        for samples in with_bar(batches, f"Epoch {epoch + 1} of {schedule.epochs}", len(batches), team.leads):
-            rng = np.random.default_rng([schedule.seed, place.step, team.rank, 1])
-            place.losses.append(_backward(task, samples, rng, team))
+        batches = np.resize(shuffled, (steps, context.size, schedule.batch))[place.step % steps :, context.rank]
+        for samples in with_bar(batches, f"Epoch {epoch + 1} of {schedule.epochs}", len(batches), context.is_main):
+            rng = np.random.default_rng([schedule.seed, place.step, context.rank, 1])
+            place.losses.append(_backward(task, samples, rng, context))
             task.update((place.step + 0.5) / (steps * schedule.epochs))
             place.step += 1
             if place.step % steps == 0:
                 place.curves.append({"loss": float(np.mean(place.losses))} | task.end_epoch())
                 place.losses = []
-            if checkpoint and team.leads and (not place.losses or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S):
+            if (
+                checkpoint
+                and context.is_main
+                and (not place.losses or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S)
+            ):
                 with whole_file(checkpoint) as file:
                     torch.save({"place": vars(place), "task": task.state_dict()}, file)
                 saved_at = time.monotonic()
-        if team.leads:
+        if context.is_main:
             figures = ", ".join(f"{name} {value:.3g}" for name, value in place.curves[-1].items())
             print(f"Epoch {epoch + 1} of {schedule.epochs}: {figures}", flush=True)
     return place.curves
 
 
-def _resume(task: Task, team: Team, checkpoint: Path | None) -> _Place:
-    found = team.leads and checkpoint and checkpoint.exists()
-    saved = team.from_leader(_load_checkpoint(checkpoint) if checkpoint and found else None)
+def _resume(task: Task, context: DistributedContext, checkpoint: Path | None) -> _Place:
+    found = context.is_main and checkpoint and checkpoint.exists()
+    saved = context.broadcast(_load_checkpoint(checkpoint) if checkpoint and found else None)
     if not saved:
         return _Place()
     task.load_state_dict(saved["task"])
-    if team.leads:
+    if context.is_main:
         print(f"Resuming after step {saved['place']['step']}.", flush=True)
     return _Place(**saved["place"])
 
@@ -99,15 +103,15 @@ def _load_checkpoint(path: Path) -> Any:
         raise UserError(f"{path} cannot be read: remove it, and the same command starts that stage again.") from error
 
 
-def _backward(task: Task, samples: Integers, rng: np.random.Generator, team: Team) -> float:
+def _backward(task: Task, samples: Integers, rng: np.random.Generator, context: DistributedContext) -> float:
     torch.manual_seed(rng.integers(2**62))
     # bfloat16 has float32's range, so the loss needs no scaling. Older GPUs lack it, and train in float32.
-    mixed = team.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    with torch.autocast(team.device.type, torch.bfloat16, enabled=mixed):
+    mixed = context.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    with torch.autocast(context.device.type, torch.bfloat16, enabled=mixed):
         loss = task.loss(samples, rng)
     torch.autograd.backward(loss)
     mean = loss.detach().float().clone()
-    team.average([mean, *(parameter.grad for parameter in task.parameters() if parameter.grad is not None)])
+    context.average([mean, *(parameter.grad for parameter in task.parameters() if parameter.grad is not None)])
     if not mean.isfinite():
         raise UserError("Training diverged: remove the .training folder, and try a lower --rate.")
     return mean.item()

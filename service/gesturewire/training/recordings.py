@@ -8,7 +8,7 @@ import numpy as np
 from gesturewire.arrays import Floats, Points
 from gesturewire.errors import UserError
 from gesturewire.models.hands.features import hand_scale
-from gesturewire.training.marks import Mark, stroke_mark, unsure_mark
+from gesturewire.training.annotations import Annotation, ignored_annotation, stroke_annotation
 
 ASPECT = 4 / 3
 """The sets do not record theirs; hands look right at this one."""
@@ -49,10 +49,10 @@ def resample(hand: Points, seconds: Floats, new_seconds: Floats) -> Points:
     return np.stack([np.interp(new_seconds, seconds[seen], point) for point in hand[seen].T], axis=1)
 
 
-def find_strokes(recording: Recording) -> list[Mark]:
+def find_strokes(recording: Recording) -> list[Annotation]:
     """A mark for each prompt, model-labelled: the stroke is the run of fastest movement in the prompted direction."""
     assert recording.seconds is not None
-    marks = []
+    annotations = []
     for cue, at in recording.cues:
         seconds = np.arange(at - 0.6, at + 1.8, 1 / 30)
         hand = resample(recording.hands[:, 0], recording.seconds, seconds)
@@ -67,7 +67,7 @@ def find_strokes(recording: Recording) -> list[Mark]:
         slow = np.flatnonzero(speed < 0.12 * speed[peak])
         first, last = max(slow[slow < peak], default=0), min(slow[slow > peak], default=len(speed) - 1)
         if label.startswith("rotate") or progress[last] - progress[first] < 0.5:
-            marks.append(unsure_mark(seconds[0], seconds[-1] + 0.6))
+            annotations.append(ignored_annotation(seconds[0], seconds[-1] + 0.6))
         else:
-            marks.append(stroke_mark(label, seconds[first], seconds[last] - seconds[first]))
-    return marks
+            annotations.append(stroke_annotation(label, seconds[first], seconds[last] - seconds[first]))
+    return annotations

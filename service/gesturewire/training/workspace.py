@@ -11,20 +11,20 @@ from typing import IO
 from gesturewire.errors import UserError
 from gesturewire.models.folder import refuse_to_overwrite
 from gesturewire.shutdown import staging_folder
-from gesturewire.training.team import Team
+from gesturewire.training.distributed import DistributedContext
 
 
 class Workspace:
     """A folder beside the model's, which is removed once the model is written."""
 
-    def __init__(self, out: Path, cache: Path | None, settings: object, team: Team) -> None:
+    def __init__(self, out: Path, cache: Path | None, settings: object, context: DistributedContext) -> None:
         refuse_to_overwrite(out)
-        self._team = team
+        self._context = context
         self.folder = out.resolve().with_name(f"{out.resolve().name}.training")
         self.cache = cache or self.folder / "cache"
         """Prepared data, each file named by what it was made from."""
-        stamp = self.folder / f"settings-{fingerprint(settings, team.size)}"
-        team.wait()
+        stamp = self.folder / f"settings-{fingerprint(settings, context.size)}"
+        context.wait()
         if self.folder.exists() and not stamp.exists() and any(self.folder.glob("*.checkpoint")):
             raise UserError(
                 f"{self.folder} holds an unfinished training with other data or options: "
@@ -32,7 +32,7 @@ class Workspace:
             )
         if self.folder.exists() and any(self.folder.iterdir()) and not any(self.folder.glob("settings-*")):
             raise UserError(f"{self.folder} is in the way of this training's own files: move it, or change --out.")
-        team.wait()
+        context.wait()
         self.folder.mkdir(parents=True, exist_ok=True)
         stamp.touch()
         for outdated in set(self.folder.glob("settings-*")) - {stamp}:
@@ -43,8 +43,8 @@ class Workspace:
         return self.folder / f"{stage}.checkpoint"
 
     def remove(self) -> None:
-        self._team.wait()
-        if self._team.local_rank == 0:
+        self._context.wait()
+        if self._context.local_rank == 0:
             shutil.rmtree(self.folder, ignore_errors=True)  # machines that share a disk race to do it
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.models.kernels import kernel
+from gesturewire.kernels import kernel
 
 FPS = 15
 FRAME_MS = 1000 / FPS

@@ -10,7 +10,7 @@ import numpy as np
 
 from gesturewire.arrays import Array
 from gesturewire.models.hands.features import FEATURE_SIZE
-from gesturewire.models.hands.motion import MAP_SIZE
+from gesturewire.perception.motion import MAP_SIZE
 
 Weights = Mapping[str, Array]
 

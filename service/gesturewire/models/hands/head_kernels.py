@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gesturewire.arrays import Floats
-from gesturewire.models.kernels import kernel
+from gesturewire.kernels import kernel
 
 
 @kernel

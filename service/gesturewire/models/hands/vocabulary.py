@@ -1,6 +1,6 @@
 """The default model's gestures."""
 
-from gesturewire.models.spec import BACKGROUND, Gesture
+from gesturewire.models.spec import BACKGROUND, GestureSpec
 
 _GESTURES = {
     "swipe_left": ("Sweep or flick an open hand towards your left.", 200),
@@ -18,7 +18,7 @@ _GESTURES = {
 }
 _OPPOSITES = [("swipe_left", "swipe_right"), ("circle_clockwise", "circle_counterclockwise")]
 
-GESTURES = [Gesture(label=label, description=how, lead_ms=lead) for label, (how, lead) in _GESTURES.items()]
+GESTURES = [GestureSpec(label=label, description=how, lead_ms=lead) for label, (how, lead) in _GESTURES.items()]
 LABELS = [BACKGROUND, *_GESTURES]
 
 

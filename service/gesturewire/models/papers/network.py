@@ -26,18 +26,18 @@ class WindowNetwork(nn.Module):
         features: Tensor = self.encoder(((pictures - mean) / spread).permute(0, 3, 1, 2))
         return features
 
-    def judge(self, windows: Tensor) -> Tensor:
+    def logits(self, windows: Tensor) -> Tensor:
         """Logits for (windows, frames, *feature), with nothing cached."""
         raise NotImplementedError
 
     def forward(self, clips: Tensor) -> Tensor:
-        return self.judge(self.encode(clips.flatten(0, 1)).unflatten(0, clips.shape[:2]))
+        return self.logits(self.encode(clips.flatten(0, 1)).unflatten(0, clips.shape[:2]))
 
-    def remember(self, caches: Sequence[Cache | None], features: Tensor) -> list[Cache]:
+    def update_cache(self, caches: Sequence[Cache | None], features: Tensor) -> list[Cache]:
         """A stream's first feature fills its window, as if the scene had stood still until then."""
         raise NotImplementedError
 
-    def judge_cached(self, caches: Sequence[Cache]) -> Tensor:
+    def cached_logits(self, caches: Sequence[Cache]) -> Tensor:
         raise NotImplementedError
 
     def reusable_part(self) -> nn.Module:

@@ -46,16 +46,16 @@ class Rt3d(WindowNetwork):
             )
         self.classes = nn.Linear(layout.linear[-1], classes)
 
-    def judge(self, windows: Tensor) -> Tensor:
+    def logits(self, windows: Tensor) -> Tensor:
         logits: Tensor = self.classes(self.linear(self.blocks(windows.transpose(1, 2))))
         return logits
 
-    def remember(self, caches: Sequence[SliceCache | None], features: Tensor) -> list[SliceCache]:
+    def update_cache(self, caches: Sequence[SliceCache | None], features: Tensor) -> list[SliceCache]:
         return advance_slices(
             [block for block in self.blocks if isinstance(block, TimeBlock)], self._frames, caches, features
         )
 
-    def judge_cached(self, caches: Sequence[SliceCache]) -> Tensor:
+    def cached_logits(self, caches: Sequence[SliceCache]) -> Tensor:
         logits: Tensor = self.classes(self.linear(torch.stack([cache.output for cache in caches])))
         return logits
 

@@ -56,17 +56,17 @@ class MsmhaVtn(WindowNetwork):
         )
         self.classes = nn.Linear(FEATURES, classes)
 
-    def judge(self, windows: Tensor) -> Tensor:
+    def logits(self, windows: Tensor) -> Tensor:
         # Positions are added here, after the cache, since a frame's place in the window changes at every tick.
         x = self.standardise(windows.flatten(0, 1)).view_as(windows) + self.positions
         logits: Tensor = self.classes(self.stages(x).mean(1))
         return logits
 
-    def remember(self, caches: Sequence[Tensor | None], features: Tensor) -> list[Tensor]:
+    def update_cache(self, caches: Sequence[Tensor | None], features: Tensor) -> list[Tensor]:
         return [
             new.repeat(len(self.positions), 1) if cache is None else torch.cat([cache[1:], new[None]])
             for cache, new in zip(caches, features, strict=True)
         ]
 
-    def judge_cached(self, caches: Sequence[Tensor]) -> Tensor:
-        return self.judge(torch.stack(list(caches)))
+    def cached_logits(self, caches: Sequence[Tensor]) -> Tensor:
+        return self.logits(torch.stack(list(caches)))

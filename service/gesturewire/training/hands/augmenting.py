@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from gesturewire.models.hands.features import DIRECTED, MIRROR, WITHOUT_MOTION
-from gesturewire.models.hands.motion import MAP_SIZE
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
-from gesturewire.training.marks import UNSURE
+from gesturewire.perception.motion import MAP_SIZE
+from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.simulator.filming import Example
 
 # Indexed by target; UNSURE is -1 and so takes the last entry.
-_MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, UNSURE])
+_MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, IGNORE_INDEX])
 
 
 def jitter(example: Example, rng: np.random.Generator) -> Example:

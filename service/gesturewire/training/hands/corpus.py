@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from gesturewire.process_pool import ProcessPool
 from gesturewire.progress import with_bar
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.simulator import gestures
-from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.filming import CLIP_SECONDS, Example, film
 from gesturewire.training.simulator.performance import improvise
 from gesturewire.training.simulator.replay import Replayer
-from gesturewire.training.team import Team
+from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.workspace import fingerprint, whole_file
 
 _RECORDED_SHARE = 0.1
@@ -35,27 +35,27 @@ class Corpus:
     zooms: bool = False
 
     def example(self, number: int) -> Example:
-        dice = Dice(self.seed, number)
+        rng = Rng(self.seed, number)
         if self.cued and self.landmarks:
-            return film(_replayer(self.landmarks, self.leave_out).perform_cue(dice), dice)
+            return film(_replayer(self.landmarks, self.leave_out).perform_cue(rng), rng)
         if self.zooms:
-            return film(improvise(dice, CLIP_SECONDS, only=gestures.zoom), dice)
-        if dice.chance(_RECORDED_SHARE) and self.landmarks:
-            return film(_replayer(self.landmarks, None).perform(dice), dice)
-        return film(improvise(dice, CLIP_SECONDS), dice, self.pictures)
+            return film(improvise(rng, CLIP_SECONDS, only=gestures.zoom), rng)
+        if rng.chance(_RECORDED_SHARE) and self.landmarks:
+            return film(_replayer(self.landmarks, None).perform(rng), rng)
+        return film(improvise(rng, CLIP_SECONDS), rng, self.pictures)
 
     def check(self) -> None:
         if self.landmarks:
             _replayer(self.landmarks, self.leave_out)
 
-    def examples(self, numbers: range, folder: Path, team: Team) -> list[Example]:
+    def examples(self, numbers: range, folder: Path, context: DistributedContext) -> list[Example]:
         """Kept in `folder` as they are made."""
         parts = [numbers[start : start + _CLIPS_IN_FILE] for start in range(0, len(numbers), _CLIPS_IN_FILE)]
         files = [(part, folder / f"{fingerprint(self, part)}.npz") for part in parts]
-        if missing := [job for job in team.local_share(files) if not job[1].exists()]:
-            with ProcessPool(min(team.cores, len(missing)), _use_one_thread) as pool:
-                list(with_bar(pool.map(self._write, missing), "Simulating", len(missing), team.leads))
-        team.wait()
+        if missing := [job for job in context.local_share(files) if not job[1].exists()]:
+            with ProcessPool(min(context.cores, len(missing)), _use_one_thread) as pool:
+                list(with_bar(pool.map(self._write, missing), "Simulating", len(missing), context.is_main))
+        context.wait()
         return [Example(*row) for _, path in files for row in zip(*np.load(path).values(), strict=True)]
 
     def _write(self, job: tuple[range, Path]) -> None:

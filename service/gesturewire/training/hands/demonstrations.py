@@ -11,15 +11,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip, Span
 from gesturewire.datasets.footage import clip_frames
+from gesturewire.engine.clock import FrameClock
 from gesturewire.errors import UserError, name_all
-from gesturewire.frames import BadFrame, decode_frame
 from gesturewire.models.base import EncoderInput
-from gesturewire.models.hands.allowance import Allowance
 from gesturewire.models.hands.features import FPS, FRAME_MS, hand_scale
-from gesturewire.models.hands.member import HandsMember
-from gesturewire.models.hands.observer import Carry, observe
+from gesturewire.models.hands.model import HandsModel
+from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.decoding import BadFrame, decode_frame
+from gesturewire.perception.perceiver import EncoderState, observe
 from gesturewire.progress import with_bar
-from gesturewire.recognition.clock import FrameClock
 from gesturewire.training.recordings import resample
 
 _FEWEST_SIGHTINGS = 5
@@ -41,14 +41,14 @@ class Demonstration:
     is_pose: bool
 
 
-def watch_all(member: HandsMember, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
+def watch_all(member: HandsModel, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
     with ThreadPoolExecutor(cores) as pool:
         outcomes = list(with_bar(pool.map(partial(_watch, member, taught), clips), "Watching", len(clips)))
     name_all("clips cannot be used", [outcome for outcome in outcomes if isinstance(outcome, str)])
     return [shown for outcome in outcomes if isinstance(outcome, list) for shown in outcome]
 
 
-def _watch(member: HandsMember, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
+def _watch(member: HandsModel, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
     try:
         seconds, hands, handedness, aspect = _track(member, clip)
     except BadFrame as error:
@@ -70,13 +70,13 @@ def _watch(member: HandsMember, taught: Sequence[str], clip: Clip) -> list[Demon
     return demonstrations
 
 
-def _track(member: HandsMember, clip: Clip) -> tuple[Floats, Points, Floats, float]:
-    carry, clock, last_ms = Carry(), FrameClock(FPS), -FRAME_MS
+def _track(member: HandsModel, clip: Clip) -> tuple[Floats, Points, Floats, float]:
+    carry, clock, last_ms = EncoderState(), FrameClock(FPS), -FRAME_MS
     seconds, hands, sides = [], [], []
     for frame in clip_frames(clip):
         if clock.admit(frame.time_ms):
             pixels = decode_frame(frame.image, member.working_side, mirrored=clip.mirrored)
-            carry.track.allowance = Allowance()  # a lesson is worth every network run that the tracker wants
+            carry.track.budget = InferenceBudget()  # a lesson is worth every network run that the tracker wants
             observe(member.networks, [EncoderInput(pixels, frame.time_ms - last_ms, carry)])
             last_ms = frame.time_ms
             if carry.track.hand:

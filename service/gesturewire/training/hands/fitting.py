@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from gesturewire.arrays import Floats, Integers
 from gesturewire.models.hands import head
-from gesturewire.training.hands.optimiser import Optimiser
-from gesturewire.training.marks import UNSURE
+from gesturewire.training.annotations import IGNORE_INDEX
+from gesturewire.training.hands.optimiser import MuonAdamW
 from gesturewire.training.simulator.filming import Example
 
 BATCH_CLIPS = 24
@@ -31,7 +31,7 @@ class HeadTask:
         self._weights = {
             name: torch.tensor(values, device=device, requires_grad=True) for name, values in weights.items()
         }
-        self._optimiser = Optimiser(self._weights)
+        self._optimiser = MuonAdamW(self._weights)
         self._class_weights = torch.tensor(
             [1.0] + [_GESTURE_WEIGHT] * (len(weights["classes.bias"]) - 1), device=device
         )
@@ -51,7 +51,9 @@ class HeadTask:
         maps = maps if maps.any() else maps[:1]  # blank ones need embedding only once
         embedded = head.embed(self._weights, features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH)
         logits = head.sequence_logits(self._weights, functional.pad(embedded, (0, 0, head.WINDOW_FRAMES - 1, 0)))
-        return functional.cross_entropy(logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=UNSURE)
+        return functional.cross_entropy(
+            logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=IGNORE_INDEX
+        )
 
     def update(self, progress: float) -> None:
         self._optimiser.step(self._peak_rate * min(progress / 0.03, (1 - progress) / 0.8, 1))

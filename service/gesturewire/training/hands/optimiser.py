@@ -12,7 +12,7 @@ _MOMENTUM = 0.93
 _WEIGHT_DECAY = 0.1
 
 
-class Optimiser:
+class MuonAdamW:
     def __init__(self, weights: dict[str, Tensor]) -> None:
         inner = {name for name, weight in weights.items() if weight.ndim == 2 and name != "classes"}
         self._matrices = [weight for name, weight in weights.items() if name in inner]

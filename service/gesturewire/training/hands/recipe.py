@@ -9,6 +9,7 @@ from gesturewire.models.hands.features import FPS
 from gesturewire.models.hands.head import WINDOW_FRAMES
 from gesturewire.models.hands.vocabulary import GESTURES, LABELS
 from gesturewire.models.spec import Architecture, DetectorSettings, ModelSpec
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment
 from gesturewire.training.hands.corpus import Corpus
 from gesturewire.training.hands.fitting import BATCH_CLIPS, HeadTask, random_weights
@@ -16,7 +17,6 @@ from gesturewire.training.loop import Curves, Schedule, fit
 from gesturewire.training.options import Options
 from gesturewire.training.saving import save_trained
 from gesturewire.training.simulator.filming import Example
-from gesturewire.training.team import Team
 from gesturewire.training.workspace import Workspace
 
 _CLIPS, _EPOCHS, _RATE = 22_000, 5, 4e-3
@@ -44,33 +44,33 @@ def hands_spec(name: str) -> ModelSpec:
     )
 
 
-def train_hands(out: Path, options: Options, team: Team) -> None:
+def train_hands(out: Path, options: Options, context: DistributedContext) -> None:
     """The cued recordings come only in a short last pass, so leaving a person out of them repeats only that."""
     cued = Corpus(options.seed, options.data, cued=True, leave_out=options.leave_out)
     cued.check()
-    workspace, clips = Workspace(out, options.cache, options, team), options.clips or _CLIPS
+    workspace, clips = Workspace(out, options.cache, options, context), options.clips or _CLIPS
 
     def fitted(
         weights: dict[str, Floats], examples: Sequence[Example], stage: str, epochs: int, rate: float
     ) -> dict[str, Floats]:
-        task = HeadTask(weights, [partial(augment, example) for example in examples], rate, team.device)
+        task = HeadTask(weights, [partial(augment, example) for example in examples], rate, context.device)
         schedule = Schedule(epochs, options.batch or BATCH_CLIPS, options.seed)
-        curves.extend(fit(task, schedule, team, workspace.checkpoint(stage)))
+        curves.extend(fit(task, schedule, context, workspace.checkpoint(stage)))
         return task.weights()
 
     curves: Curves = []
-    examples = Corpus(options.seed, options.data).examples(range(clips), workspace.cache, team)
+    examples = Corpus(options.seed, options.data).examples(range(clips), workspace.cache, context)
     weights = random_weights(len(LABELS), options.seed)
     weights = fitted(weights, examples, "main", options.epochs or _EPOCHS, options.rate or _RATE)
     count = _FINISHING_CLIPS if options.finishing_clips is None else options.finishing_clips
     if options.data and count:
         # Among earlier clips, so that nothing is forgotten.
-        mixed = cued.examples(range(clips, clips + count), workspace.cache, team) + examples[: _REHEARSED * count]
+        mixed = cued.examples(range(clips, clips + count), workspace.cache, context) + examples[: _REHEARSED * count]
         # The open palm that pauses before it closes is too rare in the main pass not to be taken for `stop`.
         mixed += Corpus(options.seed, zooms=True).examples(
-            range(clips + count, clips + 2 * count), workspace.cache, team
+            range(clips + count, clips + 2 * count), workspace.cache, context
         )
         weights = fitted(weights, mixed, "finishing", 1, _FINISHING_RATE)
-    if team.leads:
+    if context.is_main:
         save_trained(out, hands_spec(out.resolve().name), weights, curves)
     workspace.remove()

@@ -4,47 +4,47 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
 from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureStream
-from gesturewire.models.hands.member import OTHER, UNDER_WAY
-from gesturewire.models.hands.motion import NO_MOTION
+from gesturewire.models.hands.model import OTHER, UNDER_WAY
+from gesturewire.perception.motion import NO_MOTION
+from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.hands.demonstrations import Demonstration
-from gesturewire.training.marks import UNSURE
 from gesturewire.training.recordings import resample
-from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.filming import TICKS, Example
+from gesturewire.training.simulator.rng import Rng
 
 _BEGUN, _MAY_FIRE, _MUST_FIRE, _ENDED = 0.12, 0.66, 0.82, 0.98  # of a stroke's path
 _LINGER_TICKS = 5
 _POSE_FIRES, _POSE_FADES = 4, 33  # ticks after it forms
 
 
-def rehearse(shown: Demonstration, target: int, dice: Dice) -> Example:
+def rehearse(shown: Demonstration, target: int, rng: Rng) -> Example:
     """Some rehearsals leave out the first part of a stroke and must not fire, so that the whole of it counts."""
     length = len(shown.hand)
-    halved = not shown.is_pose and dice.chance(0.1)
+    halved = not shown.is_pose and rng.chance(0.1)
     first = float(
-        np.searchsorted(shown.progress, dice(0.55, 0.7) if halved else dice(0, 1) ** 3 * 0.1 * (not shown.is_pose))
+        np.searchsorted(shown.progress, rng(0.55, 0.7) if halved else rng(0, 1) ** 3 * 0.1 * (not shown.is_pose))
     )
-    ticks = min((length - first) * dice.log(0.55, 1.7), TICKS - 12) + 1 if shown.label else length
-    pace = np.exp(0.3 * dice.drift(np.arange(TICKS) / FPS, 0.5)[:, 0]) * (length - first) / ticks
-    begins = int(dice.pick(0, dice(0, 8), dice(0, max(TICKS - ticks - 10, 0))))
+    ticks = min((length - first) * rng.log(0.55, 1.7), TICKS - 12) + 1 if shown.label else length
+    pace = np.exp(0.3 * rng.drift(np.arange(TICKS) / FPS, 0.5)[:, 0]) * (length - first) / ticks
+    begins = int(rng.pick(0, rng(0, 8), rng(0, max(TICKS - ticks - 10, 0))))
     places = first + np.cumsum(pace * (np.arange(TICKS) > begins))
     if not shown.label:
-        places += dice(0, max(length - TICKS, 0))
+        places += rng(0, max(length - TICKS, 0))
     finished = int(np.searchsorted(places, length - 1))
 
-    hand = _varied(resample(shown.hand, np.arange(length, dtype=float), places), shown.aspect, dice)
+    hand = _varied(resample(shown.hand, np.arange(length, dtype=float), places), shown.aspect, rng)
     seen = np.ones(TICKS, bool)
-    seen[: max(begins - int(dice.pick(0, dice(0, 40))), 0)] = False
-    seen[finished + int(dice.pick(1, dice(1, 15), TICKS)) :] = False
-    for _ in range(dice.pick(0, 0, 1, 2, 4)):
-        lost = int(dice(0, TICKS))
-        seen[lost : lost + int(dice.log(1, 9))] = False
-    if dice.chance(0.25):  # the lowest part of it is below the picture
+    seen[: max(begins - int(rng.pick(0, rng(0, 40))), 0)] = False
+    seen[finished + int(rng.pick(1, rng(1, 15), TICKS)) :] = False
+    for _ in range(rng.pick(0, 0, 1, 2, 4)):
+        lost = int(rng(0, TICKS))
+        seen[lost : lost + int(rng.log(1, 9))] = False
+    if rng.chance(0.25):  # the lowest part of it is below the picture
         heights = hand.imag.mean(axis=1)
-        seen &= heights <= np.quantile(heights[begins : finished + 1], dice(0.6, 0.95))
+        seen &= heights <= np.quantile(heights[begins : finished + 1], rng(0.6, 0.95))
 
-    stream, side = FeatureStream(), dice.pick(shown.handedness, shown.handedness, dice(-1, 1))
-    rows, gap = list[Floats](), dice.pick(1, 1, 1, dice(1, 1.6))
+    stream, side = FeatureStream(), rng.pick(shown.handedness, shown.handedness, rng(-1, 1))
+    rows, gap = list[Floats](), rng.pick(1, 1, 1, rng(1, 1.6))
     for tick in range(TICKS):
         fresh = not rows or int(tick / gap) != int((tick - 1) / gap)  # a slow camera's frame fills several ticks
         points = hand[tick] if seen[tick] else None
@@ -58,30 +58,30 @@ def rehearse(shown: Demonstration, target: int, dice: Dice) -> Example:
     return Example(np.array(rows) * WITHOUT_MOTION, maps, targets, hand_suffices=True)
 
 
-def _varied(hand: Points, aspect: float, dice: Dice) -> Points:
+def _varied(hand: Points, aspect: float, rng: Rng) -> Points:
     seconds, centre = np.arange(len(hand)) / FPS, hand.mean(axis=1, keepdims=True)
     path, reach = centre - centre.mean(), np.abs(centre - centre.mean()).max()
-    path = (path.real + dice.about(0.12) * path.imag) * dice.log(0.7, 1.4) + 1j * path.imag * dice.log(0.7, 1.4)
-    path = path * np.exp(1j * dice.about(0.16)) + dice.path(seconds, 0.4)[:, None] * reach * dice(0, 0.12)
-    turn, swell = (dice.drift(seconds, 0.5, 2) * dice(0, 0.12)).T[..., None]
-    shape = (hand - centre) * np.exp(complex(dice.about(0.25), dice.about(0.25)) + swell + 1j * turn)
+    path = (path.real + rng.about(0.12) * path.imag) * rng.log(0.7, 1.4) + 1j * path.imag * rng.log(0.7, 1.4)
+    path = path * np.exp(1j * rng.about(0.16)) + rng.path(seconds, 0.4)[:, None] * reach * rng(0, 0.12)
+    turn, swell = (rng.drift(seconds, 0.5, 2) * rng(0, 0.12)).T[..., None]
+    shape = (hand - centre) * np.exp(complex(rng.about(0.25), rng.about(0.25)) + swell + 1j * turn)
     size = np.abs(shape).mean()
-    shape += size * (dice.scatter(21) * dice(0, 0.1) + dice.scatter(*hand.shape) * dice(0, 0.04))
-    place = centre.mean() + complex(dice.about(0.13) * aspect, dice.about(0.12))
-    return np.asarray((path + shape) * dice.log(0.6, 1.3) + place)
+    shape += size * (rng.scatter(21) * rng(0, 0.1) + rng.scatter(*hand.shape) * rng(0, 0.04))
+    place = centre.mean() + complex(rng.about(0.13) * aspect, rng.about(0.12))
+    return np.asarray((path + shape) * rng.log(0.6, 1.3) + place)
 
 
 def _stroke_targets(progress: Floats, target: int) -> Integers:
-    stages = np.array([OTHER, UNSURE, UNDER_WAY, UNSURE, target])
+    stages = np.array([OTHER, IGNORE_INDEX, UNDER_WAY, IGNORE_INDEX, target])
     targets = stages[np.searchsorted([_BEGUN / 3, _BEGUN, _MAY_FIRE, _MUST_FIRE], progress)]
     over = np.searchsorted(progress, _ENDED) + _LINGER_TICKS
-    targets[over:], targets[over : over + 4] = OTHER, UNSURE
+    targets[over:], targets[over : over + 4] = OTHER, IGNORE_INDEX
     return np.asarray(targets)
 
 
 def _pose_targets(formed: Floats, target: int) -> Integers:
     """It fades while its forming is still in the window, which is why holding it fires once."""
     held = np.cumsum(formed > 0.5)
-    stages = np.array([OTHER, UNDER_WAY, UNSURE, target, UNSURE, UNDER_WAY])
+    stages = np.array([OTHER, UNDER_WAY, IGNORE_INDEX, target, IGNORE_INDEX, UNDER_WAY])
     targets = stages[np.searchsorted([0, _POSE_FIRES - 2, _POSE_FIRES, _POSE_FADES, _POSE_FADES + 4], held)]
-    return np.where(formed > 0.5, targets, np.where(np.convolve(formed, np.ones(9), "same") > 0, UNSURE, OTHER))
+    return np.where(formed > 0.5, targets, np.where(np.convolve(formed, np.ones(9), "same") > 0, IGNORE_INDEX, OTHER))

@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 from natsort import natsorted
 
+from gesturewire.backends import Device, open_backend
 from gesturewire.datasets.clips import Split
 from gesturewire.datasets.reading import read_clips
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.hands import head
-from gesturewire.models.hands.member import FIRST_TAUGHT, OTHER, TAUGHT, HandsMember
+from gesturewire.models.hands.model import FIRST_TAUGHT, OTHER, TAUGHT, HandsModel
 from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
-from gesturewire.models.runtimes import Device, open_runtime
-from gesturewire.models.spec import Architecture, Gesture
+from gesturewire.models.spec import Architecture, GestureSpec
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment, jitter
 from gesturewire.training.hands.corpus import Corpus
 from gesturewire.training.hands.demonstrations import watch_all
@@ -25,8 +26,7 @@ from gesturewire.training.hands.rehearsals import rehearse
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
 from gesturewire.training.saving import save_trained
-from gesturewire.training.simulator.dice import Dice
-from gesturewire.training.team import Team
+from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.workspace import Workspace
 
 _REHEARSALS, _OTHER_CLIPS = 300, 400  # for each gesture, and in all
@@ -34,7 +34,7 @@ _EPOCHS, _BATCH, _RATE = 5, 16, 4e-3
 _LEAD_MS = 1000
 
 
-def teach(out: Path, options: Options, team: Team, weights_dir: Path | None) -> None:
+def teach(out: Path, options: Options, context: DistributedContext, weights_dir: Path | None) -> None:
     assert options.data
     base = options.start_from or DEFAULT_MODEL_FOLDER
     spec = read_spec(base)
@@ -44,27 +44,30 @@ def teach(out: Path, options: Options, team: Team, weights_dir: Path | None) -> 
     new = natsorted({span.label for clip in clips for span in clip.spans} - set(LABELS))
     if not new:
         raise UserError(f"{options.data} has no gesture that hands does not know already.")
-    workspace, weights = Workspace(out, options.cache, (options, clips), team), read_weights(base, spec)
-    member = HandsMember(spec, weights, open_runtime(Device.CPU, team.cores), weights_dir)
-    demonstrations = watch_all(member, clips, new, team.cores)
+    workspace, weights = Workspace(out, options.cache, (options, clips), context), read_weights(base, spec)
+    member = HandsModel(spec, weights, open_backend(Device.CPU, context.cores), weights_dir)
+    demonstrations = watch_all(member, clips, new, context.cores)
 
     # The simulator's gestures and fidgets are what must not fire.
-    others = Corpus(options.seed, pictures=False).examples(range(options.clips or _OTHER_CLIPS), workspace.cache, team)
+    others = Corpus(options.seed, pictures=False).examples(
+        range(options.clips or _OTHER_CLIPS), workspace.cache, context
+    )
     sources: list[Source] = [partial(augment, replace(other, targets=0 * other.targets + OTHER)) for other in others]
     for target, label in [(OTHER, None), *enumerate(new, FIRST_TAUGHT)]:
         if shown := [demonstration for demonstration in demonstrations if demonstration.label == label]:
             for number in range(max(_REHEARSALS, len(shown))):
-                example = rehearse(shown[number % len(shown)], target, Dice(options.seed, target, number))
+                example = rehearse(shown[number % len(shown)], target, Rng(options.seed, target, number))
                 sources.append(partial(jitter, example))
 
     shapes = head.weight_shapes(FIRST_TAUGHT + len(new))
     start = weights | {name: np.zeros(shapes[name], np.float32) for name in ("classes", "classes.bias")}
-    task = HeadTask(start, sources, options.rate or _RATE, team.device)
+    task = HeadTask(start, sources, options.rate or _RATE, context.device)
     schedule = Schedule(options.epochs or _EPOCHS, options.batch or _BATCH, options.seed)
-    curves = fit(task, schedule, team, workspace.checkpoint("taught"))
-    if team.leads:
+    curves = fit(task, schedule, context, workspace.checkpoint("taught"))
+    if context.is_main:
         gestures = [
-            Gesture(label=label, description="As in the clips it was taught from.", lead_ms=_LEAD_MS) for label in new
+            GestureSpec(label=label, description="As in the clips it was taught from.", lead_ms=_LEAD_MS)
+            for label in new
         ]
         changes = {"labels": LABELS + new, "gestures": spec.gestures + gestures, "accuracy": []}
         taught = {TAUGHT + name: array for name, array in task.weights().items()}

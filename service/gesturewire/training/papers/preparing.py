@@ -13,12 +13,12 @@ from gesturewire.arrays import Pixels
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.footage import clip_frames, footage_for
 from gesturewire.errors import UserError, name_all
-from gesturewire.frames import BadFrame, decode_frame
 from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
 from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.models.spec import Input
+from gesturewire.perception.decoding import BadFrame, decode_frame
 from gesturewire.progress import with_bar
-from gesturewire.training.team import Team
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.workspace import fingerprint, whole_file
 from gesturewire_client.sources import SourceFrame
 
@@ -37,29 +37,29 @@ class Sampling:
         return 1000 / self.fps / self.phases
 
 
-def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, team: Team) -> list[Path]:
+def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, context: DistributedContext) -> list[Path]:
     """An array file for each clip. Every broken clip is named."""
     files = [cache / f"{fingerprint(_identity(clip, sampling.input), sampling)}.npy" for clip in clips]
-    jobs = team.local_share(list(zip(clips, files, strict=True)))
-    with ThreadPoolExecutor(team.cores) as pool:
-        outcomes = with_bar(pool.map(partial(_prepare, sampling), jobs), "Reading clips", len(jobs), team.leads)
+    jobs = context.local_share(list(zip(clips, files, strict=True)))
+    with ThreadPoolExecutor(context.cores) as pool:
+        outcomes = with_bar(pool.map(partial(_prepare, sampling), jobs), "Reading clips", len(jobs), context.is_main)
         name_all("clips cannot be read", [problem for problem in outcomes if problem])
-    team.wait()
+    context.wait()
     return files
 
 
-def encode_once(network: WindowNetwork, pictures: Sequence[Path], team: Team) -> list[Path]:
+def encode_once(network: WindowNetwork, pictures: Sequence[Path], context: DistributedContext) -> list[Path]:
     """For a frozen encoder: an array file of features for each one of pictures."""
     encoder = fingerprint([value.double().sum().item() for value in network.encoder.state_dict().values()])
     files = [path.with_name(f"{path.stem}-{encoder}.npy") for path in pictures]
-    jobs = team.local_share(list(zip(pictures, files, strict=True)))
+    jobs = context.local_share(list(zip(pictures, files, strict=True)))
     network.eval()
-    for source, target in with_bar(jobs, "Encoding", len(jobs), team.leads):
+    for source, target in with_bar(jobs, "Encoding", len(jobs), context.is_main):
         if not target.exists():
             with torch.inference_mode(), whole_file(target) as file:
                 batches = torch.from_numpy(np.load(source)).split(_ENCODING_BATCH)
-                np.save(file, torch.cat([network.encode(batch.to(team.device)).half().cpu() for batch in batches]))
-    team.wait()
+                np.save(file, torch.cat([network.encode(batch.to(context.device)).half().cpu() for batch in batches]))
+    context.wait()
     return files
 
 

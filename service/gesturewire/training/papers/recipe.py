@@ -15,6 +15,7 @@ from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec
 from gesturewire.models.papers.catalogue import EQUAL_WIDTHS, published_spec
 from gesturewire.models.spec import BACKGROUND, Architecture, InputKind, Measurement, ModelSpec
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Optimiser, Options
 from gesturewire.training.papers.optimising import Optimising
@@ -24,7 +25,6 @@ from gesturewire.training.papers.task import WindowTask
 from gesturewire.training.papers.tuning import tuned
 from gesturewire.training.papers.windows import background_samples, labelled_samples
 from gesturewire.training.saving import save_trained
-from gesturewire.training.team import Team
 from gesturewire.training.workspace import Workspace
 
 _EPOCHS, _BATCH = 100, 8
@@ -32,23 +32,23 @@ _VALIDATION_SHARE = 0.12
 _FEW_CLIPS = 2000  # with more there is variety enough, and three times the disk would hurt
 
 
-def train_paper_model(out: Path, options: Options, team: Team) -> None:
+def train_paper_model(out: Path, options: Options, context: DistributedContext) -> None:
     if not options.data:
         raise UserError(f"{options.arch} needs --data: a folder of labelled clips.")
     clips = [clip for clip in read_clips(options.data) if clip.split is not Split.TEST]
     spec = _spec(out.resolve().name, clips, options)
     assert spec.input
-    workspace = Workspace(out, options.cache, (options, clips), team)
-    network = starting_network(spec, options.start_from, options.seed).to(team.device)
+    workspace = Workspace(out, options.cache, (options, clips), context)
+    network = starting_network(spec, options.start_from, options.seed).to(context.device)
     network.reusable_part().requires_grad_(not options.freeze)
     for layer in network.modules():
         if isinstance(layer, nn.Dropout) and options.dropout is not None:
             layer.p = options.dropout
 
     sampling = Sampling(spec.input, spec.fps, 1 if options.freeze or len(clips) > _FEW_CLIPS else 3)
-    files = prepare_pictures(clips, sampling, workspace.cache, team)
+    files = prepare_pictures(clips, sampling, workspace.cache, context)
     prepared = list(
-        zip(_with_validation(clips), encode_once(network, files, team) if options.freeze else files, strict=True)
+        zip(_with_validation(clips), encode_once(network, files, context) if options.freeze else files, strict=True)
     )
     training = [(clip, file) for clip, file in prepared if clip.split is not Split.VALIDATION]
     held_out = [(clip, file) for clip, file in prepared if clip.split is Split.VALIDATION]
@@ -60,10 +60,10 @@ def train_paper_model(out: Path, options: Options, team: Team) -> None:
 
     optimiser = options.optimiser or (Optimiser.ADAM if options.arch is Architecture.MSMHA_VTN else Optimiser.SGD)
     optimising = Optimising([p for p in network.parameters() if p.requires_grad], optimiser, options.rate)
-    task = WindowTask(network, options.freeze, spec.window_frames, sampling, samples, checks, optimising, team)
+    task = WindowTask(network, options.freeze, spec.window_frames, sampling, samples, checks, optimising, context)
     schedule = Schedule(options.epochs or _EPOCHS, options.batch or _BATCH, options.seed)
-    curves = fit(task, schedule, team, workspace.checkpoint("fit"))
-    if team.leads:
+    curves = fit(task, schedule, context, workspace.checkpoint("fit"))
+    if context.is_main:
         data = "Its validation clips" if held_out else "Its training clips, which were too few to hold any out"
         right = round(curves[-1]["validation top-1"] * len(checks))
         spec = spec.model_copy(

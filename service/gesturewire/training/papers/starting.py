@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.papers.catalogue import build_network
-from gesturewire.models.papers.member import load_network
+from gesturewire.models.papers.model import load_network
 from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.models.spec import Architecture, ModelSpec
 

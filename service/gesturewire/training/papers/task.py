@@ -11,11 +11,11 @@ from torch.nn import functional
 
 from gesturewire.arrays import Integers
 from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.papers.augmenting import augment
 from gesturewire.training.papers.optimising import Optimising
 from gesturewire.training.papers.preparing import Sampling
 from gesturewire.training.papers.windows import Sample
-from gesturewire.training.team import Team
 
 _VALIDATION_BATCH = 8
 _NORMS, _MOMENTUM = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), 0.1
@@ -31,7 +31,7 @@ class WindowTask:
     training: Sequence[Sample]
     validation: Sequence[Sample]
     optimising: Optimising
-    team: Team
+    context: DistributedContext
 
     def __post_init__(self) -> None:
         self.samples = len(self.training)
@@ -50,14 +50,17 @@ class WindowTask:
 
     @torch.no_grad()
     def end_epoch(self) -> dict[str, float]:
-        self.team.average([buffer for buffer in self.network.buffers() if buffer.is_floating_point()])
+        self.context.average([buffer for buffer in self.network.buffers() if buffer.is_floating_point()])
         self.network.eval()
-        mine, totals = self.validation[self.team.rank :: self.team.size], torch.zeros(3, device=self.team.device)
+        mine, totals = (
+            self.validation[self.context.rank :: self.context.size],
+            torch.zeros(3, device=self.context.device),
+        )
         for start in range(0, len(mine), _VALIDATION_BATCH):
             logits, targets = self._predict(mine[start : start + _VALIDATION_BATCH], None)
             losses = functional.cross_entropy(logits, targets, reduction="none")
             totals += torch.stack([losses, logits.argmax(1) == targets, torch.ones_like(losses)]).sum(1)
-        self.team.average([totals])
+        self.context.average([totals])
         loss, accuracy = (totals[:2] / totals[2]).tolist()
         figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self.optimising.rate}
         self.optimising.end_epoch(loss)
@@ -83,8 +86,8 @@ class WindowTask:
 
     def _predict(self, samples: Sequence[Sample], rng: np.random.Generator | None) -> tuple[Tensor, Tensor]:
         windows = np.stack([sample.read(self.frames, self.sampling.phases, rng) for sample in samples])
-        batch = torch.from_numpy(windows).to(self.team.device)
-        targets = torch.tensor([sample.target for sample in samples], device=self.team.device)
+        batch = torch.from_numpy(windows).to(self.context.device)
+        targets = torch.tensor([sample.target for sample in samples], device=self.context.device)
         if self.frozen:
-            return self.network.judge(batch.float()), targets
+            return self.network.logits(batch.float()), targets
         return self.network(augment(batch, self.sampling.input.kind) if rng else batch), targets

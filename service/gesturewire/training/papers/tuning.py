@@ -45,6 +45,8 @@ def _play(network: WindowNetwork, clip: Clip, file: Path, sampling: Sampling) ->
     playback, caches, device = Playback(clip), [None], network.classes.weight.device
     for tick, row in enumerate(np.load(file, mmap_mode="r")[:: sampling.phases]):
         shown = torch.tensor(row[None], device=device)
-        caches = network.remember(caches, shown.float() if shown.is_floating_point() else network.encode(shown))
-        playback.timeline.append((1000 * tick / sampling.fps, network.judge_cached(caches).softmax(1)[0].cpu().numpy()))
+        caches = network.update_cache(caches, shown.float() if shown.is_floating_point() else network.encode(shown))
+        playback.timeline.append(
+            (1000 * tick / sampling.fps, network.cached_logits(caches).softmax(1)[0].cpu().numpy())
+        )
     return playback

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gesturewire.arrays import Floats
-from gesturewire.training.marks import Mark
+from gesturewire.training.annotations import Annotation
 from gesturewire.training.simulator import shapes
 from gesturewire.training.simulator.camera import Camera
-from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import CHANNELS, Pose
 
 SECONDS = np.arange(0, 9, 1 / 60)
@@ -44,10 +44,10 @@ def ease(progress: Floats) -> Floats:
 
 
 class Actor:
-    def __init__(self, dice: Dice, camera: Camera) -> None:
-        self.dice, self.camera = dice, camera
+    def __init__(self, rng: Rng, camera: Camera) -> None:
+        self.rng, self.camera = rng, camera
         self.now = 0.0
-        self.marks: list[Mark] = []
+        self.annotations: list[Annotation] = []
         self.two_handed: list[tuple[float, float]] = []
         self.resting = True
         self.stage = self._new_stage()
@@ -56,7 +56,7 @@ class Actor:
         self.channels: dict[str, Floats] = {name: np.full(len(SECONDS), float(self.pose[name])) for name in CHANNELS}
 
     def _new_stage(self) -> Stage:
-        z = -self.dice(0.1, min(0.4, 0.42 * self.camera.distance))
+        z = -self.rng(0.1, min(0.4, 0.42 * self.camera.distance))
         left, right, top, bottom = self.camera.view(z)
         # The stage is for the wrist, and the hand stands above it.
         top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, 0.36)
@@ -64,25 +64,25 @@ class Actor:
         return Stage(left, max(right, left + 0.1), min(top, bottom - 0.08), bottom, z)
 
     def rest_pose(self) -> Pose:
-        dice = self.dice
-        hanging = self.camera.distance > 1.3 and dice.chance(0.6)
-        below_view = self.stage.bottom + dice(0.12, 0.3) if dice.chance(0.92) else self.stage.bottom + dice(0, 0.1)
+        rng = self.rng
+        hanging = self.camera.distance > 1.3 and rng.chance(0.6)
+        below_view = self.stage.bottom + rng(0.12, 0.3) if rng.chance(0.92) else self.stage.bottom + rng(0, 0.1)
         place = {
-            "x": dice(-0.3, -0.02) if dice.chance(0.85) else dice(-0.5, -0.3),
+            "x": rng(-0.3, -0.02) if rng.chance(0.85) else rng(-0.5, -0.3),
             "y": min(below_view, 0.48),
             "z": self.stage.z,
         }
-        turn = shapes.bearing(0, dice(70, 115), dice(-10, 60), dice(0, 70))
+        turn = shapes.bearing(0, rng(70, 115), rng(-10, 60), rng(0, 70))
         if hanging:
-            place = {"x": dice(-0.3, -0.2), "y": dice(0.48, 0.56), "z": -0.05}
-            turn = shapes.bearing(0, dice(150, 180), 0, dice(20, 100))
-        return place | turn | shapes.relaxed(dice) | {"elbow_out": dice(0, 0.3)}
+            place = {"x": rng(-0.3, -0.2), "y": rng(0.48, 0.56), "z": -0.05}
+            turn = shapes.bearing(0, rng(150, 180), 0, rng(20, 100))
+        return place | turn | shapes.relaxed(rng) | {"elbow_out": rng(0, 0.3)}
 
     def move(self, seconds: float, target: Pose, advance: float = 1) -> None:
         """With `advance` under 1 the next move begins before this one ends, and the two blend."""
-        skew = self.dice.log(0.75, 1.3)
+        skew = self.rng.log(0.75, 1.3)
         progress = ((SECONDS - self.now) / seconds).clip(0, 1)
-        travel, turn = ease(progress**skew), ease(progress ** (skew * self.dice.log(0.75, 1.3)))
+        travel, turn = ease(progress**skew), ease(progress ** (skew * self.rng.log(0.75, 1.3)))
         for name, value in target.items():
             self.channels[name] += (value - self.pose[name]) * (travel if name in "xyz" else turn)
         self.pose = self.pose | target
@@ -103,25 +103,25 @@ class Actor:
 
     def prepare(self, target: Pose) -> None:
         """Bring the hand to where a gesture starts: quickly from rest, and without haste when it is already up."""
-        dice = self.dice
+        rng = self.rng
         if self.resting:
-            seconds = dice(0.4, 1.1)
+            seconds = rng(0.4, 1.1)
             place = {axis: target[axis] for axis in "xyz" if axis in target}
             # The hand takes its shape on the way, early or late.
-            self.move(seconds * dice(0.4, 1), {name: target[name] for name in target if name not in place}, advance=0)
-            self.move(seconds, place, advance=dice(0.9, 1))
+            self.move(seconds * rng(0.4, 1), {name: target[name] for name in target if name not in place}, advance=0)
+            self.move(seconds, place, advance=rng(0.9, 1))
         else:
-            self.move(dice(0.4, 0.8) + self.distance_to(target) / dice(0.2, 0.4), target)
+            self.move(rng(0.4, 0.8) + self.distance_to(target) / rng(0.2, 0.4), target)
         self.resting = False
 
     def lower(self) -> None:
-        dice, rest = self.dice, self.rest_pose()
-        if dice.chance(0.5):  # straight down, from wherever it is
-            rest["x"] += dice(0.4, 0.9) * (self.pose["x"] - rest["x"])
-        seconds = dice(0.4, 1.1)
-        loosened = dice.pick(shapes.relaxed, shapes.relaxed, shapes.fist)(dice)
-        if self.pose["ring"] < 0.6 and dice.chance(0.75):
-            self.move(seconds * dice(0.2, 0.9), loosened, advance=dice(0, 0.15))
+        rng, rest = self.rng, self.rest_pose()
+        if rng.chance(0.5):  # straight down, from wherever it is
+            rest["x"] += rng(0.4, 0.9) * (self.pose["x"] - rest["x"])
+        seconds = rng(0.4, 1.1)
+        loosened = rng.pick(shapes.relaxed, shapes.relaxed, shapes.fist)(rng)
+        if self.pose["ring"] < 0.6 and rng.chance(0.75):
+            self.move(seconds * rng(0.2, 0.9), loosened, advance=rng(0, 0.15))
         self.move(seconds, {name: value for name, value in rest.items() if name not in loosened})
-        self.move(0.3, shapes.relaxed(dice), advance=0)
+        self.move(0.3, shapes.relaxed(rng), advance=0)
         self.resting = True

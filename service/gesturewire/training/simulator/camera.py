@@ -3,19 +3,19 @@
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.rng import Rng
 
 
 class Camera:
-    def __init__(self, dice: Dice) -> None:
-        self.aspect = dice.weighted({16 / 9: 5, 4 / 3: 3, 9 / 16: 1, 3 / 4: 0.7, 1.0: 0.3})
-        self.distance = dice.log(0.5, 1.1) if dice.chance(0.7) else dice.log(1.1, 3.2)
-        self._focal = dice(1.0, 1.55) * min(self.aspect, 1) ** 0.8
+    def __init__(self, rng: Rng) -> None:
+        self.aspect = rng.weighted({16 / 9: 5, 4 / 3: 3, 9 / 16: 1, 3 / 4: 0.7, 1.0: 0.3})
+        self.distance = rng.log(0.5, 1.1) if rng.chance(0.7) else rng.log(1.1, 3.2)
+        self._focal = rng(1.0, 1.55) * min(self.aspect, 1) ** 0.8
         height = self.distance / self._focal
         # People frame their face, between the middle and the top of the picture.
-        face_above_centre = dice(-0.08, 0.3) if height < 1 else dice(0.1, 0.38)
-        self._centre = complex(dice.about(0.1) * height * self.aspect, -0.2 + face_above_centre * height)
-        self._tilt = np.exp(1j * dice.about(0.06))
+        face_above_centre = rng(-0.08, 0.3) if height < 1 else rng(0.1, 0.38)
+        self._centre = complex(rng.about(0.1) * height * self.aspect, -0.2 + face_above_centre * height)
+        self._tilt = np.exp(1j * rng.about(0.06))
 
     def project(self, points: Floats) -> Points:
         """From metres to frame heights from the top left corner."""

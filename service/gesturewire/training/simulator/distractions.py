@@ -9,50 +9,50 @@ from gesturewire.training.simulator.shapes import bearing
 
 
 def _fidget(actor: Actor, seconds: float, hertz: float, sizes: dict[str, float]) -> None:
-    actor.overlay(seconds, lambda t: {k: size * actor.dice.drift(t, hertz)[:, 0] for k, size in sizes.items()}, 0.3)
+    actor.overlay(seconds, lambda t: {k: size * actor.rng.drift(t, hertz)[:, 0] for k, size in sizes.items()}, 0.3)
     actor.wait(seconds)
 
 
 def talk(actor: Actor) -> None:
-    dice, began = actor.dice, actor.now
-    for _ in range(dice.pick(1, 2, 3)):
-        place = somewhere(actor) if actor.resting else {k: actor.pose[k] + dice.about(0.05) for k in "xy"}
-        hand = dice.pick(shapes.relaxed, shapes.relaxed, shapes.flat, shapes.pointing, shapes.bunched)(dice)
-        actor.prepare(place | hand | shapes.turned_away(dice))
-        size = dice(0.2, 1)
+    rng, began = actor.rng, actor.now
+    for _ in range(rng.pick(1, 2, 3)):
+        place = somewhere(actor) if actor.resting else {k: actor.pose[k] + rng.about(0.05) for k in "xy"}
+        hand = rng.pick(shapes.relaxed, shapes.relaxed, shapes.flat, shapes.pointing, shapes.bunched)(rng)
+        actor.prepare(place | hand | shapes.turned_away(rng))
+        size = rng(0.2, 1)
         sizes = {"x": 0.022, "y": 0.028, "z": 0.02, "roll": 9, "pitch": 13, "twist": 16, "knuckles": 12}
-        _fidget(actor, dice(0.3, 1.8), dice(0.6, 1.6), {name: size * amount for name, amount in sizes.items()})
-    if dice.chance(0.5):
+        _fidget(actor, rng(0.3, 1.8), rng(0.6, 1.6), {name: size * amount for name, amount in sizes.items()})
+    if rng.chance(0.5):
         actor.two_handed.append((began, actor.now))
 
 
 def point(actor: Actor) -> None:
     """Steering an imaginary cursor."""
-    dice = actor.dice
+    rng = actor.rng
     if actor.resting or actor.pose["little"] < 0.5 or actor.pose["index"] > 0.3:
-        turn = bearing(dice(-15, 45), dice(10, 65), dice(-10, 60), dice(-10, 70))
-        actor.prepare(somewhere(actor) | shapes.pointing(dice) | turn)
-    for _ in range(dice.pick(1, 1, 2, 3)):
-        across, place = dice(-1, 1), somewhere(actor)
-        aim = {axis: actor.pose[axis] + dice(0.1, 0.5) * (place[axis] - actor.pose[axis]) for axis in "xy"}
-        turn = {"roll": 12 + 35 * across, "yaw": 15 + 50 * across, "pitch": dice(10, 75)}
-        actor.move(dice(0.33, 0.9) + actor.distance_to(aim), aim | turn)
-        actor.wait(dice(0, 0.5))
+        turn = bearing(rng(-15, 45), rng(10, 65), rng(-10, 60), rng(-10, 70))
+        actor.prepare(somewhere(actor) | shapes.pointing(rng) | turn)
+    for _ in range(rng.pick(1, 1, 2, 3)):
+        across, place = rng(-1, 1), somewhere(actor)
+        aim = {axis: actor.pose[axis] + rng(0.1, 0.5) * (place[axis] - actor.pose[axis]) for axis in "xy"}
+        turn = {"roll": 12 + 35 * across, "yaw": 15 + 50 * across, "pitch": rng(10, 75)}
+        actor.move(rng(0.33, 0.9) + actor.distance_to(aim), aim | turn)
+        actor.wait(rng(0, 0.5))
 
 
 def roll(actor: Actor) -> None:
     """The forearm lies across the body and turns like a crank."""
-    dice, stage = actor.dice, actor.stage
-    radius = dice(0.04, 0.16)
-    level = dice.pick(
-        bearing(dice(-35, 10), 90, dice(45, 100), dice(-30, 60)), bearing(dice(55, 100), dice(0, 30), 0, dice(40, 190))
+    rng, stage = actor.rng, actor.stage
+    radius = rng(0.04, 0.16)
+    level = rng.pick(
+        bearing(rng(-35, 10), 90, rng(45, 100), rng(-30, 60)), bearing(rng(55, 100), rng(0, 30), 0, rng(40, 190))
     )
-    place = stage.at(0, dice(0.4, 1)) | {"x": dice(-0.22, -0.02), "elbow_out": dice(0.7, 1.6)}
-    place["y"] -= dice(0.03, 0.1)
-    actor.prepare(place | level | dice.pick(shapes.flat, shapes.flat, shapes.relaxed)(dice))
-    actor.wait(dice(-0.2, 0.6))
-    period, way, phase, began = dice(0.6, 2.2), dice.sign(), dice(0, 2 * np.pi), actor.now
-    seconds, tilt, sideways, twist = period * dice(1, 3), dice(0, 30), dice.about(0.25), dice(0, 50)
+    place = stage.at(0, rng(0.4, 1)) | {"x": rng(-0.22, -0.02), "elbow_out": rng(0.7, 1.6)}
+    place["y"] -= rng(0.03, 0.1)
+    actor.prepare(place | level | rng.pick(shapes.flat, shapes.flat, shapes.relaxed)(rng))
+    actor.wait(rng(-0.2, 0.6))
+    period, way, phase, began = rng(0.6, 2.2), rng.sign(), rng(0, 2 * np.pi), actor.now
+    seconds, tilt, sideways, twist = period * rng(1, 3), rng(0, 30), rng.about(0.25), rng(0, 50)
 
     def crank(since: np.ndarray) -> dict[str, np.ndarray]:
         rise, reach = np.sin(2 * np.pi * since / period + phase), way * np.cos(2 * np.pi * since / period + phase)
@@ -61,76 +61,74 @@ def roll(actor: Actor) -> None:
 
     actor.overlay(seconds, crank, fade=0.3 * period)
     actor.wait(seconds)
-    if dice.chance(0.2):
+    if rng.chance(0.2):
         actor.two_handed.append((began, actor.now))
 
 
 def touch_self(actor: Actor) -> None:
     """The face, the hair or the chest: scratching, drinking, leaning on a hand."""
-    dice = actor.dice
-    place = {"x": dice(-0.15, 0.03), "y": dice(-0.22, 0.04), "z": dice(-0.16, -0.04), "elbow_out": dice(0, 0.8)}
-    turn = bearing(dice(-5, 60), dice(-25, 25), 0, dice(90, 190))
-    if dice.chance(0.3):
-        place, turn = place | {"y": dice(0.08, 0.25)}, turn | {"roll": dice(45, 100)}
-    actor.prepare(place | turn | dice.pick(shapes.relaxed, shapes.flat, shapes.closed, shapes.pointing)(dice))
-    size = dice(0, 0.02)
-    _fidget(actor, dice(0.2, 2.5), dice(0.5, 2.5), {"x": size, "y": size, "knuckles": 600 * size})
-    if dice.chance(0.3):  # and away again, palm up
-        away = {"y": actor.pose["y"] + dice(0.04, 0.2), "z": actor.pose["z"] - dice(0.05, 0.2), "pitch": dice(40, 90)}
-        actor.move(dice(0.4, 0.9), away | {"twist": dice(130, 190)})
-        actor.wait(dice(0, 0.5))
+    rng = actor.rng
+    place = {"x": rng(-0.15, 0.03), "y": rng(-0.22, 0.04), "z": rng(-0.16, -0.04), "elbow_out": rng(0, 0.8)}
+    turn = bearing(rng(-5, 60), rng(-25, 25), 0, rng(90, 190))
+    if rng.chance(0.3):
+        place, turn = place | {"y": rng(0.08, 0.25)}, turn | {"roll": rng(45, 100)}
+    actor.prepare(place | turn | rng.pick(shapes.relaxed, shapes.flat, shapes.closed, shapes.pointing)(rng))
+    size = rng(0, 0.02)
+    _fidget(actor, rng(0.2, 2.5), rng(0.5, 2.5), {"x": size, "y": size, "knuckles": 600 * size})
+    if rng.chance(0.3):  # and away again, palm up
+        away = {"y": actor.pose["y"] + rng(0.04, 0.2), "z": actor.pose["z"] - rng(0.05, 0.2), "pitch": rng(40, 90)}
+        actor.move(rng(0.4, 0.9), away | {"twist": rng(130, 190)})
+        actor.wait(rng(0, 0.5))
 
 
 def other_sign(actor: Actor) -> None:
-    dice = actor.dice
-    turn = shapes.facing_camera(dice) if dice.chance(0.65) else shapes.turned_away(dice)
-    actor.prepare(somewhere(actor) | shapes.other_sign(dice) | turn)
-    actor.wait(dice(0.4, 2.5))
+    rng = actor.rng
+    turn = shapes.facing_camera(rng) if rng.chance(0.65) else shapes.turned_away(rng)
+    actor.prepare(somewhere(actor) | shapes.other_sign(rng) | turn)
+    actor.wait(rng(0.4, 2.5))
 
 
 def squeeze(actor: Actor) -> None:
     """Fingers that work while the hand is side-on or palm up."""
-    dice = actor.dice
-    turn = bearing(dice(-10, 30), dice(30, 95), dice(0, 60), dice(85, 180))
-    actor.prepare(somewhere(actor) | shapes.relaxed(dice) | turn)
-    for _ in range(dice.pick(1, 2, 3)):
+    rng = actor.rng
+    turn = bearing(rng(-10, 30), rng(30, 95), rng(0, 60), rng(85, 180))
+    actor.prepare(somewhere(actor) | shapes.relaxed(rng) | turn)
+    for _ in range(rng.pick(1, 2, 3)):
         for hand in (shapes.closed, shapes.relaxed):
-            actor.move(dice(0.15, 0.5), hand(dice))
-            actor.wait(dice(0, 0.3))
+            actor.move(rng(0.15, 0.5), hand(rng))
+            actor.wait(rng(0, 0.3))
 
 
 def drum(actor: Actor) -> None:
-    dice = actor.dice
-    actor.prepare(somewhere(actor) | shapes.relaxed(dice) | bearing(dice(-10, 20), dice(10, 90), 0, dice(-10, 40)))
-    _fidget(
-        actor, dice(0.8, 2.5), dice(1.5, 3.5), dict.fromkeys(("index", "middle", "ring", "little"), dice(0.06, 0.2))
-    )
+    rng = actor.rng
+    actor.prepare(somewhere(actor) | shapes.relaxed(rng) | bearing(rng(-10, 20), rng(10, 90), 0, rng(-10, 40)))
+    _fidget(actor, rng(0.8, 2.5), rng(1.5, 3.5), dict.fromkeys(("index", "middle", "ring", "little"), rng(0.06, 0.2)))
 
 
 def raise_loosely(actor: Actor) -> None:
     """Up and down again, reaching for the screen, or just staying up."""
-    dice = actor.dice
-    hand = dice.pick(shapes.relaxed, shapes.flat)(dice) | shapes.turned_away(dice)
-    if dice.chance(0.15):
-        hand = shapes.shape(dice, (dice(0.3, 0.6),) * 4, dice(5, 25)) | shapes.facing_camera(dice)
+    rng = actor.rng
+    hand = rng.pick(shapes.relaxed, shapes.flat)(rng) | shapes.turned_away(rng)
+    if rng.chance(0.15):
+        hand = shapes.shape(rng, (rng(0.3, 0.6),) * 4, rng(5, 25)) | shapes.facing_camera(rng)
     actor.prepare(somewhere(actor) | hand)
-    if dice.chance(0.3):
-        actor.move(dice(0.4, 1), {"z": actor.pose["z"] - dice(0.05, 0.2)})
-    actor.wait(dice(0, 1) ** 1.5 * 2.5)
-    if dice.chance(0.7):
-        actor.move(0.3, shapes.relaxed(dice), advance=0.5)
+    if rng.chance(0.3):
+        actor.move(rng(0.4, 1), {"z": actor.pose["z"] - rng(0.05, 0.2)})
+    actor.wait(rng(0, 1) ** 1.5 * 2.5)
+    if rng.chance(0.7):
+        actor.move(0.3, shapes.relaxed(rng), advance=0.5)
 
 
 def stray(actor: Actor) -> None:
     """An open hand that moves too slowly to be a swipe."""
-    dice = actor.dice
-    actor.prepare(somewhere(actor) | shapes.flat(dice) | shapes.turned_away(dice))
-    actor.wait(dice(0, 1))
+    rng = actor.rng
+    actor.prepare(somewhere(actor) | shapes.flat(rng) | shapes.turned_away(rng))
+    actor.wait(rng(0, 1))
     target = somewhere(actor)
-    actor.move(0.8 + actor.distance_to(target) / dice(0.08, 0.17), target)
+    actor.move(0.8 + actor.distance_to(target) / rng(0.08, 0.17), target)
 
 
 def keep_still(actor: Actor) -> None:
     if not actor.resting:
         actor.lower()
-    _fidget(actor, actor.dice(1, 4), 0.8, {"x": 0.015, "y": 0.01, "pitch": 6})
+    _fidget(actor, actor.rng(1, 4), 0.8, {"x": 0.015, "y": 0.01, "pitch": 6})

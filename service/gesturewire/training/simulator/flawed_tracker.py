@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
-from gesturewire.models.hands.allowance import Allowance
-from gesturewire.models.hands.networks import CLOSE_INPUT
-from gesturewire.training.simulator.dice import Dice
+from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.hand_networks import CLOSE_INPUT
 from gesturewire.training.simulator.performance import DISTANT_METRE, Arm, Performance
+from gesturewire.training.simulator.rng import Rng
 
 _HAND_METRES = 0.18
 _RESERVE = 12.0  # a little less than the real tracker's
 
 
-class Report(NamedTuple):
+class TrackerOutput(NamedTuple):
     points: Points | None
     handedness: float = 0
     switched: bool = False
@@ -23,73 +23,77 @@ class Report(NamedTuple):
     """It is the first arm's hand, the one that makes the gestures."""
 
 
-def track(show: Performance, indices: Integers, exposure: float, dice: Dice) -> Iterator[Report]:
+def track(show: Performance, indices: Integers, exposure: float, rng: Rng) -> Iterator[TrackerOutput]:
     # From a sharp, well-lit picture to one in which the hand is never found.
-    murk = dice(0.3, 1.25) if dice.chance(0.33 if show.body_metre > DISTANT_METRE else 0.08) else dice(0, 0.3)
-    smear = (exposure + 0.012) * dice.pick(0.25, 1, 1)
+    murk = rng(0.3, 1.25) if rng.chance(0.33 if show.body_metre > DISTANT_METRE else 0.08) else rng(0, 0.3)
+    smear = (exposure + 0.012) * rng.pick(0.25, 1, 1)
     speeds = [_speed(arm, indices, show.seconds) for arm in show.arms]
     clarities = [_clarity(arm, indices, v, show.aspect, smear, murk) for arm, v in zip(show.arms, speeds, strict=True)]
-    jitter, bias, lag = dice.log(0.0005, 0.004), dice.scatter(21) * dice(0, 0.003), dice(0, 0.25)
-    side_belief = dice.weighted({1: 0.83, -1: 0.05, 0: 0.12}) * dice(0.4, 1)
-    wavering = dice.log(0.05, 0.6)
-    phantom_from = dice(-20, len(indices)) if dice.chance(0.12) else np.inf
-    phantom_until = phantom_from + dice.log(2, 60)
-    phantom = _phantom(show, dice)
-    flows, flowed_ms = dice.pick(0, 0.6, 0.9), 0.0
+    jitter, bias, lag = rng.log(0.0005, 0.004), rng.scatter(21) * rng(0, 0.003), rng(0, 0.25)
+    side_belief = rng.weighted({1: 0.83, -1: 0.05, 0: 0.12}) * rng(0.4, 1)
+    wavering = rng.log(0.05, 0.6)
+    phantom_from = rng(-20, len(indices)) if rng.chance(0.12) else np.inf
+    phantom_until = phantom_from + rng.log(2, 60)
+    phantom = _phantom(show, rng)
+    flows, flowed_ms = rng.pick(0, 0.6, 0.9), 0.0
     # Some are never short of network runs, as a slow camera is not, nor a recording of landmarks.
-    allowance, rationed = Allowance(dice.pick(0, dice(0, _RESERVE), _RESERVE), _RESERVE), dice.chance(0.65)
+    budget, rationed = InferenceBudget(rng.pick(0, rng(0, _RESERVE), _RESERVE), _RESERVE), rng.chance(0.65)
     steps_ms = 1000 * np.diff(show.seconds[indices], prepend=show.seconds[indices[0]])
 
     followed: int | None = None
     last, handedness = phantom, 0.0
     for frame, index in enumerate(indices):
-        allowance.earn(steps_ms[frame] if rationed else np.inf)
+        budget.earn(steps_ms[frame] if rationed else np.inf)
         flowed_ms += steps_ms[frame]
         carried = False
         if followed is not None:
             clarity = clarities[followed][frame]
-            trusted = dice.chance(flows * clarity * (0.6 if flowed_ms > steps_ms[frame] else 1))
-            carried = trusted or not allowance.can_measure(flowed_ms)
+            trusted = rng.chance(flows * clarity * (0.6 if flowed_ms > steps_ms[frame] else 1))
+            carried = trusted or not budget.can_measure(flowed_ms)
             if not carried:
-                allowance.spend_on_landmarks()
-                followed = followed if dice.chance(clarity**0.35) else None
+                budget.spend_on_landmarks()
+                followed = followed if rng.chance(clarity**0.35) else None
         before, found = followed, False
-        busiest = max(range(len(speeds)), key=lambda i: clarities[i][frame] * (speeds[i][frame] + dice(0, 0.1)))
+        busiest = max(range(len(speeds)), key=lambda i: clarities[i][frame] * (speeds[i][frame] + rng(0, 0.1)))
         outmoved = followed is not None and speeds[busiest][frame] > 3 * speeds[followed][frame] + 0.1
-        if (followed is None or outmoved) and (allowance.can_search() or not rationed):
-            if found := dice.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
+        if (followed is None or outmoved) and (budget.can_search() or not rationed):
+            if found := rng.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
                 followed = busiest
-                allowance.spend_on_landmarks()
-            if found or dice.chance(0.6 if max(speed[frame] for speed in speeds) > 0.1 else 0.1):
-                allowance.spend_on_search(CLOSE_INPUT)
+                budget.spend_on_landmarks()
+            if found or rng.chance(0.6 if max(speed[frame] for speed in speeds) > 0.1 else 0.1):
+                budget.spend_on_search(CLOSE_INPUT)
         if followed is None:
             haunted = phantom_from <= frame < phantom_until
-            yield Report(phantom + dice.scatter(21) * 0.005 * show.body_metre, dice(-1, 1)) if haunted else Report(None)
+            yield (
+                TrackerOutput(phantom + rng.scatter(21) * 0.005 * show.body_metre, rng(-1, 1))
+                if haunted
+                else TrackerOutput(None)
+            )
             continue
-        arm, doubt = show.arms[followed], 1 - clarities[followed][frame]
-        noise = (dice.scatter(21) * (jitter + 0.005 * doubt) + dice.scatter(1) * jitter) * arm.metre[index]
+        arm, uncertainty = show.arms[followed], 1 - clarities[followed][frame]
+        noise = (rng.scatter(21) * (jitter + 0.005 * uncertainty) + rng.scatter(1) * jitter) * arm.metre[index]
         if carried and not found:
-            last = last + _flowed(arm.hand[index] - arm.hand[indices[frame - 1]], doubt, dice) + noise / 2
+            last = last + _flowed(arm.hand[index] - arm.hand[indices[frame - 1]], uncertainty, rng) + noise / 2
         else:
             points = arm.hand[index] + noise + bias * arm.metre[index]
-            if dice.chance(0.004 + 0.22 * doubt + 0.1 * found):
-                points = _misread(points, arm, dice)
-            last, flowed_ms = points if found else points + lag * doubt * (last - points), 0
-            handedness = float(np.clip(arm.handedness * side_belief + dice.about(wavering + 0.7 * doubt), -1, 1))
-        yield Report(last, handedness, switched=before not in (None, followed), performing=followed == 0)
+            if rng.chance(0.004 + 0.22 * uncertainty + 0.1 * found):
+                points = _misread(points, arm, rng)
+            last, flowed_ms = points if found else points + lag * uncertainty * (last - points), 0
+            handedness = float(np.clip(arm.handedness * side_belief + rng.about(wavering + 0.7 * uncertainty), -1, 1))
+        yield TrackerOutput(last, handedness, switched=before not in (None, followed), performing=followed == 0)
 
 
-def _flowed(change: Points, doubt: float, dice: Dice) -> Points:
+def _flowed(change: Points, uncertainty: float, rng: Rng) -> Points:
     """Optical flow keeps up with a sharp hand as a whole, but misses some of its change of shape."""
     whole = change.mean()
-    return np.asarray((whole * dice(0.8, 1.05) + (change - whole) * dice(0.1, 1)) * (1 - doubt * dice(0, 0.9)))
+    return np.asarray((whole * rng(0.8, 1.05) + (change - whole) * rng(0.1, 1)) * (1 - uncertainty * rng(0, 0.9)))
 
 
-def _misread(points: Points, arm: Arm, dice: Dice) -> Points:
+def _misread(points: Points, arm: Arm, rng: Rng) -> Points:
     """The right place, but the wrong size, turn and fingers."""
-    centre, other = points.mean(), arm.hand[dice.rng.integers(len(arm.hand))]
-    shape = (points - centre) * dice(0.4, 1) + (other - other.mean()) * dice(0, 0.4)
-    return np.asarray(centre + shape * np.exp(complex(dice.about(0.15), dice.about(0.4))))
+    centre, other = points.mean(), arm.hand[rng.generator.integers(len(arm.hand))]
+    shape = (points - centre) * rng(0.4, 1) + (other - other.mean()) * rng(0, 0.4)
+    return np.asarray(centre + shape * np.exp(complex(rng.about(0.15), rng.about(0.4))))
 
 
 def _speed(arm: Arm, indices: Integers, seconds: Floats) -> Floats:
@@ -109,10 +113,10 @@ def _clarity(arm: Arm, indices: Integers, speed: Floats, aspect: float, smear: f
     return np.asarray(np.exp(-1.6 * trouble**2) * ((inside - 0.35 - 0.3 * murk) / 0.3).clip(0, 1))
 
 
-def _phantom(show: Performance, dice: Dice) -> Points:
+def _phantom(show: Performance, rng: Rng) -> Points:
     """A crumpled hand on an ear, a chin or a collar."""
     arm = show.arms[0]
-    index = dice.rng.integers(len(arm.hand))
-    shape = (arm.hand[index] - arm.hand[index].mean()) / arm.metre[index] * dice(0.3, 1) * np.exp(1j * dice.about(1))
-    place = complex(dice.about(0.08), dice(-0.25, 0.1))
-    return np.asarray(show.neck[0] + (place + shape + dice.scatter(21) * 0.012) * show.body_metre)
+    index = rng.generator.integers(len(arm.hand))
+    shape = (arm.hand[index] - arm.hand[index].mean()) / arm.metre[index] * rng(0.3, 1) * np.exp(1j * rng.about(1))
+    place = complex(rng.about(0.08), rng(-0.25, 0.1))
+    return np.asarray(show.neck[0] + (place + shape + rng.scatter(21) * 0.012) * show.body_metre)

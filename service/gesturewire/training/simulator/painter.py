@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels, Points
-from gesturewire.models.hands.motion import THUMBNAIL_SIZE
+from gesturewire.perception.motion import THUMBNAIL_SIZE
 from gesturewire.training.simulator.actor import ease
-from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.performance import Arm, Performance
+from gesturewire.training.simulator.rng import Rng
 
 _CANVAS_AREA = 84 * 84
 _SUBPIXEL_BITS = 3
@@ -22,50 +22,46 @@ _FINGERS = np.arange(1, 21).reshape(5, 4)
 
 
 class Painter:
-    def __init__(self, performance: Performance, dice: Dice) -> None:
-        self._show, self._dice = performance, dice
+    def __init__(self, performance: Performance, rng: Rng) -> None:
+        self._show, self._rng = performance, rng
         self._height = round((_CANVAS_AREA / performance.aspect) ** 0.5)
         self._size = round(self._height * performance.aspect), self._height
-        self._skin = np.array([1, dice(0.65, 0.9), dice(0.5, 0.85)]) * dice(60, 240)
+        self._skin = np.array([1, rng(0.65, 0.9), rng(0.5, 0.85)]) * rng(60, 240)
         self._shirt = self._colour()
-        self._hand = self._skin * dice.log(0.65, 1.5)
-        self._forearm = self._shirt * dice(0.8, 1.25) if dice.chance(0.45) else self._hand * dice(0.75, 1)
-        self._room = self._texture(self._colour() * 0.5 + dice(30, 130), things=dice.pick(0, 3, 8, 20))
+        self._hand = self._skin * rng.log(0.65, 1.5)
+        self._forearm = self._shirt * rng(0.8, 1.25) if rng.chance(0.45) else self._hand * rng(0.75, 1)
+        self._room = self._texture(self._colour() * 0.5 + rng(30, 130), things=rng.pick(0, 3, 8, 20))
         self._body = self._person(performance.body_metre, self._shirt)
-        self._shadow = dice.scatter(1)[0] * 0.12 * performance.body_metre if dice.chance(0.3) else None
-        self._shadow_depth = dice(0.75, 0.96)
-        self.exposure = dice.log(0.008, 0.07)
+        self._shadow = rng.scatter(1)[0] * 0.12 * performance.body_metre if rng.chance(0.3) else None
+        self._shadow_depth = rng(0.75, 0.96)
+        self.exposure = rng.log(0.008, 0.07)
         """Seconds for which the shutter is open."""
 
-        seconds, quiet = performance.seconds, not performance.marks
-        self._passers = [
-            self._passer() for _ in range(dice.pick(1, 1, 2) if dice.chance(0.55 if quiet else 0.04) else 0)
-        ]
-        self.shake: Points = dice.path(seconds, dice(0.3, 2)) * (dice.log(0.0005, 0.006) if dice.chance(0.2) else 0)
+        seconds, quiet = performance.seconds, not performance.annotations
+        self._passers = [self._passer() for _ in range(rng.pick(1, 1, 2) if rng.chance(0.55 if quiet else 0.04) else 0)]
+        self.shake: Points = rng.path(seconds, rng(0.3, 2)) * (rng.log(0.0005, 0.006) if rng.chance(0.2) else 0)
         """How far the camera's own movement has shifted the picture."""
-        if dice.chance(0.2 if quiet else 0):
-            start, length = dice(seconds[0], seconds[-1] - 2), dice(0.3, 3)
+        if rng.chance(0.2 if quiet else 0):
+            start, length = rng(seconds[0], seconds[-1] - 2), rng(0.3, 3)
             during = ease((seconds - start) / 0.3) * ease((start + length - seconds) / 0.3)
-            self.shake += during * dice.path(seconds, dice(0.4, 2)) * dice(0, 0.08)
-            self.shake += (ease((seconds - start) / length) - 0.5) * complex(dice.about(0.5), dice.about(0.2))
+            self.shake += during * rng.path(seconds, rng(0.4, 2)) * rng(0, 0.08)
+            self.shake += (ease((seconds - start) / length) - 0.5) * complex(rng.about(0.5), rng.about(0.2))
 
     def paint(self, indices: Integers) -> Iterator[Pixels]:
         """A thumbnail for each index into the performance's times."""
-        dice, seconds = self._dice, self._show.seconds
-        shading = np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 5) * dice(0.05, 0.3)) * dice.log(0.25, 1.4)
-        gains = np.exp(dice.drift(seconds, dice(0.2, 2))[:, 0] * dice.log(0.001, 0.03))
-        switch_at = dice(seconds[0], seconds[-1]) if dice.chance(0.04 if self._show.marks else 0.2) else np.inf
-        switched = shading * np.exp(
-            self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3) * dice(0.05, 0.4) + dice.about(0.6)
-        )
-        noise = dice.rng.standard_normal((8, *shading.shape), np.float32) * np.float32(dice.log(0.2, 4))
-        adapts, gain, usual = dice(0, 0.3) * dice.chance(0.6), 1.0, None
+        rng, seconds = self._rng, self._show.seconds
+        shading = np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 5) * rng(0.05, 0.3)) * rng.log(0.25, 1.4)
+        gains = np.exp(rng.drift(seconds, rng(0.2, 2))[:, 0] * rng.log(0.001, 0.03))
+        switch_at = rng(seconds[0], seconds[-1]) if rng.chance(0.04 if self._show.annotations else 0.2) else np.inf
+        switched = shading * np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3) * rng(0.05, 0.4) + rng.about(0.6))
+        noise = rng.generator.standard_normal((8, *shading.shape), np.float32) * np.float32(rng.log(0.2, 4))
+        adapts, gain, usual = rng(0, 0.3) * rng.chance(0.6), 1.0, None
         # Compression makes patches of a still picture flicker.
         flicker = np.stack([self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 16) for _ in range(8)])
-        noise += np.clip(flicker**3, -8, 8) * np.float32(dice.log(0.03, 1))
+        noise += np.clip(flicker**3, -8, 8) * np.float32(rng.log(0.03, 1))
         # A raised hand keeps the screen's light off parts of the scene.
-        blocked = self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 8) * (dice.log(0.02, 0.3) * dice.chance(0.5))
-        raised = np.clip(1.3 - self._show.arms[0].hand[:, 9].imag, 0, 1) * (1 + 0.15 * dice.drift(seconds, 1.5)[:, 0])
+        blocked = self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 8) * (rng.log(0.02, 0.3) * rng.chance(0.5))
+        raised = np.clip(1.3 - self._show.arms[0].hand[:, 9].imag, 0, 1) * (1 + 0.15 * rng.drift(seconds, 1.5)[:, 0])
         for count, index in enumerate(indices):
             picture = self._expose(int(index))
             brightness = sum(cv2.mean(picture)) + 1
@@ -125,26 +121,26 @@ class Painter:
         return np.array(np.stack([points.real, points.imag], axis=-1) * (self._height << _SUBPIXEL_BITS), np.int32)
 
     def _colour(self) -> Floats:
-        return np.asarray(self._dice(15, 220) * np.exp(self._dice.rng.normal(0, self._dice(0.02, 0.4), 3)))
+        return np.asarray(self._rng(15, 220) * np.exp(self._rng.generator.normal(0, self._rng(0.02, 0.4), 3)))
 
     def _blotches(self, width: int, height: int, count: int) -> Floats:
-        coarse = self._dice.rng.standard_normal((count, count, 1), np.float32) * np.ones(3, np.float32)
+        coarse = self._rng.generator.standard_normal((count, count, 1), np.float32) * np.ones(3, np.float32)
         return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))
 
     def _texture(self, colour: Floats, things: int) -> Pixels:
-        dice, (width, height) = self._dice, self._size
+        rng, (width, height) = self._rng, self._size
         canvas = np.full((height, width, 3), colour, np.float32)
         for _ in range(things):
-            x, y = int(dice(-5, width)), int(dice(-5, height))
-            corner = x + int(dice.log(1, width / 2)), y + int(dice.log(1, height / 2))
+            x, y = int(rng(-5, width)), int(rng(-5, height))
+            corner = x + int(rng.log(1, width / 2)), y + int(rng.log(1, height / 2))
             cv2.rectangle(canvas, (x, y), corner, self._colour().tolist(), -1)
-        grain = self._blotches(width, height, 6) * dice(0.03, 0.2) + self._blotches(width, height, 30) * dice(0, 0.12)
+        grain = self._blotches(width, height, 6) * rng(0.03, 0.2) + self._blotches(width, height, 30) * rng(0, 0.12)
         return np.asarray(cv2.convertScaleAbs(canvas * np.exp(grain)))
 
     def _person(self, metre: float, shirt: Floats, neck: complex | None = None) -> Pixels:
         """A body, with its opacity as a fourth channel."""
-        dice, neck = self._dice, complex(self._show.neck[0]) if neck is None else neck
-        cloth = self._texture(shirt, things=dice.pick(0, 0, 6))
+        rng, neck = self._rng, complex(self._show.neck[0]) if neck is None else neck
+        cloth = self._texture(shirt, things=rng.pick(0, 0, 6))
         outline = np.zeros(cloth.shape[:2], np.uint8)
 
         def oval(target: Pixels, centre: complex, size: complex, colour: list[float]) -> None:
@@ -159,7 +155,7 @@ class Painter:
         ):
             oval(outline, centre, size, [255])
         sprite = np.dstack([cloth, outline])
-        oval(sprite, -0.22j, complex(0.09, dice(0.11, 0.17)), [*self._colour() * 0.4, 255])
+        oval(sprite, -0.22j, complex(0.09, rng(0.11, 0.17)), [*self._colour() * 0.4, 255])
         oval(sprite, -0.17j, 0.072 + 0.11j, [*self._skin, 255])
         for centre, size in (
             (-0.21j - 0.032, 0.018 + 0.009j),
@@ -170,13 +166,13 @@ class Painter:
         return sprite
 
     def _passer(self) -> tuple[Pixels, Points]:
-        dice, show = self._dice, self._show
-        metre = min(show.body_metre, 1.5) * dice.log(0.25, 1 if show.marks else 1.6)
-        sprite = self._person(metre, self._colour(), complex(show.aspect / 2, dice(-0.1, 0.65)))
-        since = show.seconds - dice(show.seconds[0] + 1, show.seconds[-1] - 2)
-        if dice.chance(0.4):  # stops for a while, and may turn back
-            since = np.minimum(since, 0) + dice.sign() * np.maximum(since - dice(0.3, 3), 0)
-        velocity = dice.sign() * dice(0.4, 1.9) * metre * np.exp(1j * dice.about(0.25))
+        rng, show = self._rng, self._show
+        metre = min(show.body_metre, 1.5) * rng.log(0.25, 1 if show.annotations else 1.6)
+        sprite = self._person(metre, self._colour(), complex(show.aspect / 2, rng(-0.1, 0.65)))
+        since = show.seconds - rng(show.seconds[0] + 1, show.seconds[-1] - 2)
+        if rng.chance(0.4):  # stops for a while, and may turn back
+            since = np.minimum(since, 0) + rng.sign() * np.maximum(since - rng(0.3, 3), 0)
+        velocity = rng.sign() * rng(0.4, 1.9) * metre * np.exp(1j * rng.about(0.25))
         return sprite, since * velocity + 0.015j * metre * np.sin(11 * since)
 
     def _paste(self, scene: Pixels, sprite: Pixels, offset: complex) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 from gesturewire.arrays import Floats, Points
 from gesturewire.errors import UserError
 from gesturewire.models.hands.features import hand_scale
-from gesturewire.training.marks import Mark, pose_mark, stroke_mark, unsure_mark
+from gesturewire.training.annotations import Annotation, ignored_annotation, pose_annotation, stroke_annotation
 from gesturewire.training.recordings import ASPECT, Recording, find_strokes, read_recordings, resample
 from gesturewire.training.simulator.actor import SECONDS, ease
-from gesturewire.training.simulator.dice import Dice
 from gesturewire.training.simulator.performance import Arm, Performance
+from gesturewire.training.simulator.rng import Rng
 
 _PALM_METRES = 0.092
 _POSES = {"five_fingers": "stop", "thumbs_up": "thumb_up", "thumbs_down": "thumb_down"}
@@ -34,65 +34,70 @@ class Replayer:
         self._poses = [pose for pose in poses for _ in range(5 if pose.label == "five_fingers" else 1)]
         self._signs = [sign for sign in read_recordings(folder, "signing") if not np.isnan(sign.hands).all()]
 
-    def perform(self, dice: Dice) -> Performance:
-        return dice.weighted({self._stroke: 1, self._pose: 2.5, self._sign: 3})(dice)
+    def perform(self, rng: Rng) -> Performance:
+        return rng.weighted({self._stroke: 1, self._pose: 2.5, self._sign: 3})(rng)
 
-    def perform_cue(self, dice: Dice) -> Performance:
-        recording, marks = dice.pick(*self._cued)
+    def perform_cue(self, rng: Rng) -> Performance:
+        recording, annotations = rng.pick(*self._cued)
         assert recording.seconds is not None
-        start = dice.pick(*(mark for mark in marks if mark.label)).onset - dice(0.15, 1.6)
-        pace = dice.log(0.8, 1.25)
+        start = rng.pick(*(annotation for annotation in annotations if annotation.label)).onset - rng(0.15, 1.6)
+        pace = rng.log(0.8, 1.25)
 
-        def retimed(mark: Mark) -> Mark:
-            onset, first, last = ((t - start) / pace for t in (mark.onset, mark.plain_from, mark.plain_until))
-            return replace(mark, onset=onset, plain_from=first, plain_until=last)
+        def retimed(annotation: Annotation) -> Annotation:
+            onset, first, last = (
+                (t - start) / pace for t in (annotation.onset, annotation.plain_from, annotation.plain_until)
+            )
+            return replace(annotation, onset=onset, plain_from=first, plain_until=last)
 
-        marks = [retimed(mark) for mark in marks if start < mark.plain_until < start + 10]
+        annotations = [retimed(annotation) for annotation in annotations if start < annotation.plain_until < start + 10]
         # Cut out of a longer recording, a resting hand looks like a pose that has just been formed.
         return _stage(
-            dice, recording.hands, (recording.seconds - start) / pace, [unsure_mark(0, marks[0].onset), *marks]
+            rng,
+            recording.hands,
+            (recording.seconds - start) / pace,
+            [ignored_annotation(0, annotations[0].onset), *annotations],
         )
 
-    def _stroke(self, dice: Dice) -> Performance:
-        recording, onset, seconds = dice.pick(*self._strokes), dice(1, 3.5), dice(0.4, 1)
+    def _stroke(self, rng: Rng) -> Performance:
+        recording, onset, seconds = rng.pick(*self._strokes), rng(1, 3.5), rng(0.4, 1)
         times = onset + np.linspace(0, seconds, len(recording.hands))
-        marks = [stroke_mark(_STROKES[recording.label], onset, seconds)]
-        return _stage(dice, recording.hands, times, marks, pauses=(dice(0.2, 0.4), dice(0.2, 1)))
+        annotations = [stroke_annotation(_STROKES[recording.label], onset, seconds)]
+        return _stage(rng, recording.hands, times, annotations, pauses=(rng(0.2, 0.4), rng(0.2, 1)))
 
-    def _pose(self, dice: Dice) -> Performance:
-        recording, formed, held = dice.pick(*self._poses), dice.pick(0, dice(0.5, 3), dice(0.5, 3)), dice(0.8, 4)
-        marks = [pose_mark(_POSES[recording.label], formed, held)] if recording.label in _POSES else []
-        return _stage(dice, recording.hands, np.array([formed]), marks, pauses=(0, held))
+    def _pose(self, rng: Rng) -> Performance:
+        recording, formed, held = rng.pick(*self._poses), rng.pick(0, rng(0.5, 3), rng(0.5, 3)), rng(0.8, 4)
+        annotations = [pose_annotation(_POSES[recording.label], formed, held)] if recording.label in _POSES else []
+        return _stage(rng, recording.hands, np.array([formed]), annotations, pauses=(0, held))
 
-    def _sign(self, dice: Dice) -> Performance:
-        words: list[Recording] = [dice.pick(*self._signs) for _ in range(3)]
-        gap = np.full((int(dice(12, 25)), 2, 21), np.nan)
+    def _sign(self, rng: Rng) -> Performance:
+        words: list[Recording] = [rng.pick(*self._signs) for _ in range(3)]
+        gap = np.full((int(rng(12, 25)), 2, 21), np.nan)
         hands = np.concatenate([part for word in words for part in (word.hands, gap)])
-        return _stage(dice, hands, dice(0.3, 1) + np.arange(len(hands)) / dice(22, 30), [])
+        return _stage(rng, hands, rng(0.3, 1) + np.arange(len(hands)) / rng(22, 30), [])
 
 
 def _stage(
-    dice: Dice, hands: Points, seconds: Floats, marks: list[Mark], pauses: tuple[float, float] = (0, 0)
+    rng: Rng, hands: Points, seconds: Floats, annotations: list[Annotation], pauses: tuple[float, float] = (0, 0)
 ) -> Performance:
     """Before and after the recording, and the pauses around it, the hand is below the picture."""
-    aspect, middle = dice.pick(4 / 3, 4 / 3, 16 / 9), complex(np.nanmean(hands))
-    hands = (hands - middle).real * dice(0.9, 1.25) + 1j * (hands - middle).imag
-    zoom = dice.log(0.6, 1.2) * np.exp(1j * dice.about(0.1))
-    hands = hands * zoom + middle + complex((aspect - ASPECT) / 2 + dice.about(0.1), dice.about(0.06))
-    raised = ease((SECONDS - seconds[0] + pauses[0]) / dice(0.4, 0.8) + 1)
-    raised *= ease((seconds[-1] + pauses[1] - SECONDS) / dice(0.7, 1.3) + 1)
+    aspect, middle = rng.pick(4 / 3, 4 / 3, 16 / 9), complex(np.nanmean(hands))
+    hands = (hands - middle).real * rng(0.9, 1.25) + 1j * (hands - middle).imag
+    zoom = rng.log(0.6, 1.2) * np.exp(1j * rng.about(0.1))
+    hands = hands * zoom + middle + complex((aspect - ASPECT) / 2 + rng.about(0.1), rng.about(0.06))
+    raised = ease((SECONDS - seconds[0] + pauses[0]) / rng(0.4, 0.8) + 1)
+    raised *= ease((seconds[-1] + pauses[1] - SECONDS) / rng(0.7, 1.3) + 1)
     nearest = np.searchsorted(seconds, SECONDS).clip(max=len(seconds) - 1)
     tracks = [hand for hand in hands.swapaxes(0, 1) if not np.isnan(hand).all()]
     metre = (
         float(np.median([hand_scale(points) for points in resample(tracks[0], seconds, SECONDS[::20])])) / _PALM_METRES
     )
-    body_metre = metre * dice(0.55, 0.85)
-    neck = complex(aspect / 2 + dice.about(0.15), dice(0.45, 0.85)) + dice.path(SECONDS, 0.3) * 0.003 * body_metre
+    body_metre = metre * rng(0.55, 0.85)
+    neck = complex(aspect / 2 + rng.about(0.15), rng(0.45, 0.85)) + rng.path(SECONDS, 0.3) * 0.003 * body_metre
     arms = []
     for track in tracks:
-        hand = resample(track, seconds, SECONDS) + dice.path(SECONDS, 0.6)[:, None] * 0.003 * metre
+        hand = resample(track, seconds, SECONDS) + rng.path(SECONDS, 0.6)[:, None] * 0.003 * metre
         hand += (1j * (1 - raised) * (1.1 - hand.imag.min()))[:, None]
-        elbow = 0.4 * hand[:, 0] + 0.6 * hand[:, 0].mean() + complex(dice.about(0.06), dice(0.15, 0.25)) * metre
+        elbow = 0.4 * hand[:, 0] + 0.6 * hand[:, 0].mean() + complex(rng.about(0.06), rng(0.15, 0.25)) * metre
         shoulder = neck + 0.19 * body_metre * np.sign(hand.real.mean() - aspect / 2)
         arms.append(Arm(hand, elbow, shoulder, np.full(len(SECONDS), metre), 0, ~np.isnan(track[nearest, 0])))
-    return Performance(SECONDS, 0, aspect, arms, neck, body_metre, marks)
+    return Performance(SECONDS, 0, aspect, arms, neck, body_metre, annotations)

@@ -7,7 +7,7 @@ the performer's left. Left hands come from mirroring.
 import numpy as np
 
 from gesturewire.arrays import Floats
-from gesturewire.training.simulator.dice import Dice
+from gesturewire.training.simulator.rng import Rng
 
 Pose = dict[str, float]
 """Values for some CHANNELS. Angles are in degrees; at zero the fingers point up and the palm faces the camera."""
@@ -35,20 +35,20 @@ _THUMB_OUT = np.array([[27, -13, -8], [56, -36, -12], [83, -52, -12], [110, -56,
 _THUMB_IN = np.array([[23, -15, -10], [38, -42, -26], [26, -66, -42], [2, -74, -46]]) / 1000
 
 
-def hand_points(channels: dict[str, Floats], dice: Dice) -> Floats:
+def hand_points(channels: dict[str, Floats], rng: Rng) -> Floats:
     """MediaPipe's 21 landmarks, (times, 21, 3), for a hand of random build."""
     column = {name: values[:, None, None] for name, values in channels.items()}
     curls = np.stack([channels[name] for name in ("index", "middle", "ring", "little")], axis=1)[..., None]
-    full_curl = np.radians([dice(55, 90), dice(85, 110), dice(35, 70)])
+    full_curl = np.radians([rng(55, 90), rng(85, 110), rng(35, 70)])
     bends = np.cumsum(curls.clip(-0.1, 1.05) * full_curl, axis=2) + np.radians(column["knuckles"])
     fan = _FAN[:, None] * (column["spread"] - 0.2) * (1 - curls)
     directions = np.stack([np.sin(fan) * np.cos(bends), -np.cos(fan) * np.cos(bends), -np.sin(bends)], axis=-1)
-    joints = np.cumsum(directions * _BONES[..., None] * dice(0.88, 1.12), axis=2)
+    joints = np.cumsum(directions * _BONES[..., None] * rng(0.88, 1.12), axis=2)
     fingers = _KNUCKLES[:, None] + np.concatenate([np.zeros_like(joints[:, :, :1]), joints], axis=2)
     thumb = _THUMB_BESIDE + column["thumb_out"] * (_THUMB_OUT - _THUMB_BESIDE)
     thumb = thumb + column["thumb_in"] * (_THUMB_IN - _THUMB_BESIDE)
     local = np.concatenate([np.zeros_like(thumb[:, :1]), thumb, fingers.reshape(-1, 16, 3)], axis=1)
-    local = (local + dice.rng.normal(0, 0.0022, (21, 3))) * [dice(0.85, 1.15), 1, 1] * dice(0.88, 1.12)
+    local = (local + rng.generator.normal(0, 0.0022, (21, 3))) * [rng(0.85, 1.15), 1, 1] * rng(0.88, 1.12)
     for name, first, second in (("twist", 0, 2), ("pitch", 1, 2), ("yaw", 0, 2), ("roll", 0, 1)):
         turned = (local[..., first] + 1j * local[..., second]) * np.exp(1j * np.radians(column[name][..., 0]))
         local[..., first], local[..., second] = turned.real, turned.imag

@@ -1,0 +1,72 @@
+"""Where networks run: OpenVINO on the CPU, batched torch on CUDA."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from gesturewire.arrays import Array, Floats
+from gesturewire.cores import usable_cores
+from gesturewire.errors import UserError
+from gesturewire.regions import View
+
+ImageNetwork = Callable[[Sequence[View]], list[Floats]]
+"""Crops and brightens each view, and returns the network's outputs, batch first. Safe to call from several threads."""
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    TORCH_CPU = "torch-cpu"  # the CUDA code path, for checking it without a GPU
+
+
+class Backend(Protocol):
+    device: Device
+    workers: int
+    """How many batches are worth running at once."""
+    max_batch: int
+
+    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
+        """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`."""
+
+    def upload(self, array: Floats) -> Array: ...
+
+    def download(self, array: Array) -> Floats: ...
+
+    def stack(self, arrays: Sequence[Array]) -> Array: ...
+
+
+def resolve_device(device: Device) -> Device:
+    if device is not Device.AUTO:
+        return device
+    return Device.CUDA if _cuda_is_usable() else Device.CPU
+
+
+def open_backend(device: Device, cores: int | None = None) -> Backend:
+    """`cores` is this process's share, if it is not alone."""
+    device = resolve_device(device)
+    if device is Device.CPU:
+        from gesturewire.backends.openvino_backend import OpenVinoBackend
+
+        return OpenVinoBackend(cores or usable_cores())
+    if not _gpu_extra_is_installed():
+        raise UserError(f"--device {device} needs the gpu extra: run pip install '.[gpu]' in the checkout.")
+    if device is Device.CUDA and not _cuda_is_usable():
+        raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
+    from gesturewire.backends.torch_backend import TorchBackend
+
+    return TorchBackend(device, half=device is Device.CUDA)
+
+
+def _gpu_extra_is_installed() -> bool:
+    return all(find_spec(package) for package in ("torch", "tflite"))
+
+
+def _cuda_is_usable() -> bool:
+    if not _gpu_extra_is_installed():
+        return False
+    import torch
+
+    return torch.cuda.is_available()

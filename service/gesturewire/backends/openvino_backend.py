@@ -1,0 +1,89 @@
+"""The CPU runtime: OpenVINO for the image networks, and arrays that stay on the host."""
+
+import queue
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gesturewire.arrays import Floats
+from gesturewire.backends import Device, ImageNetwork
+from gesturewire.regions import View, brightened
+
+# Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes it so.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+import openvino  # noqa: E402
+
+_SETTINGS = {
+    "NUM_STREAMS": 1,
+    "INFERENCE_NUM_THREADS": 1,
+    "ENABLE_CPU_PINNING": False,
+    "INFERENCE_PRECISION_HINT": "f32",  # or some processors get bf16, and results depend on the machine
+}
+
+
+class OpenVinoBackend:
+    device = Device.CPU
+    max_batch = 4  # a batch saves little on a CPU, and its first frame waits for its last
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        # Frames run side by side, a core each. Library thread pools would only spin against that.
+        cv2.setNumThreads(1)
+        threadpool_limits(1, user_api="blas")
+
+    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
+        return _CompiledNetwork(path, size, extend_edges, self.workers)
+
+    def upload(self, array: Floats) -> Floats:
+        return array
+
+    def download(self, array: Floats) -> Floats:
+        return array
+
+    def stack(self, arrays: Sequence[Floats]) -> Floats:
+        return np.array(arrays)
+
+
+class _CompiledNetwork:
+    def __init__(self, path: Path, size: int, extend_edges: bool, copies: int) -> None:
+        self._size, self._extend_edges = size, extend_edges
+        core = openvino.Core()
+        steps = openvino.preprocess.PrePostProcessor(_resized(core.read_model(path), size))
+        steps.input().tensor().set_element_type(openvino.Type.u8)
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+        model = steps.build()
+        # A copy for each worker, run on the caller's own thread. One shared copy either serialises its callers or
+        # hands each image to a thread of its own, which cost a tenth more.
+        self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
+        for _ in range(copies):
+            self._idle.put(core.compile_model(model, "CPU", _SETTINGS).create_infer_request())
+
+    def __call__(self, views: Sequence[View]) -> list[Floats]:
+        crops = (brightened(region.crop(frame, self._size, self._extend_edges)) for frame, region in views)
+        request = self._idle.get()
+        try:
+            # One at a time: on a CPU a batch is no cheaper for each image.
+            results = [request.infer(crop[None], share_inputs=True).to_tuple() for crop in crops]
+        finally:
+            self._idle.put(request)
+        return [np.concatenate(output) for output in zip(*results, strict=True)]
+
+
+def _resized(model: "openvino.Model", size: int) -> "openvino.Model":
+    """Besides the input, the file fixes the size of each upsampling and the number of rows in each output."""
+    trained_size = model.input().shape[1]
+    for node in model.get_ops():
+        if node.get_type_name() == "Interpolate":
+            shape = node.input_value(1).get_node().data * size // trained_size
+        elif node.get_type_name() == "Reshape" and len(node.output(0).shape) == 3:
+            shape = np.array([1, -1, node.output(0).shape[2]])
+        else:
+            continue
+        node.input(1).replace_source_output(openvino.op.Constant(shape).output(0))
+    model.get_parameters()[0].set_partial_shape(openvino.PartialShape([1, size, size, 3]))
+    model.validate_nodes_and_infer_types()
+    return model

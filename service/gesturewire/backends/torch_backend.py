@@ -1,0 +1,62 @@
+"""The GPU runtime: whole batches through torch."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from gesturewire.arrays import Floats
+from gesturewire.backends import Device, ImageNetwork
+from gesturewire.backends.cuda_graphs import BATCH_SIZES, CudaGraphRunner
+from gesturewire.backends.device_crops import crop_on_device
+from gesturewire.backends.tflite_graph import TfliteGraph
+from gesturewire.regions import View
+
+
+class TorchBackend:
+    workers = 2  # one decodes its batch while the other waits for the device
+    max_batch = BATCH_SIZES[-1]
+
+    def __init__(self, device: Device, half: bool) -> None:
+        """`half` is for the tracker's networks, whose weights are float16 to begin with."""
+        self.device = device
+        self._target = torch.device("cuda" if device is Device.CUDA else "cpu")
+        self._dtype = torch.float16 if half else torch.float32
+        torch.backends.cudnn.allow_tf32 = False  # so that float32 means the same as on the CPU
+        cv2.setNumThreads(1)
+        threadpool_limits(1, user_api="blas")
+        torch.set_num_threads(1)
+
+    @torch.no_grad()
+    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
+        graph = TfliteGraph(path.read_bytes(), self._target, self._dtype)
+        blank = torch.zeros((size, size, 3), device=self._target)
+        shapes = [tuple(output.shape[1:]) for output in graph(blank[None].to(self._dtype))]
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+
+        def joined(crops: Tensor) -> Tensor:
+            return torch.cat([output.flatten(1) for output in graph((crops / 255).to(self._dtype))], 1).float()
+
+        network: Callable[[Tensor], Tensor] = CudaGraphRunner(joined, blank) if self.device is Device.CUDA else joined
+
+        @torch.no_grad()
+        def run(views: Sequence[View]) -> list[Floats]:
+            # The outputs come back as one array: a single wait for the device, whatever the batch's size.
+            outputs = self.download(network(crop_on_device(views, size, extend_edges, self._target)))
+            return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
+
+        return run
+
+    def upload(self, array: Floats) -> Tensor:
+        host = torch.tensor(array)
+        return host.pin_memory().to(self._target, non_blocking=True) if self.device is Device.CUDA else host
+
+    def download(self, array: Tensor) -> Floats:
+        return array.cpu().numpy()
+
+    def stack(self, arrays: Sequence[Tensor]) -> Tensor:
+        return torch.stack(list(arrays))

@@ -1,0 +1,1 @@
+"""The last stage: from a model's scores to events."""

@@ -1,0 +1,1 @@
+"""The first stage: from a frame to the people, hands and motion in it."""

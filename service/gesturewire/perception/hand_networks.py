@@ -1,0 +1,101 @@
+"""MediaPipe's palm detector and landmark network: pixels and regions in, hands out.
+
+The sizes, anchors and margins are those the networks were trained with.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Points
+from gesturewire.backends import Backend
+from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
+from gesturewire.regions import Region, View, across_for
+
+PALM_INPUTS = CLOSE_INPUT, WIDE_INPUT = 128, 192
+"""The palm detector is convolutional throughout, so a close view can be smaller than the 192 it was trained at."""
+
+_LANDMARK_INPUT = 224
+_MIN_PALM_SCORE = 0.3  # lenient, because the landmark network has the last word
+_MAX_PALMS = 4
+_PALM_AND_LOWER_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
+
+
+@dataclass(frozen=True, slots=True)
+class Palm:
+    region: Region
+    """Where to look for the whole hand."""
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Hand:
+    points: Points
+    """MediaPipe's 21 landmarks, in pixels."""
+    presence: float
+    handedness: float
+    """From -1, surely a left hand, to 1, surely a right one."""
+
+    def moved_to(self, points: Points) -> "Hand":
+        return Hand(points, self.presence, self.handedness)
+
+    def region(self) -> Region:
+        """Where to look for this hand in the next frame."""
+        knuckles = (self.points[5] + self.points[13]) / 4 + self.points[9] / 2
+        across = across_for(complex(knuckles - self.points[0]))
+        upright = self.points[_PALM_AND_LOWER_JOINTS] / across
+        low = complex(upright.real.min(), upright.imag.min())
+        extent = complex(upright.real.max(), upright.imag.max()) - low
+        centre = low + extent / 2 - 0.1j * extent.imag
+        return Region(centre * across, 2 * max(extent.real, extent.imag, 1.0) * across)
+
+
+class HandNetworks:
+    def __init__(self, backend: Backend, folder: Path) -> None:
+        self._palms = {size: backend.load_tflite(folder / PALM_NETWORK, size, False) for size in PALM_INPUTS}
+        self._landmarks = backend.load_tflite(folder / LANDMARK_NETWORK, _LANDMARK_INPUT, True)
+
+    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
+        if not views:
+            return []
+        boxes, logits = self._palms[size](views)
+        return [_decode_palms(boxes[i], logits[i, :, 0], region, size) for i, (_, region) in enumerate(views)]
+
+    def find_landmarks(self, views: Sequence[View]) -> list[Hand]:
+        if not views:
+            return []
+        xyz, presence, right_handed, _ = self._landmarks(views)
+        points = (xyz[:, 0::3] + 1j * xyz[:, 1::3]).astype(complex)
+        return [
+            Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), 2 * right_handed[i].item() - 1)
+            for i, (_, region) in enumerate(views)
+        ]
+
+
+@cache
+def _anchors(size: int) -> Points:
+    layers = []
+    for stride, per_cell in ((8, 2), (16, 6)):
+        centres = np.arange(stride / 2, size, stride)
+        layers.append(np.repeat((centres[None, :] + 1j * centres[:, None]).ravel(), per_cell))
+    return np.concatenate(layers)
+
+
+def _decode_palms(boxes: Floats, logits: Floats, searched: Region, size: int) -> list[Palm]:
+    likely = logits > np.log(_MIN_PALM_SCORE / (1 - _MIN_PALM_SCORE))
+    scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
+    sides = boxes[:, 2:4].max(axis=1)
+    # The box's centre, the wrist and the middle knuckle.
+    points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _anchors(size)[likely, None]
+    palms: list[Palm] = []
+    while scores.any() and len(palms) < _MAX_PALMS:
+        best = scores.argmax()
+        weights = scores * (np.abs(points[:, 0] - points[best, 0]) <= abs(sides[best]) / 2)
+        centre, wrist, knuckle = searched.to_frame(np.average(points, axis=0, weights=weights), size)
+        across = across_for(knuckle - wrist) * np.average(sides, weights=weights) * searched.side / size
+        palms.append(Palm(Region(complex(centre - 0.5j * across), complex(2.6 * across)), float(scores[best])))
+        scores = scores - weights
+    return palms

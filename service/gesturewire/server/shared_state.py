@@ -1,0 +1,73 @@
+"""What the processes of one server know of each other: a row of shared memory for each."""
+
+import ctypes
+import multiprocessing
+import os
+import time
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+SILENT_S = 30.0
+
+
+class WorkerStatus(ctypes.Structure):
+    _fields_ = (
+        ("pid", ctypes.c_int),
+        ("sessions", ctypes.c_int),
+        ("reserved_bytes", ctypes.c_int64),
+        ("warm", ctypes.c_bool),
+        ("draining", ctypes.c_bool),
+        ("load", ctypes.c_double),
+        ("healthy_at", ctypes.c_double),
+    )
+
+
+class SharedWorkerState:
+    def __init__(self, processes: int = 1) -> None:
+        spawning = multiprocessing.get_context("spawn")
+        self.workers: Any = spawning.RawArray(WorkerStatus, processes) if processes > 1 else [WorkerStatus()]
+        self._lock: AbstractContextManager[Any] = spawning.Lock() if processes > 1 else nullcontext()
+        self._index = 0
+
+    @property
+    def own(self) -> WorkerStatus:
+        worker: WorkerStatus = self.workers[self._index]
+        return worker
+
+    def claim_slot(self, index: int) -> None:
+        self._index = index
+        self.own.pid = os.getpid()
+
+    @property
+    def sessions(self) -> int:
+        return sum(worker.sessions for worker in self.workers)
+
+    @property
+    def load(self) -> float:
+        return float(sum(worker.load for worker in self.workers) / len(self.workers))
+
+    @property
+    def warm(self) -> bool:
+        return all(worker.warm for worker in self.workers)
+
+    @property
+    def draining(self) -> bool:
+        return any(worker.draining for worker in self.workers)
+
+    def all_heard_from(self) -> bool:
+        return all(time.monotonic() - worker.healthy_at < SILENT_S for worker in self.workers if worker.warm)
+
+    def add_session(self, limit: int) -> bool:
+        with self._lock:
+            free = self.sessions < limit
+            self.own.sessions += free
+        return free
+
+    def reserve_bytes(self, count: int, limit: int) -> bool:
+        with self._lock:
+            fits: bool = sum(worker.reserved_bytes for worker in self.workers) + count <= limit
+            self.own.reserved_bytes += count * fits
+        return fits
+
+    def remove_session(self) -> None:
+        self.own.sessions -= 1

@@ -1,0 +1,76 @@
+"""The processes that train one model together: one, or as many as `torchrun` started."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+from gesturewire.backends import Device
+from gesturewire.cores import usable_cores
+from gesturewire.errors import UserError
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(hours=24)  # one machine can still be preparing a large data set while another waits
+
+
+@dataclass(frozen=True)
+class DistributedContext:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0
+    local_size: int = 1
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    @property
+    def cores(self) -> int:
+        return max(usable_cores() // self.local_size, 1)
+
+    def local_share(self, items: Sequence[T]) -> Sequence[T]:
+        """Machines need not share a disk, so each prepares all of the data, divided among its own processes."""
+        return items[self.local_rank :: self.local_size]
+
+    def wait(self) -> None:
+        if self.size > 1:
+            distributed.barrier()
+
+    def broadcast(self, value: T) -> T:
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+    def average(self, tensors: Sequence[Tensor]) -> None:
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
+            distributed.all_reduce(flat)
+            for tensor, mean in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
+                tensor.copy_(mean.view_as(tensor))
+
+
+@contextmanager
+def distributed_context(device: Device) -> Iterator[DistributedContext]:
+    cuda = device in (Device.AUTO, Device.CUDA) and torch.cuda.is_available()
+    if device is Device.CUDA and not cuda:
+        raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
+    defaults = {"RANK": 0, "WORLD_SIZE": 1, "LOCAL_RANK": 0, "LOCAL_WORLD_SIZE": 1}
+    places = [int(os.environ.get(name, default)) for name, default in defaults.items()]
+    context = DistributedContext(torch.device("cuda", places[2]) if cuda else torch.device("cpu"), *places)
+    torch.set_num_threads(context.cores)
+    if cuda:
+        torch.cuda.set_device(context.device)
+    if context.size > 1:
+        distributed.init_process_group("nccl" if cuda else "gloo", timeout=_PATIENCE)
+    yield context
+    if context.size > 1:
+        context.wait()
+        distributed.destroy_process_group()

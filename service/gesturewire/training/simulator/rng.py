@@ -1,0 +1,52 @@
+"""Seeded randomness in the few forms that the simulator asks for."""
+
+import math
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Points
+
+T = TypeVar("T")
+
+
+class Rng:
+    def __init__(self, *seed: int) -> None:
+        self.generator = np.random.default_rng(seed)
+
+    def __call__(self, low: float, high: float) -> float:
+        return low + (high - low) * self.generator.random()
+
+    def log(self, low: float, high: float) -> float:
+        """As likely to be between 1 and 2 as between 2 and 4."""
+        return math.exp(self(math.log(low), math.log(high)))
+
+    def about(self, spread: float) -> float:
+        return self.generator.normal(0, spread)
+
+    def chance(self, probability: float) -> bool:
+        return self.generator.random() < probability
+
+    def sign(self) -> int:
+        return 1 if self.chance(0.5) else -1
+
+    def pick(self, *options: T) -> T:
+        return options[self.generator.integers(len(options))]
+
+    def weighted(self, weights: Mapping[T, float]) -> T:
+        shares = np.array(list(weights.values()))
+        return list(weights)[self.generator.choice(len(shares), p=shares / shares.sum())]
+
+    def scatter(self, *shape: int) -> Points:
+        return self.generator.normal(size=shape) + 1j * self.generator.normal(size=shape)
+
+    def drift(self, seconds: Floats, hertz: float, channels: int = 1) -> Floats:
+        """Smooth noise of unit spread, (times, channels)."""
+        rates = hertz * self.generator.uniform(0.3, 1.7, (4, channels))
+        phases = self.generator.random((4, channels))
+        return np.asarray(np.sin(2 * np.pi * (seconds[:, None, None] * rates + phases)).sum(axis=1) / math.sqrt(2))
+
+    def path(self, seconds: Floats, hertz: float) -> Points:
+        x, y = self.drift(seconds, hertz, 2).T
+        return np.asarray(x + 1j * y)
