@@ -27,6 +27,7 @@ export interface Source {
   camera?: MediaTrackConstraints;
 }
 
+/** `paused` means that the tab is hidden or that the video gives no frames. It ends by itself. */
 export type State = "stopped" | "starting" | "connecting" | "live" | "paused" | "reconnecting";
 
 export interface Ready {
@@ -75,6 +76,13 @@ export interface Ack {
   landmarks?: [x: number, y: number][];
 }
 
+/** Something that may cost gestures. The session goes on. */
+export interface Warning {
+  /** `clock`, `overloaded` or `rotated` from the server, or `no_frames` from this library. More may be added. */
+  code: string;
+  message: string;
+}
+
 export class GestureWireError extends Error {
   constructor(code: string, message: string, fatal?: boolean);
   code: string;
@@ -87,6 +95,7 @@ export interface Events {
   ack: Ack;
   ready: Ready;
   state: State;
+  warning: Warning;
   error: GestureWireError;
 }
 
@@ -98,7 +107,7 @@ export class GestureWire {
   on<Type extends keyof Events>(type: Type, listener: (value: Events[Type]) => void): () => void;
   /** Rejects with a GestureWireError if the camera cannot be had. Trouble with the server comes as `error` events. */
   start(source?: Source): Promise<void>;
-  /** Changes options. A running client starts a new session with them. */
+  /** Changes options. A running client starts a new session with them, and does not report a held pose again. */
   configure(options: SessionOptions): void;
   /** Closes the connection, and releases the camera if `start` opened it. */
   stop(): void;

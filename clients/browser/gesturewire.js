@@ -3,6 +3,9 @@
 const LONGER_SIDE = 640;
 const JPEG_QUALITY = 0.8;
 const SILENCE_MS = 10_000;
+const STALL_MS = 3000;
+const HANDOVER_MS = 3000;
+const ONSET_SLACK_MS = 400;
 const HOPELESS = new Set(["bad_start", "bad_token", "bad_origin"]);
 
 const NO_CAMERA = ["no_camera", "No camera was found. Connect one, or choose another, and try again."];
@@ -14,6 +17,10 @@ const CAMERA_PROBLEMS = {
   NotFoundError: NO_CAMERA,
   OverconstrainedError: NO_CAMERA,
   NotReadableError: ["camera_busy", "The camera could not be opened. Close other apps that use it, then try again."],
+};
+const NO_FRAMES = {
+  code: "no_frames",
+  message: "The video gives no frames. Check that it is playing and still has its source.",
 };
 
 export class GestureWireError extends Error {
@@ -30,11 +37,15 @@ export class GestureWire {
   #url;
   #options;
   #listeners = new Map();
+  #events = [];
   #run = null;
   #link = null;
   #failures = 0;
+  #unreachable = false;
   #retry;
+  #stall;
   #dueMs = 0;
+  #repeats;
   #canvas = document.createElement("canvas");
 
   constructor({ url = import.meta.url.replace(/[^/]*$/, ""), ...options } = {}) {
@@ -52,10 +63,13 @@ export class GestureWire {
   }
 
   async start({ video = document.createElement("video"), camera } = {}) {
-    this.stop();
+    // No listener runs until the new run is in place, so one that calls start or stop ends this run like any other.
+    this.#endRun();
     const { signal } = (this.#run = new AbortController());
     this.video = video;
+    this.#repeats = new RepeatFilter();
     this.#setState("starting");
+    if (signal.aborted) return;
     try {
       if (camera || !(video.srcObject || video.src || video.currentSrc)) await this.#useCamera(camera, signal);
     } catch (error) {
@@ -65,12 +79,7 @@ export class GestureWire {
     }
     if (signal.aborted) return;
 
-    const onFrame = (now, { captureTime }) => {
-      if (signal.aborted) return;
-      video.requestVideoFrameCallback(onFrame);
-      this.#offer(video, captureTime ?? now);
-    };
-    video.requestVideoFrameCallback(onFrame);
+    onEachFrame(video, signal, (capturedMs) => this.#offer(video, capturedMs));
     document.addEventListener("visibilitychange", () => this.#connect(), { signal });
     this.#connect();
   }
@@ -81,10 +90,15 @@ export class GestureWire {
   }
 
   stop() {
+    this.#endRun();
+    this.#setState("stopped");
+  }
+
+  #endRun() {
     this.#run?.abort();
     this.#disconnect();
     this.#failures = 0;
-    this.#setState("stopped");
+    this.#unreachable = false;
   }
 
   async #useCamera(constraints, signal) {
@@ -99,20 +113,38 @@ export class GestureWire {
     const lost = () =>
       this.#fail(new GestureWireError("camera_lost", "The camera stopped. Reconnect it and start again."));
     stream.getVideoTracks()[0].addEventListener("ended", lost, { signal });
-    await Object.assign(video, { srcObject: stream, muted: true, playsInline: true }).play();
+    // Browsers pause a video that is taken out of the page. If it will not play again, the stall is reported.
+    const resume = () => !video.isConnected && video.srcObject === stream && video.play().catch(() => {});
+    video.addEventListener("pause", resume, { signal });
+    try {
+      await Object.assign(video, { srcObject: stream, muted: true, playsInline: true }).play();
+    } catch (error) {
+      throw new GestureWireError("camera_failed", `The camera's video cannot be played: ${error.message}`);
+    }
   }
 
   #connect() {
     this.#disconnect();
     if (document.hidden) return this.#setState("paused");
-    const link = new Link(this.#url, this.#options, {
+    let socket;
+    try {
+      socket = new WebSocket(this.#url);
+    } catch (error) {
+      const advice = "Give a url that starts with http:// or https://, and only https:// from an HTTPS page.";
+      return this.#fail(new GestureWireError("bad_url", `${advice} ${error.message}`));
+    }
+    const link = new Link(socket, this.#options, {
       ready: (ready) => {
         this.#failures = 0;
+        this.#unreachable = false;
         this.#emit("ready", ready);
-        if (link === this.#link) this.#setState("live");
+        if (link === this.#link) this.#markLive();
       },
-      gesture: (gesture) => this.state !== "stopped" && this.#emit("gesture", gesture),
+      gesture: (gesture) => {
+        if (this.state !== "stopped" && this.#repeats.admit(link, gesture)) this.#emit("gesture", gesture);
+      },
       ack: (ack) => link === this.#link && this.#emit("ack", ack),
+      warning: ({ code, message }) => link === this.#link && this.#emit("warning", { code, message }),
       error: ({ code, message }) => {
         const error = new GestureWireError(code, message, HOPELESS.has(code));
         if (link === this.#link) error.fatal ? this.#fail(error) : this.#emit("error", error);
@@ -129,27 +161,45 @@ export class GestureWire {
   }
 
   #retryLater() {
+    const outageBegins = !this.#link.answered && !this.#unreachable;
+    const { signal } = this.#run;
+    this.#unreachable = !this.#link.answered;
     this.#disconnect();
     // Jitter keeps a restarted server's clients from arriving together.
     const delayMs = Math.min(250 * 2 ** this.#failures++, 5000) * (0.5 + Math.random() / 2);
     this.#retry = setTimeout(() => this.#connect(), delayMs);
     this.#setState("reconnecting");
+    if (outageBegins && !signal.aborted) this.#emit("error", unreachable(this.#url));
   }
 
   #disconnect() {
     clearTimeout(this.#retry);
+    clearTimeout(this.#stall);
     this.#link?.close();
     this.#link = null;
+  }
+
+  // The state stays "live" only while this keeps being called, since no one event tells that a video has stalled.
+  #markLive() {
+    clearTimeout(this.#stall);
+    this.#stall = setTimeout(() => {
+      this.#setState("paused");
+      if (this.state === "paused") this.#emit("warning", { ...NO_FRAMES });
+    }, STALL_MS);
+    this.#setState("live");
   }
 
   #offer(video, capturedMs) {
     const link = this.#link;
     if (!link?.ready || !video.videoWidth) return;
+    this.#markLive();
+    if (link !== this.#link) return; // a state listener ended the session
     const periodMs = 1000 / link.ready.fps;
     if (capturedMs < this.#dueMs - periodMs / 4) return;
     // A frame that cannot go now is never queued: that is what keeps lag bounded.
     if (!link.hasRoom) return;
     this.#dueMs = Math.max(this.#dueMs, capturedMs - periodMs / 2) + periodMs;
+    this.#repeats.noteFrame(link, capturedMs);
     try {
       link.send(this.#encode(video), capturedMs);
     } catch (error) {
@@ -180,9 +230,16 @@ export class GestureWire {
     if (state !== this.state) this.#emit("state", (this.state = state));
   }
 
+  // An event that a listener causes waits its turn, so that every listener hears the states in the same order.
   #emit(type, value) {
+    if (this.#events.push([type, value]) > 1) return;
+    for (; this.#events.length; this.#events.shift()) this.#dispatch(...this.#events[0]);
+  }
+
+  #dispatch(type, value) {
     const listeners = this.#listeners.get(type);
     if (type === "error" && !listeners?.size) console.error(value);
+    if (type === "warning" && !listeners?.size) console.warn(`gesturewire: ${value.message}`);
     for (const listener of listeners ?? []) {
       try {
         listener(value);
@@ -193,9 +250,35 @@ export class GestureWire {
   }
 }
 
+/** Drops the second report of a pose that is held from one session into the next, which the server sees as new. */
+class RepeatFilter {
+  #link;
+  #lastFrameMs = -Infinity;
+  #lastLabel;
+  /** A gesture whose onset is before this time was already under way when the session took over. */
+  #underWayBeforeMs = -Infinity;
+
+  noteFrame(link, capturedMs) {
+    // After a longer gap the hand may have been lowered and raised unseen.
+    if (capturedMs - this.#lastFrameMs > HANDOVER_MS) this.#lastLabel = undefined;
+    if (link !== this.#link) this.#underWayBeforeMs = capturedMs + ONSET_SLACK_MS;
+    this.#link = link;
+    this.#lastFrameMs = capturedMs;
+  }
+
+  admit(link, { label, start_ms }) {
+    const repeated = label === this.#lastLabel && start_ms < this.#underWayBeforeMs;
+    this.#lastLabel = label;
+    if (link === this.#link) this.#underWayBeforeMs = -Infinity; // within a session, the server decides what repeats
+    return !repeated;
+  }
+}
+
 /** One socket, and so one session on the server. */
 class Link {
   ready = null;
+  /** True once a gesturewire server has accepted or refused the session. */
+  answered = false;
 
   #socket;
   #handlers;
@@ -203,11 +286,11 @@ class Link {
   #capturedMs = new Map();
   #watchdog;
 
-  constructor(url, options, handlers) {
+  constructor(socket, options, handlers) {
     this.#handlers = handlers;
-    this.#socket = new WebSocket(url);
+    this.#socket = socket;
     this.#socket.onopen = () => this.#socket.send(JSON.stringify({ ...options, type: "start" }));
-    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#socket.onmessage = ({ data }) => this.#receive(parseMessage(data));
     this.#socket.onclose = handlers.closed;
     this.#expectAnswer();
   }
@@ -236,6 +319,7 @@ class Link {
   }
 
   #receive(message) {
+    this.answered ||= message.type === "ready" || message.type === "error";
     const sinceCapture = performance.now() - this.#capturedMs.get(message.seq);
     if (message.type === "ready") this.ready = message;
     if (message.type === "gesture") message.delay.capture_to_receipt_ms = sinceCapture;
@@ -243,7 +327,8 @@ class Link {
       message.capture_to_receipt_ms = sinceCapture;
       this.#capturedMs.delete(message.seq);
     }
-    this.#capturedMs.size ? this.#expectAnswer() : clearTimeout(this.#watchdog);
+    // A wrong url can lead to some other service, whose messages must not pass for an answer.
+    if (this.answered) this.#capturedMs.size ? this.#expectAnswer() : clearTimeout(this.#watchdog);
     this.#handlers[message.type]?.(message);
   }
 
@@ -252,6 +337,39 @@ class Link {
     clearTimeout(this.#watchdog);
     this.#watchdog = setTimeout(this.#handlers.closed, SILENCE_MS);
   }
+}
+
+function parseMessage(data) {
+  try {
+    return JSON.parse(data) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+// Browsers do not tell a page why a socket failed, so the message names each likely cause.
+function unreachable({ protocol, host, pathname }) {
+  const certificate = protocol === "wss:" ? `, and open https://${host}/ to see that its certificate is trusted` : "";
+  const message =
+    `The server at ${protocol}//${host}${pathname} cannot be reached. ` +
+    `Check that it is running at that address${certificate}. This page keeps trying.`;
+  return new GestureWireError("unreachable", message, false);
+}
+
+/** Calls `callback` with the capture time of each new frame, until `signal` aborts. */
+function onEachFrame(video, signal, callback) {
+  const notifies = Boolean(video.requestVideoFrameCallback);
+  const request = () => (notifies ? video.requestVideoFrameCallback(onFrame) : requestAnimationFrame(onFrame));
+  let position;
+  function onFrame(now, metadata) {
+    if (signal.aborted) return;
+    request();
+    // Older browsers are polled instead, and there a frame is new if the video has played on.
+    if (!notifies && (video.paused || video.currentTime === position)) return;
+    position = video.currentTime;
+    callback(metadata?.captureTime ?? now);
+  }
+  request();
 }
 
 async function openCamera(constraints) {
