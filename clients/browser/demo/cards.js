@@ -7,16 +7,32 @@ export function readable(label) {
 export class Cards {
   #list;
   #cards = new Map();
+  #described;
 
   constructor(list, onToggle) {
     this.#list = list;
-    list.onchange = ({ target }) => {
-      if (this.chosen().length) onToggle();
-      else target.checked = true; // a session needs at least one
-    };
+    list.onchange = ({ target }) => onToggle(target.closest(".card").dataset.label);
   }
 
-  show(gestures) {
+  /** `chosen` lists the labels to tick. */
+  show(gestures, chosen) {
+    // Building the same cards again would take the keyboard's focus away.
+    if (JSON.stringify(gestures) !== this.#described) this.#build(gestures);
+    for (const [label, card] of this.#cards) card.querySelector("input").checked = chosen.includes(label);
+  }
+
+  showScores(scores) {
+    for (const [label, card] of this.#cards) card.querySelector(".score span").style.scale = `${scores[label] ?? 0} 1`;
+  }
+
+  highlight(label) {
+    const card = this.#cards.get(label);
+    card?.classList.add("fired");
+    setTimeout(() => card?.classList.remove("fired"), 1200);
+  }
+
+  #build(gestures) {
+    this.#described = JSON.stringify(gestures);
     this.#cards.clear();
     this.#list.replaceChildren();
     for (const { label, description } of gestures) {
@@ -28,19 +44,5 @@ export class Cards {
       this.#cards.set(label, card);
       this.#list.append(item);
     }
-  }
-
-  chosen() {
-    return [...this.#cards].filter(([, card]) => card.querySelector("input").checked).map(([label]) => label);
-  }
-
-  showScores(scores) {
-    for (const [label, card] of this.#cards) card.querySelector(".score span").style.scale = `${scores[label] ?? 0} 1`;
-  }
-
-  highlight(label) {
-    const card = this.#cards.get(label);
-    card?.classList.add("fired");
-    setTimeout(() => card?.classList.remove("fired"), 1200);
   }
 }

@@ -6,7 +6,7 @@ const MIN_BRIGHTNESS = 28;
 
 export class Coach {
   #video;
-  #probe = new OffscreenCanvas(16, 16).getContext("2d", { willReadFrequently: true });
+  #probe = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
   #acks;
   #dropped;
   #sinceMs;

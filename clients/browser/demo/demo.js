@@ -3,8 +3,12 @@
 import { GestureWire } from "../gesturewire.js";
 import { Cards } from "./cards.js";
 import { Coach } from "./coach.js";
-import { logGesture, showFigures } from "./panels.js";
+import { logGesture, showFigures, showProblem, showSensitivity } from "./panels.js";
+import { Settings } from "./settings.js";
 import { drawHand } from "./skeleton.js";
+import { Sources } from "./sources.js";
+import { fragmentFor, headersFor, watchToken } from "./token.js";
+import { showWarnings } from "./warnings.js";
 
 const STATES = {
   starting: "Waiting for the camera",
@@ -13,88 +17,63 @@ const STATES = {
   paused: "Paused",
   reconnecting: "Reconnecting",
 };
-const UNREACHABLE = "The server cannot be reached. Check that it is running; this page keeps trying.";
-const THRESHOLD_STEP = 0.05;
+const UNREACHABLE = { message: "The server cannot be reached. Check that it is running, then reload." };
 
 const element = (id) => document.getElementById(id);
 const video = element("video");
 const wire = new GestureWire({ scores: true });
-const cards = new Cards(element("gestures"), applySettings);
+const settings = new Settings();
+const sources = new Sources(wire, video, settings);
 const coach = new Coach(video);
-let detector;
-let token;
+const cards = new Cards(element("gestures"), (label) => {
+  settings.toggle(label);
+  applySettings();
+});
+let optionsInForce;
+let modelRequest;
 
-function useToken(value) {
-  showProblem(null);
-  token = value || undefined;
-  // In the fragment, which browsers send to no server.
-  element("slides").hash = token ? new URLSearchParams({ token }) : "";
-  wire.configure({ token });
-  return loadModel();
+/** Draws the controls from the settings, and gives the same settings to the client. */
+function applySettings() {
+  cards.show(settings.model?.gestures ?? [], settings.gestures);
+  element("no-gestures").hidden = Boolean(settings.model);
+  showSensitivity(settings.sensitivity);
+  element("slides").hash = fragmentFor(settings.token);
+  const options = settings.sessionOptions();
+  if (JSON.stringify(options) === optionsInForce) return; // a new session would interrupt a gesture for nothing
+  optionsInForce = JSON.stringify(options);
+  wire.configure(options);
 }
 
 async function loadModel() {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch("v1/models/default", { headers }).catch(() => null);
-  if (response?.status === 401) {
-    const message = "The token is missing or wrong. Open the link that the server printed, or enter its token.";
-    return showProblem({ code: "bad_token", message });
-  }
-  if (!response?.ok)
-    return showProblem({ message: "The server cannot be reached. Check that it is running, then reload." });
-  const model = await response.json();
-  detector = model.detector;
-  cards.show(model.gestures);
-  element("no-gestures").hidden = true;
+  modelRequest?.abort(); // the answer to an older token must not arrive last
+  const { signal } = (modelRequest = new AbortController());
+  const response = await fetch("v1/models/default", { headers: headersFor(settings.token), signal }).catch(() => null);
+  const model = response?.ok && (await response.json().catch(() => null));
+  if (signal.aborted) return;
+  if (model) {
+    settings.model = model;
+    applySettings();
+  } else if (response?.status === 401) showProblem({ code: "bad_token" });
+  else if (wire.state === "stopped") showProblem(UNREACHABLE); // a running client reports outages itself
 }
 
-function applySettings() {
-  if (!detector) return;
-  const shifted = (threshold) =>
-    Math.min(Math.max(threshold - THRESHOLD_STEP * element("sensitivity").value, 0.1), 0.98);
-  const thresholds = Object.fromEntries(
-    Object.entries(detector.thresholds).map(([label, own]) => [label, shifted(own)]),
-  );
-  wire.configure({ threshold: shifted(detector.threshold), thresholds, gestures: cards.chosen() });
+/** A server that came back with another model refuses the old one's gestures, so try again with the new one's. */
+async function recoverFromBadStart() {
+  const refused = optionsInForce;
+  await loadModel();
+  if (optionsInForce !== refused && wire.state === "stopped") begin(sources.restart());
 }
 
-function showProblem(problem) {
-  element("problem").hidden = !problem;
-  element("problem-text").textContent = problem?.message ?? "";
-  element("token-form").hidden = problem?.code !== "bad_token";
-}
-
-async function startCamera(deviceId) {
+function begin(starting) {
   showProblem(null);
-  try {
-    await wire.start({ video, camera: deviceId ? { deviceId: { exact: deviceId } } : {} });
-  } catch (error) {
-    return showProblem(error);
-  }
-  const settings = video.srcObject?.getVideoTracks()[0].getSettings();
-  if (!settings) return;
-  // Only the preview is mirrored, and only for a camera that faces its user. Frames go out as they are.
-  element("picture").classList.toggle("mirrored", settings.facingMode !== "environment");
-  const cameras = (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "videoinput");
-  const options = cameras.map(
-    ({ label, deviceId }) => new Option(label, deviceId, false, deviceId === settings.deviceId),
-  );
-  element("cameras").replaceChildren(...options);
-  element("cameras").hidden = cameras.length < 2;
+  starting.catch(showProblem);
 }
 
-async function startFile(file) {
-  showProblem(null);
-  wire.stop();
-  element("picture").classList.remove("mirrored");
-  URL.revokeObjectURL(video.src);
-  video.src = URL.createObjectURL(file);
-  try {
-    await video.play();
-  } catch {
-    return showProblem({ message: `This browser cannot play ${file.name}. Choose an MP4 or WebM file.` });
-  }
-  await wire.start({ video });
+function refresh() {
+  const live = wire.state === "live";
+  showFigures(live ? coach.figures() : null);
+  const advice = live ? coach.advice() : "";
+  if (element("hint").textContent !== advice) element("hint").textContent = advice; // or it is read aloud again
 }
 
 wire.on("state", (state) => {
@@ -102,15 +81,18 @@ wire.on("state", (state) => {
   element("state").textContent = STATES[state] ?? "";
   element("start").textContent = state === "stopped" ? "Start camera" : "Stop";
   if (state === "stopped") video.pause();
-  if (state === "live") showProblem(null);
-  if (state === "live" && !detector) loadModel();
-  if (state === "reconnecting" && element("problem").hidden) showProblem({ message: UNREACHABLE });
+  // An error that stops the client comes after this event, so it stays on show.
+  if (state === "live" || state === "stopped") showProblem(null);
   coach.restart();
   cards.showScores({});
   drawHand(element("hand"), video, []);
   refresh();
 });
-wire.on("error", showProblem);
+wire.on("ready", loadModel); // the server may have been restarted with another model
+wire.on("error", (error) => {
+  showProblem(error);
+  if (error.code === "bad_start") recoverFromBadStart();
+});
 wire.on("ack", (ack) => {
   coach.note(ack);
   if (ack.status !== "processed") return;
@@ -121,27 +103,26 @@ wire.on("gesture", (gesture) => {
   cards.highlight(gesture.label);
   logGesture(gesture);
 });
+showWarnings(wire, element("warning"));
 
-function refresh() {
-  const live = wire.state === "live";
-  showFigures(live ? coach.figures() : null);
-  const advice = live ? coach.advice() : "";
-  if (element("hint").textContent !== advice) element("hint").textContent = advice; // or it is read aloud again
-}
-
-element("start").onclick = () => (wire.state === "stopped" ? startCamera(element("cameras").value) : wire.stop());
-element("cameras").onchange = ({ target }) => startCamera(target.value);
+element("start").onclick = () => (wire.state === "stopped" ? begin(sources.startCamera()) : wire.stop());
+element("cameras").onchange = ({ target }) => {
+  settings.choose({ camera: target.value });
+  begin(sources.startCamera());
+};
 element("choose-file").onclick = () => element("file").click();
 element("file").onchange = ({ target }) => {
-  if (target.files[0]) startFile(target.files[0]);
+  if (target.files[0]) begin(sources.startFile(target.files[0]));
   target.value = "";
 };
-element("sensitivity").onchange = applySettings;
-element("token-form").onsubmit = (event) => {
-  event.preventDefault();
-  useToken(element("token").value.trim());
+element("sensitivity").oninput = ({ target }) => {
+  settings.choose({ sensitivity: target.valueAsNumber });
+  applySettings();
 };
-const useTokenInLink = () => useToken(new URLSearchParams(location.hash.slice(1)).get("token"));
-addEventListener("hashchange", useTokenInLink);
-useTokenInLink();
+watchToken(element("token-form"), (token) => {
+  settings.token = token;
+  showProblem(null);
+  applySettings();
+  loadModel();
+});
 setInterval(refresh, 500);
