@@ -1,12 +1,15 @@
 """Chromium, with a real clip as its camera."""
 
+import json
 import shutil
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import require, swipe_frames
+from support import ROOT, require, serving, swipe_frames
+
+from .pages import TOKEN
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
 
@@ -20,19 +23,31 @@ def chromium():
         yield playwright.chromium
 
 
-@pytest.fixture
-def open_page(chromium, tmp_path):
+def launch(chromium, folder, camera="swipe_left", allowed=True, flags=()):
     """`camera` is the JPEG frames that it shows at 30 fps, in a loop. None is no camera."""
+    flags = [*QUIET, *flags, "--use-fake-ui-for-media-stream" + ("" if allowed else "=deny")]
+    frames = [frame.image for frame in swipe_frames(camera)] if isinstance(camera, str) else camera
+    if frames:
+        (folder / "camera.mjpeg").write_bytes(b"".join(frames))
+        flags.append(f"--use-file-for-fake-video-capture={folder / 'camera.mjpeg'}")
+    flags.append("--use-fake-device-for-media-stream" + ("" if frames else "=device-count=0"))
+    return chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
-    def open_(url, camera="swipe_left", allowed=True, before=None, flags=(), **options):
-        flags = [*QUIET, *flags, "--use-fake-ui-for-media-stream" + ("" if allowed else "=deny")]
-        frames = [frame.image for frame in swipe_frames(camera)] if isinstance(camera, str) else camera
-        if frames:
-            (tmp_path / "camera.mjpeg").write_bytes(b"".join(frames))
-            flags.append(f"--use-file-for-fake-video-capture={tmp_path / 'camera.mjpeg'}")
-        flags.append("--use-fake-device-for-media-stream" + ("" if frames else "=device-count=0"))
-        browser = stack.enter_context(chromium.launch(executable_path=shutil.which("chromium"), args=flags))
-        page = browser.new_page(ignore_https_errors=True, **options)
+
+@pytest.fixture(scope="package")
+def shared_browser(chromium, tmp_path_factory):
+    with launch(chromium, tmp_path_factory.mktemp("browser")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_page(chromium, shared_browser, tmp_path):
+    """Opens a page in a fresh context. It gets a browser of its own only if it passes one of `launch`'s options."""
+
+    def open_(url, before=None, **options):
+        own = {name: options.pop(name) for name in ("camera", "allowed", "flags") if name in options}
+        browser = stack.enter_context(launch(chromium, tmp_path, **own)) if own else shared_browser
+        page = stack.enter_context(browser.new_context(**{"ignore_https_errors": True, **options})).new_page()
         page.on("pageerror", lambda error: crashes.append(error))
         if before:
             before(page)
@@ -43,3 +58,16 @@ def open_page(chromium, tmp_path):
     with ExitStack() as stack:
         yield open_
     assert not crashes
+
+
+@pytest.fixture(scope="package")
+def other_server(tmp_path_factory):
+    """A server that needs TOKEN, and whose model has another threshold and lacks `circle_clockwise`."""
+    folder = tmp_path_factory.mktemp("model") / "other"
+    shutil.copytree(ROOT / "service/gesturewire/models/hands/shipped", folder)
+    spec = json.loads((folder / "model.json").read_text())
+    spec["gestures"] = [gesture for gesture in spec["gestures"] if gesture["label"] != "circle_clockwise"]
+    spec["detector"]["threshold"] = 0.5
+    (folder / "model.json").write_text(json.dumps(spec))
+    with serving("--token", TOKEN, "--model", folder) as server:
+        yield server

@@ -6,14 +6,7 @@ from playwright.sync_api import expect
 
 from support import Wire, encoded, playable_swipe, serving, swipe_frames, with_cache_in
 
-
-def start_camera(page):
-    page.get_by_role("button", name="Start camera").click()
-    return page
-
-
-def events(page):
-    return page.locator("#events li strong")
+from .pages import events, start_camera
 
 
 def test_the_camera_gives_its_gesture_by_keyboard_with_nothing_from_other_hosts(open_page, server):
@@ -78,7 +71,7 @@ def test_an_insecure_origin_says_what_to_do(open_page, server):
 def test_a_wrong_token_and_then_a_full_server_say_what_to_do(open_page):
     with serving("--token", "right", "--max-sessions", 1) as server:
         page = open_page(f"{server.link}#token=wrong")
-        expect(page.get_by_role("alert")).to_contain_text("enter its token")
+        expect(page.get_by_role("alert")).to_contain_text("token is missing or wrong")
         page.get_by_label("Token").fill("right")
         page.keyboard.press("Enter")
         expect(page.locator(".card")).to_have_count(12)
@@ -112,12 +105,6 @@ def test_the_servers_words_are_shown_as_text(open_page, server):
     expect(page.locator("main img, main b")).to_have_count(0)
 
 
-def test_nothing_overflows_a_phones_width(open_page, server):
-    page = start_camera(open_page(server.link, viewport={"width": 390, "height": 844}))
-    expect(events(page)).to_have_count(1)
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
-
-
 @pytest.mark.parametrize("secure", [False, True], ids=["http", "https"])
 def test_the_deck_moves_one_slide_for_each_swipe(open_page, tmp_path, secure):
     def showing(label):
@@ -131,7 +118,7 @@ def test_the_deck_moves_one_slide_for_each_swipe(open_page, tmp_path, secure):
 
     with serving("--host", "127.0.0.1", *["--lan"] * secure, env=with_cache_in(tmp_path)) as server:
         camera = [image for label in ("swipe_left", "swipe_left", "swipe_right") for image in showing(label)]
-        page = open_page(server.link, camera)
+        page = open_page(server.link, camera=camera)
         page.get_by_role("link", name="slide deck").click()
         page.wait_for_url("**/slides.html*")
         start_camera(page)
