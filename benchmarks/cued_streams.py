@@ -4,19 +4,19 @@ from pathlib import Path
 
 import typer
 
+from gesturewire import Engine
 from gesturewire.datasets.clips import Clip, Span
-from gesturewire.evaluation.landmarks import load_hands, play_landmarks
+from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
-from gesturewire.models.base import Model
 from gesturewire.training.recordings import ASPECT, find_strokes, read_recordings
 from gesturewire_client import Start
 
 _SWIPES = ["swipe_left", "swipe_right", "swipe_up", "swipe_down"]
 
 
-def play_person(model: Model, landmarks: Path, person: str) -> list[Playback]:
+def play_person(engine: Engine, landmarks: Path, person: str) -> list[Playback]:
     """Each recording from its first swipe prompt to its last, with every prompt counted as a swipe made."""
     playbacks = []
     for number, recording in enumerate(read_recordings(landmarks, "cued")):
@@ -34,7 +34,7 @@ def play_person(model: Model, landmarks: Path, person: str) -> list[Playback]:
         kept = recording.seconds < prompts[-1][0][1] + 2.4
         clip, times_ms = Clip(Path(f"recording {number}"), spans), 1000 * recording.seconds[kept]
         playbacks.append(
-            play_landmarks(model, clip, recording.hands[kept, 0], times_ms, ASPECT, Start(gestures=_SWIPES))
+            play_landmarks(engine, clip, recording.hands[kept, 0], times_ms, ASPECT, Start(gestures=_SWIPES))
         )
     return playbacks
 
@@ -42,7 +42,9 @@ def play_person(model: Model, landmarks: Path, person: str) -> list[Playback]:
 def main(landmarks: Path, tests: list[str]) -> None:
     """Each of TESTS is PERSON=MODEL, with a model that was trained with `--leave-out PERSON`."""
     pairs = (test.split("=") for test in tests)
-    playbacks = [playback for person, model in pairs for playback in play_person(load_hands(model), landmarks, person)]
+    playbacks = [
+        playback for person, model in pairs for playback in play_person(Engine(model, "cpu"), landmarks, person)
+    ]
     print_report(score(playbacks).model_copy(update={"failures": []}))
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import typer
 
+from gesturewire import Engine
 from gesturewire.datasets.clips import Clip, Span
-from gesturewire.engine.engine import Recognizer
-from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
@@ -16,13 +15,13 @@ _LABELS = {"like": "thumb_up", "dislike": "thumb_down", "stop": "stop", "no_gest
 
 
 def main(images: Path, model: str = "hands") -> None:
-    recognizer, playbacks = Recognizer(load_hands(model)), []
+    engine, playbacks = Engine(model, "cpu"), []
     for folder, label in _LABELS.items():
         for path in sorted((images / folder).iterdir()):
             # The pose has formed by the first frame, so that is where its delay is counted from.
             clip = Clip(path, [Span(label, end_ms=0)] if label else [])
             frames = (SourceFrame(path.read_bytes(), index * 1000 / 15) for index in range(30))
-            playbacks.append(play_directly(recognizer, clip, frames))
+            playbacks.append(play_directly(engine, clip, frames))
     print_report(score(playbacks))
 
 

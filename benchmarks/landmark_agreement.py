@@ -8,27 +8,26 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from gesturewire import Engine
 from gesturewire.bench.scenes import Scene, build_scenes, landmarks_in
-from gesturewire.engine.engine import Recognizer
-from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.models.hands.features import hand_scale
 
 _WIDTH, _HEIGHT = 640, 480
 
 
 def main(clips: Path, peer_python: Path) -> None:
-    recognizer = Recognizer(load_hands("hands"))
-    frames = build_scenes(clips, recognizer)[Scene.HANDS]
+    engine = Engine(device="cpu")
+    frames = build_scenes(clips, engine)[Scene.HANDS]
     with tempfile.TemporaryDirectory() as folder:
         for index, frame in enumerate(frames):
             Path(folder, f"{index:05}.jpg").write_bytes(frame)
         command = [peer_python, Path(__file__).with_name("mediapipe_landmarks.py"), Path(folder)]
         peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     errors, ours_only, peer_only = [], 0, 0
-    for ours, points in zip(landmarks_in(recognizer, frames), peer, strict=True):
+    for ours, points in zip(landmarks_in(engine, frames), peer, strict=True):
         if points and ours is not None:
             theirs = np.array(points) @ [_WIDTH, 1j * _HEIGHT]
-            errors.append(np.abs(ours.real * _WIDTH + 1j * ours.imag * _HEIGHT - theirs).mean() / hand_scale(theirs))
+            errors.append(np.abs(ours @ [_WIDTH, 1j * _HEIGHT] - theirs).mean() / hand_scale(theirs))
         else:
             ours_only, peer_only = ours_only + (ours is not None), peer_only + bool(points)
     same = [error for error in errors if error < 1]

@@ -9,41 +9,35 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from gesturewire import Engine
 from gesturewire.datasets.clips import Clip
+from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import read_clips
-from gesturewire.engine.engine import Frame, Recognizer, Result
-from gesturewire.engine.stream import GestureStream
-from gesturewire.evaluation.landmarks import load_hands
+from gesturewire.evaluation.playback import clip_results
 from gesturewire.models.hands.features import hand_scale
-from gesturewire_client import Start
-from gesturewire_client.sources import read_frames
 
 _POSES = ("stop", "thumb_up", "thumb_down")
 
 
-def delay_ms(recognizer: Recognizer, clip: Clip) -> float | None:
-    session, hands = GestureStream(recognizer.model, Start(mirrored=clip.mirrored, scores=True)), []
-    for frame in read_frames(clip.path, clip.fps):
-        if not (moment := session.clock.admit(frame.time_ms)):
-            continue
-        [result] = recognizer.step([(session, Frame(frame.image, moment))])
-        assert isinstance(result, Result)
-        if result.landmarks is not None:
-            hands.append((frame.time_ms, session.lanes["colour"].carry.points))
-        if hands and any(event.label == clip.spans[0].label for event in result.events):
+def delay_ms(engine: Engine, clip: Clip) -> float | None:
+    hands = []
+    for result in clip_results(engine, clip, clip_frames(clip)):
+        if result.people:
+            hands.append((result.time_ms, result.people[0].hands[0].points))
+        if hands and any(event.label == clip.spans[0].label for event in result.gestures):
             formed_ms, held = hands[-1]
             for time_ms, points in reversed(hands):
                 if np.abs(points - held).mean() > hand_scale(held) / 3:
                     break
                 formed_ms = time_ms
-            return frame.time_ms - formed_ms
+            return result.time_ms - formed_ms
     return None
 
 
 def main(folder: Path, model: str = "hands") -> None:
-    recognizer = Recognizer(load_hands(model))
-    clips = [c for c in read_clips(folder, recognizer.model.spec) if c.spans and c.spans[0].label in _POSES]
-    delays = sorted(round(delay) for clip in clips if (delay := delay_ms(recognizer, clip)) is not None)
+    engine = Engine(model, "cpu")
+    clips = [c for c in read_clips(folder, engine.spec) if c.spans and c.spans[0].label in _POSES]
+    delays = sorted(round(delay) for clip in clips if (delay := delay_ms(engine, clip)) is not None)
     print(f"{len(delays)} of {len(clips)} poses fired, after {delays} ms; median {np.median(delays):.0f} ms")
 
 

@@ -6,19 +6,18 @@ from pathlib import Path
 
 import typer
 
+from gesturewire import Engine
 from gesturewire.bench.cameras import CameraSchedule, FrameStats, churn, film
 from gesturewire.bench.scenes import Scene, build_scenes
 from gesturewire.bench.servers import Server, our_command, running
 from gesturewire.cores import allow_many_sockets
-from gesturewire.engine.engine import Recognizer
-from gesturewire.evaluation.landmarks import load_hands
 
 app = typer.Typer()
 
 
 def hands(clips: Path) -> list[bytes]:
     allow_many_sockets()
-    return build_scenes(clips, Recognizer(load_hands("hands")))[Scene.HANDS]
+    return build_scenes(clips, Engine(device="cpu"))[Scene.HANDS]
 
 
 def describe(stats: FrameStats) -> str:

@@ -3,32 +3,27 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import typer
 
+from gesturewire import Engine
 from gesturewire.datasets.reading import read_clips
-from gesturewire.engine.engine import Recognizer
-from gesturewire.evaluation.landmarks import load_hands
 from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.evaluation.running import play_all
 from gesturewire.evaluation.scoring import is_right
 from gesturewire.evaluation.variations import Variation
-from gesturewire.models.hands.model import HandsModel
 from gesturewire.perception.budget import InferenceBudget
-from gesturewire.perception.hand_tracker import Track
-from gesturewire.perception.perceiver import EncoderState
 
 
 def main(folders: list[Path], model: str = "hands") -> None:
-    recognizer = Recognizer(load_hands(model))
-    player = partial(play_directly, recognizer)
-    clips = [clip for folder in folders for clip in read_clips(folder, recognizer.model.spec)]
+    engine = Engine(model, "cpu")
+    player = partial(play_directly, engine)
+    clips = [clip for folder in folders for clip in read_clips(folder, engine.spec)]
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
         report(variation, play_all(player, right, variation))
-    with patch.object(HandsModel, "new_state", lambda _: EncoderState(track=Track(budget=InferenceBudget(runs=0)))):
-        report("no-reserve", play_all(player, right))
+    spent = Engine(model, engine.backend, budget=InferenceBudget(tokens=0))
+    report("no-reserve", play_all(partial(play_directly, spent), right))
 
 
 def report(name: str, playbacks: Sequence[Playback]) -> None:

@@ -4,42 +4,53 @@ import re
 import pytest
 from hypothesis import settings
 
-from gesturewire.backends import Device, open_backend
-from gesturewire.engine.engine import Recognizer
-from gesturewire.models.loading import load_model
-from support import Wire, serving
+from gesturewire import Engine
+from gesturewire.threads import disable_library_threads
+from support import NO_FOOTAGE, Wire, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
 # These only compute. They run beside the others at a low priority, so that clips which play in real time keep up.
-PATIENT = re.compile("test_(budget|architectures|behaviour|datasets|fusion|kernels|paper|engine|teach|train)")
+COMPUTE_ONLY = re.compile(
+    "test_(budget|architectures|behaviour|datasets|fusion|kernels|paper|engine_consistency|scheduler|teach|train)"
+)
 
 
-def is_patient(item):
-    return PATIENT.match(item.path.stem)
+def only_computes(item):
+    return COMPUTE_ONLY.match(item.path.stem)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("patient" if is_patient(item) else "live"))
+        item.add_marker(pytest.mark.xdist_group("compute" if only_computes(item) else "live"))
 
 
 def pytest_runtest_setup(item):
-    if is_patient(item) and "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
+    if only_computes(item) and "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
         os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), 10))
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # threads that wait for each other would crawl
 
 
-@pytest.fixture(scope="session")
-def model():
-    return load_model("hands", open_backend(Device.CPU))
+def pytest_unconfigure(config):
+    """The run's last line says how to get the tests that were skipped for want of something."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    reasons = " ".join(str(report.longrepr) for report in reporter.stats.get("skipped", [])) if reporter else ""
+    steps = {
+        NO_FOOTAGE: "set GESTUREWIRE_TEST_DATA to a folder of real footage (see docs/testing.md)",
+        "chromium is not": "install chromium",
+        "nginx is not": "install nginx",
+        "no CUDA device": "use a machine with an NVIDIA GPU",
+    }
+    if wanted := [step for reason, step in steps.items() if reason in reasons]:
+        reporter.write_line(f"To run the skipped tests: {'; '.join(wanted)}.")
 
 
 @pytest.fixture(scope="session")
-def recognizer(model):
-    return Recognizer(model)
+def engine():
+    disable_library_threads()
+    return Engine(device="cpu")
 
 
 @pytest.fixture(scope="session")

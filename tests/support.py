@@ -8,6 +8,7 @@ import signal
 import struct
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,10 +25,9 @@ from PIL import Image
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from gesturewire.engine.engine import Frame
-from gesturewire.engine.stream import GestureStream
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
-from gesturewire_client import Start
+from gesturewire.sample.clips import GESTURES, film
+from gesturewire.sample.video import save_video
 from gesturewire_client.sources import read_frames
 
 ROOT = Path(__file__).parents[1]
@@ -35,6 +35,9 @@ DATA = Path(os.environ.get("GESTUREWIRE_TEST_DATA", ROOT.parent / "shared" / "da
 SWIPES = ["swipe_left", "swipe_right"]
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 GESTUREWIRE = [sys.executable, "-m", "gesturewire"]
+NO_FOOTAGE = "needs real footage"
+
+_DRAWN_CLIPS = tempfile.TemporaryDirectory()
 
 
 def require(present, reason):
@@ -43,17 +46,29 @@ def require(present, reason):
 
 
 def data_path(name):
-    require((DATA / name).exists(), f"{name} is not in {DATA}; set GESTUREWIRE_TEST_DATA")
+    require((DATA / name).exists(), f"{NO_FOOTAGE}: {DATA} has no {Path(name).parts[0]}/")
     return DATA / name
 
 
+@cache
 def swipe_path(label):
-    return data_path(f"clips/ipn_229_{label}.mp4")
+    """A drawn swipe of 3 s at 30 frames a second, whose stroke begins at 1.2 s and leaves the picture."""
+    save_video(film(GESTURES[label]), path := Path(_DRAWN_CLIPS.name, f"{label}.mp4"))
+    return path
 
 
 @cache
 def swipe_frames(label):
     return list(read_frames(swipe_path(label)))
+
+
+def real_swipe_path(label):
+    return data_path(f"clips/ipn_229_{label}.mp4")
+
+
+@cache
+def real_swipe_frames(label):
+    return list(read_frames(real_swipe_path(label)))
 
 
 def encoded(image, kind="JPEG", **options):
@@ -87,22 +102,18 @@ def write_frames(folder, images):
     return folder
 
 
-def playable_swipe(folder, label):
-    """The clip as H.264, since browsers cannot play its own codec."""
-    frames = swipe_frames(label)
-    pictures = [np.asarray(Image.open(io.BytesIO(frame.image))) for frame in frames]
-    return write_video(folder / "swipe.mp4", pictures, [round(frame.time_ms) for frame in frames])
-
-
-def recognise(recognizer, frames, **options):
+def recognise(engine, frames, **options):
     """The result of each frame that the clock admits."""
-    session = GestureStream(recognizer.model, Start(scores=True, **options))
-    admitted = [Frame(frame.image, moment) for frame in frames if (moment := session.clock.admit(frame.time_ms))]
-    return [recognizer.step([(session, frame)])[0] for frame in admitted]
+    stream = engine.stream(**options)
+    return [result for frame in frames if (result := stream.push(frame.image, frame.time_ms)).processed]
 
 
 def fired(results):
-    return [event.label for result in results for event in result.events]
+    return [event.label for result in results for event in result.gestures]
+
+
+def probabilities(results):
+    return np.array([list(result.scores.values()) for result in results])
 
 
 def with_cache_in(folder):

@@ -6,18 +6,15 @@ import numpy as np
 import pytest
 import torch
 
-from gesturewire.backends import Device, open_backend
+from gesturewire import Engine
+from gesturewire.backends import Device
 from gesturewire.datasets.clips import Clip
-from gesturewire.engine.engine import Frame, Recognizer
-from gesturewire.engine.stream import GestureStream
-from gesturewire.models.base import EncoderInput
-from gesturewire.models.hands import head
-from gesturewire.models.hands.features import MIRROR
+from gesturewire.models.hands.features import MIRROR, FeatureState
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
-from gesturewire.models.loading import load_model
 from gesturewire.models.spec import Architecture
+from gesturewire.perception.budget import STANDARD_BUDGET
 from gesturewire.perception.decoding import decode_frame
-from gesturewire.perception.perceiver import observe
+from gesturewire.perception.perceiver import Perceiver, PerceptionInput
 from gesturewire.training import dispatch
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands import recipe as hands_recipe
@@ -25,9 +22,8 @@ from gesturewire.training.options import Options
 from gesturewire.training.papers import recipe as paper_recipe
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
 from gesturewire.training.papers.windows import Sample
-from gesturewire_client import Start
 from gesturewire_client.sources import SourceFrame
-from support import NEEDS_CUDA, SWIPES, Wire, recognise, serving, swipe_frames, write_frames
+from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames
 
 SMALL = {Architecture.HANDS: {"clips": 12}, Architecture.MSMHA_VTN: {"size": 64, "frames": 6}}
 
@@ -63,25 +59,25 @@ def all_served(trained):
 
 
 @torch.no_grad()
-def as_in_training(task, model, images, ticks, folder):
+def as_in_training(task, engine, images, ticks, folder):
     """The windows that end at `ticks`, each computed whole: no session, no cache, and never saved."""
-    if model.spec.architecture == Architecture.HANDS:
-        [member] = model.members
-        carry, weights = member.new_state(), task.state_dict()["weights"]
-        seen = [observe(member.networks, [EncoderInput(decode_frame(i, 640), 1000 / 15, carry)]) for i in images]
-        features, maps = (torch.tensor(np.concatenate(part)) for part in zip(*seen, strict=True))
-        views = [
-            head.embed(weights, features, maps),
-            head.embed(weights, features * torch.tensor(MIRROR), maps.flip(3)),
-        ]
-        padded = torch.nn.functional.pad(torch.stack(views), (0, 0, head.WINDOW_FRAMES - 1, 0))
-        plain, mirrored = head.sequence_logits(weights, padded)[:, ticks]
+    if engine.spec.architecture == Architecture.HANDS:
+        perceiver, perceived, described = Perceiver(engine.backend, None, STANDARD_BUDGET), None, FeatureState()
+        rows = []
+        for image, elapsed_ms in zip(images, np.diff(1000 * np.arange(-1, len(images)) / 15), strict=True):
+            [(perceived, seen)] = perceiver.perceive([PerceptionInput(decode_frame(image, 640), elapsed_ms, perceived)])
+            hand = (seen.people[0].hands[0].points, seen.people[0].hands[0].handedness) if seen.people else (None, 0)
+            described, row = described.describe(*hand, seen.motion, seen.aspect, elapsed_ms)
+            rows.append((row, seen.motion))
+        features, maps = (torch.tensor(np.array(part)) for part in zip(*rows, strict=True))
+        views = task.network.embed(features, maps), task.network.embed(features * torch.tensor(MIRROR), maps.flip(3))
+        plain, mirrored = task.network(torch.stack(views))[:, ticks]
         return ((plain + mirrored[:, MIRRORED_COLUMNS]) / 2).softmax(1)
-    clip = Clip(write_frames(folder / "frames", images), fps=model.spec.fps)
+    clip = Clip(write_frames(folder / "frames", images), fps=engine.spec.fps)
     [file] = prepare_pictures(
-        [clip], Sampling(model.spec.input, model.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
+        [clip], Sampling(engine.spec.input, engine.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
     )
-    windows = [Sample(file, 0, tick, tick, tick).read(model.spec.window_frames, 1, None) for tick in ticks]
+    windows = [Sample(file, 0, tick, tick, tick).read(engine.spec.window_frames, 1, None) for tick in ticks]
     return task.network.eval()(torch.tensor(np.stack(windows))).softmax(1)
 
 
@@ -89,30 +85,29 @@ def as_in_training(task, model, images, ticks, folder):
 @pytest.mark.parametrize("arch", Architecture)
 def test_cached_batched_and_served_all_equal_training(trained, all_served, tmp_path, arch, device):
     folder, task = trained[arch]
-    model = load_model(str(folder), open_backend(device))
-    recognizer, count = Recognizer(model), model.spec.window_frames + 2
-    images = [frame.image for label in SWIPES for frame in swipe_frames(label)[10::2]][:count]
-    frames = [SourceFrame(image, 1000 * tick / model.spec.fps) for tick, image in enumerate(images)]
-    solo = np.log([result.probabilities for result in recognise(recognizer, frames)])
+    engine = Engine(folder, device)
+    count = engine.spec.window_frames + 2
+    images = [frame.image for label in SWIPES for frame in swipe_frames(label)[24::2]][:count]
+    frames = [SourceFrame(image, 1000 * tick / engine.spec.fps) for tick, image in enumerate(images)]
+    solo = np.log(probabilities(recognise(engine, frames)))
     tolerance = 1e-4 if device is Device.CPU else 0.1
     assert len(solo) == count
     assert np.ptp(solo, axis=0).max() > 3e-3, "the frames must matter, or anything would pass"
 
     ticks = [2, count - 1]
-    np.testing.assert_allclose(solo[ticks], as_in_training(task, model, images, ticks, tmp_path).log(), atol=tolerance)
+    np.testing.assert_allclose(solo[ticks], as_in_training(task, engine, images, ticks, tmp_path).log(), atol=tolerance)
 
     # Beside it, a session that joins late and misses every second tick.
-    first, second, batched = GestureStream(model, Start()), GestureStream(model, Start(mirrored=True)), []
+    first, second, batched = engine.stream(), engine.stream(mirrored=True), []
     for tick, frame in enumerate(frames[:8]):
-        sessions = [second, first] if tick % 2 else [first]
-        batch = [(session, Frame(frame.image, session.clock.admit(frame.time_ms))) for session in sessions]
-        batched.append([result.probabilities for result in recognizer.step(batch)])
+        streams = [second, first] if tick % 2 else [first]
+        batched.append(probabilities(engine.process([stream.admit(frame.image, frame.time_ms) for stream in streams])))
     np.testing.assert_allclose(np.log([results[-1] for results in batched]), solo[:8], atol=tolerance)
-    late = [result.probabilities for result in recognise(recognizer, frames[1:8:2], mirrored=True)]
+    late = probabilities(recognise(engine, frames[1:8:2], mirrored=True))
     np.testing.assert_allclose(np.log([results[0] for results in batched[1::2]]), np.log(late), atol=tolerance)
 
     with Wire(all_served.port) as wire:
-        assert wire.start(model=folder.name, mode="lossless", scores=True)["fps"] == model.spec.fps
+        assert wire.start(model=folder.name, mode="lossless", scores=True)["fps"] == engine.spec.fps
         wire.play(frames)
         wire.finish()
     served = [list(ack["scores"].values()) for ack in wire.of("ack")]

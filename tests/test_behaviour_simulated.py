@@ -88,7 +88,7 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_nine_in_ten_simulated_people_get_exactly_the_expected_events(model, name):
+def test_nine_in_ten_simulated_people_get_exactly_the_expected_events(engine, name):
     script, expected = SCRIPTS[name]
     outcomes = []
     for person in range(PEOPLE):
@@ -100,6 +100,6 @@ def test_nine_in_ten_simulated_people_get_exactly_the_expected_events(model, nam
         hand = camera.project(hand_points(actor.channels, rng))
         hand += rng.scatter(*hand.shape) * 0.001 * camera.scale(np.array(actor.stage.z))
         hand[np.median(hand.imag, axis=1) > 1] = np.nan
-        playback = play_landmarks(model, Clip(Path(name)), hand, 1000 * SECONDS, camera.aspect)
+        playback = play_landmarks(engine, Clip(Path(name)), hand, 1000 * SECONDS, camera.aspect)
         outcomes.append([event.label for event in playback.events])
     assert outcomes.count(expected) >= 0.9 * PEOPLE, outcomes

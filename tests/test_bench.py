@@ -2,12 +2,14 @@
 
 import json
 
-from support import data_path, run_cli, swipe_path
+from gesturewire.sample.clips import film
+from gesturewire.sample.video import save_video
+from support import run_cli, swipe_path
 
 
 def test_bench_reports_each_part(tmp_path):
     (tmp_path / "hands.mp4").symlink_to(swipe_path("swipe_left"))
-    (tmp_path / "person.gif").symlink_to(data_path("clips/heads_turning.gif"))
+    save_video(film([(0, 320 + 2000j), (1, 320 + 2000j)]), tmp_path / "no hands.mp4")
     options = "--seconds", 0.2, "--max-streams", 2, "--device", "cpu", "--plot", tmp_path / "plot.png"
     run = run_cli("bench", "--data", tmp_path, "--json", *options)
     assert run.returncode == 0, run.stderr

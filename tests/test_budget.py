@@ -6,14 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gesturewire.engine.engine import Frame
-from gesturewire.engine.stream import GestureStream
 from gesturewire.evaluation.variations import resampled
-from gesturewire.perception.budget import RESERVE, RUNS_A_SECOND
+from gesturewire.perception.budget import CAPACITY, TOKENS_A_SECOND
 from gesturewire.perception.hand_networks import HandNetworks
-from gesturewire_client import Start
 from gesturewire_client.sources import SourceFrame, read_frames
-from support import SWIPES, data_path, encoded, fired, recognise, swipe_frames
+from support import SWIPES, data_path, encoded, fired, real_swipe_frames, recognise
 
 
 def signing():
@@ -23,7 +20,7 @@ def signing():
 
 
 @pytest.mark.parametrize("fps", [15, 8])
-def test_movement_that_never_stops_keeps_to_the_allowance_and_to_two_networks_a_frame(recognizer, monkeypatch, fps):
+def test_movement_that_never_stops_keeps_to_the_budget_and_to_two_networks_a_frame(engine, monkeypatch, fps):
     def counting(method, cost):
         real = getattr(HandNetworks, method)
 
@@ -35,19 +32,18 @@ def test_movement_that_never_stops_keeps_to_the_allowance_and_to_two_networks_a_
 
     counting("find_landmarks", lambda: 1)
     counting("find_palms", {128: 0.9, 192: 2}.get)
-    session, runs, seen = GestureStream(recognizer.model, Start(scores=True)), [], []
+    stream, runs, seen = engine.stream(), [], []
     for number, image in enumerate(signing()):
         runs.append([])
-        [result] = recognizer.step([(session, Frame(image, session.clock.admit(1000 * number / fps)))])
-        seen.append(result.landmarks is not None)
+        seen.append(bool(stream.push(image, 1000 * number / fps).people))
     overdraft = 2  # a search and its landmarks begin with one run in hand
-    earned = RUNS_A_SECOND * len(runs) / fps
-    assert earned < sum(map(sum, runs)) <= earned + RESERVE + overdraft
+    earned = TOKENS_A_SECOND * len(runs) / fps
+    assert earned < sum(map(sum, runs)) <= earned + CAPACITY + overdraft
     assert max(map(len, runs)) == 2
     assert np.mean(seen) > 0.3
 
 
 @pytest.mark.parametrize("label", SWIPES)
-def test_a_swipe_straight_after_long_movement_is_caught(recognizer, label):
+def test_a_swipe_straight_after_long_movement_is_caught(engine, label):
     before = [SourceFrame(image, (number - 90) * 1000 / 15) for number, image in enumerate(signing()[:90])]
-    assert fired(recognise(recognizer, before + swipe_frames(label))[90:]) == [label]
+    assert fired(recognise(engine, before + real_swipe_frames(label))[90:]) == [label]

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from gesturewire.perception.decoding import BadFrame, decode_frame
+from gesturewire.server.settings import FRAME_SIZE_LIMIT
 from gesturewire_client.protocol import FrameHeader, split_frame
 from gesturewire_client.sources import SourceFrame
-from support import encoded, recognise
+from support import encoded, probabilities, recognise
 
 ROWS, COLUMNS = np.mgrid[:48, :64]
 COLOUR = Image.fromarray(np.dstack([4 * COLUMNS, 5 * ROWS, 100 + 0 * ROWS]).astype(np.uint8))
@@ -50,7 +51,7 @@ def test_large_frames_are_reduced(kind):
 @pytest.mark.parametrize("size", [(4097, 4096), (1, 16_385), (16_000_000, 1), (10_000, 10_000), (20_000, 20_000)])
 def test_too_many_pixels_are_refused_from_the_header_alone(size):
     with pytest.raises(BadFrame) as refusal:
-        decode_frame(encoded(Image.new("1", size), "PNG")[:100], 640)
+        decode_frame(encoded(Image.new("1", size), "PNG")[:100], 640, limit=FRAME_SIZE_LIMIT)
     assert refusal.value.code == "too_many_pixels"
 
 
@@ -61,9 +62,9 @@ def test_a_jpeg_of_endless_scans_is_refused():
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 4000), (4000, 2)])
-def test_any_shape_of_frame_can_be_recognised(recognizer, size):
+def test_any_shape_of_frame_can_be_recognised(engine, size):
     frames = [SourceFrame(encoded(Image.effect_noise(size, 80)), 100 * index) for index in range(4)]
-    assert all(np.isfinite(result.probabilities).all() for result in recognise(recognizer, frames))
+    assert np.isfinite(probabilities(recognise(engine, frames))).all()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

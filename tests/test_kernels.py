@@ -12,7 +12,7 @@ import pytest
 
 from gesturewire.kernels import kernel
 from gesturewire.perception.decoding import decode_frame
-from gesturewire.perception.motion import MotionSensor, make_thumbnail
+from gesturewire.perception.motion import make_thumbnail, update_motion
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.regions import Region
 from support import swipe_frames, swipe_path
@@ -21,10 +21,7 @@ STREAM_AFTER_LOADING = """
 import gc, sys
 from pathlib import Path
 from numba.core.dispatcher import Dispatcher
-from gesturewire.evaluation.landmarks import load_hands
-from gesturewire.engine.engine import Frame, Recognizer
-from gesturewire.engine.stream import GestureStream
-from gesturewire_client import Start
+from gesturewire import Engine
 from gesturewire_client.sources import read_frames
 
 def compiled():
@@ -32,11 +29,11 @@ def compiled():
     assert all(len(item.overloads) <= 1 for item in kernels if item.__module__.startswith("gesturewire"))
     return sum(len(item.overloads) for item in kernels)
 
-recognizer = Recognizer(load_hands("hands"))
+engine = Engine(device="cpu")
 print(compiled())
-sessions = [GestureStream(recognizer.model, Start(**options)) for options in ({}, {"rotation": 90, "mirrored": True})]
+streams = [engine.stream(**options) for options in ({}, {"rotation": 90, "mirrored": True})]
 for frame in list(read_frames(Path(sys.argv[1])))[::3]:
-    outcomes = recognizer.step([(s, Frame(frame.image, s.clock.admit(round(frame.time_ms)))) for s in sessions])
+    outcomes = engine.process([stream.admit(frame.image, round(frame.time_ms)) for stream in streams])
     assert not any(isinstance(outcome, Exception) for outcome in outcomes)
 print(compiled())
 """
@@ -103,24 +100,25 @@ def test_a_kernel_works_when_its_compiled_copy_does_not_fit_on_the_disk(fresh_ke
 
 
 def test_the_motion_maps_show_a_moved_patch_and_not_a_change_of_exposure(picture):
-    sensor, brighter = MotionSensor(), picture.copy()
-    sensor.update(make_thumbnail((0.7 * picture).round().astype(np.uint8)), 67)
-    assert sensor.update(make_thumbnail(brighter), 67).mean() < 0.005
-    brighter[100:200, 400:480] = 255 - brighter[100:200, 400:480]
-    change = sensor.update(make_thumbnail(brighter), 67)[0]
+    brighter = picture.copy()
+    state, _ = update_motion(None, make_thumbnail((0.7 * picture).round().astype(np.uint8)), 67)
+    state, maps = update_motion(state, make_thumbnail(brighter), 67)
+    assert maps.mean() < 0.005
+    brighter[100:200, 400:480] = 255 - brighter[100:200, 400:480] // 4
+    state, (change, *_) = update_motion(state, make_thumbnail(brighter), 67)
     inside = np.zeros(change.shape, bool)
     inside[5:10, 15:18] = True
     assert change[inside].mean() > 0.5
     assert not change[~inside].any()
-    np.testing.assert_array_equal(sensor.update(make_thumbnail(brighter), 67)[:2], [0 * change, change])
+    np.testing.assert_array_equal(update_motion(state, make_thumbnail(brighter), 67)[1][:2], [0 * change, change])
 
 
 @pytest.mark.parametrize("lead", [0, 10 - 4j])
 def test_flow_follows_a_shift_wherever_it_was_expected(picture, lead):
     region, rng = Region(220 + 240j, 200), np.random.default_rng(0)
-    points = region.centre + 50 * (rng.uniform(-1, 1, 21) + 1j * rng.uniform(-1, 1, 21))
+    points = region.centre + 20j + 35 * (rng.uniform(-1, 1, 21) + 1j * rng.uniform(-1, 1, 21))
     later = FlowPatch.of(np.roll(picture, (-9, 14), (0, 1)), region.shifted(lead))
     flow = flow_between(FlowPatch.of(picture, region), later, points)
     assert flow.moved == pytest.approx(14 - 9j, abs=1)
     assert np.abs(flow.points - points - flow.moved).max() < 3
-    assert flow.flow_error < 0.2
+    assert flow.error < 0.2

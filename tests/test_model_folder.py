@@ -7,12 +7,12 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from gesturewire.engine.engine import Recognizer
+from gesturewire import Engine
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
-from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire_client.sources import SourceFrame
-from support import ROOT, SWIPES, fired, recognise, swipe_frames
+from support import ROOT, SWIPES, fired, probabilities, recognise, swipe_frames
 
 
 def edit_spec(**changes):
@@ -38,19 +38,21 @@ def save_as_bfloat16(folder):
         (lambda folder: (folder / "weights.safetensors").unlink(), "weights.safetensors"),
         (lambda folder: (folder / "weights.safetensors").write_bytes(b"cut"), "not a whole model"),
         (lambda folder: (folder / "model.json").write_text("{"), "not a whole model"),
-        (edit_spec(format_version=3), "upgrade gesturewire"),
+        (edit_spec(format_version=4), "upgrade gesturewire"),
         (save_as_bfloat16, "unsupported number type"),
+        (edit_spec(features="hand-and-motion-9"), "hand-and-motion-9"),
+        (edit_spec(features=None), "reads the features None"),
         (flip_a_bit, "damaged"),
         (edit_spec(fps=0), "fps"),
         (edit_spec(window_frames=8), "do not fit"),
         (edit_spec(architecture="other"), "architecture"),
     ],
 )
-def test_a_damaged_folder_is_refused_and_never_served_untrained(model, tmp_path, damage, cause):
+def test_a_damaged_folder_is_refused_and_never_served_untrained(engine, tmp_path, damage, cause):
     folder = shutil.copytree(DEFAULT_MODEL_FOLDER, tmp_path / "model")
     damage(folder)
     with pytest.raises(UserError, match=cause):
-        load_model(str(folder), model.backend)
+        Engine(folder, engine.backend)
 
 
 def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path):
@@ -66,21 +68,22 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path
     np.testing.assert_equal(read_weights(tmp_path / "model", spec), weights)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_released_folder_opens_unchanged_and_recognises(model, version):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_released_folder_opens_unchanged_and_recognises(engine, version):
     folder = ROOT / f"tests/released/format-{version}"
-    released = load_model(str(folder), model.backend)
-    assert released.spec.model_dump(exclude_unset=True) == json.loads((folder / "model.json").read_text())
-    assert [fired(recognise(Recognizer(released), swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
+    released = Engine(folder, engine.backend)
+    saved = {"features": "hand-and-motion-1"} | json.loads((folder / "model.json").read_text())
+    assert released.spec.model_dump(exclude_unset=True) == saved
+    assert [fired(recognise(released, swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
 
 
-def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(model):
+def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(engine):
     folder = ROOT / "tests/released/format-2-taught"
     with zipfile.ZipFile(folder / "frames.zip") as archive:
         frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
-    results = recognise(Recognizer(load_model(str(folder), model.backend)), frames)
+    results = recognise(Engine(str(folder), engine.backend), frames)
     recorded = np.loadtxt(folder / "probabilities.csv", delimiter=",", skiprows=1)
-    np.testing.assert_allclose([result.probabilities for result in results], recorded, atol=0.01)
+    np.testing.assert_allclose(probabilities(results), recorded, atol=0.01)
     assert fired(results) == ["vee", "swipe_right"]
 
 

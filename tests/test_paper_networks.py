@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -10,10 +11,8 @@ from gesturewire.models.papers.catalogue import MULTISCALE_WIDTHS, build_network
 from gesturewire.models.papers.inputs import ZERO, shrink, surface_normals, with_flow
 from gesturewire.models.papers.vtn import MultiscaleAttention
 from gesturewire.models.spec import Architecture, Input, InputKind
-from gesturewire.perception.decoding import decode_frame
 from gesturewire.training.papers.augmenting import augment
 from gesturewire.training.papers.starting import imagenet_file, starting_network
-from support import swipe_frames
 
 
 def spec_of(arch):
@@ -73,7 +72,7 @@ def test_depth_looks_the_same_in_any_unit():
 
 def test_flow_points_the_way_that_the_picture_moved():
     wanted = Input(kind=InputKind.FLOW, width=140, height=100)
-    picture = shrink(decode_frame(swipe_frames("swipe_left")[30].image, 320), wanted)
+    picture = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 28, 3), np.uint8), (140, 100))
     x, y, _ = np.median(with_flow(np.roll(picture, 3, axis=1), picture, InputKind.FLOW), axis=(0, 1))
     assert (x - ZERO, y - ZERO) == pytest.approx((3 * 800 / 140, 0), abs=2)
 

@@ -1,4 +1,4 @@
-"""The wire contract, against a real server and real footage."""
+"""The wire contract, against a real server."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from gesturewire.cores import usable_cores
-from support import SWIPES, Wire, repainted, swipe_frames
+from support import SWIPES, Wire, real_swipe_frames, repainted, swipe_frames
 
 
 def play_at_camera_pace(server, label, bare):
@@ -30,6 +30,13 @@ def test_six_streams_at_once_each_give_their_event(server, bare):
         swipe_frames(label)
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda label: play_at_camera_pace(server, label, bare), labels)) == [[x] for x in labels]
+
+
+@pytest.mark.parametrize("label", SWIPES)
+def test_a_real_persons_swipe_gives_exactly_its_event(wire, label):
+    wire.start(mode="lossless")
+    wire.play(real_swipe_frames(label))
+    assert wire.finish() == [label]
 
 
 def test_waiting_sessions_share_a_batch(server):
@@ -63,7 +70,7 @@ def test_a_lossless_session_has_every_message_of_the_contract(wire):
     deciding_ack = next(ack for ack in wire.of("ack") if ack["seq"] == gesture["seq"])
     assert wire.received.index(gesture) < wire.received.index(deciding_ack)
     assert gesture["time_ms"] == 5e12 + frames[gesture["seq"]].time_ms
-    # In the clip the hand starts to move at about 1.35 s and stops at about 1.6 s.
+    # In the clip the hand starts to move at 1.2 s and leaves the picture at about 1.7 s.
     assert 1100 < gesture["start_ms"] - 5e12 < 1500 < gesture["time_ms"] - 5e12 + 100 < 2100
     assert datetime.fromisoformat(gesture["server_time"]).tzinfo == UTC
     delay = gesture["delay"]

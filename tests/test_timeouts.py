@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from websockets.uri import parse_uri
 
-from gesturewire.server import batcher
+from gesturewire.server import dispatcher
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
 from gesturewire.server.settings import Settings
@@ -22,9 +22,9 @@ from support import Wire, swipe_frames, wait_until
 
 
 @pytest.fixture
-def impatient(model, request):
+def impatient(engine, request):
     settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
-    service = Service([model], replace(settings, **getattr(request, "param", {})))
+    service = Service([engine], replace(settings, **getattr(request, "param", {})))
     server = DrainingServer(service, None, None)
     with listen("127.0.0.1", 0) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
@@ -66,11 +66,11 @@ QUICK_PINGS = pytest.mark.parametrize("impatient", [{"ping_interval_s": 0.3, "id
 def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(impatient, monkeypatch):
     def stall_at_first(batch):
         time.sleep(stalls.pop() if stalls else 0)
-        return real_step(batch)
+        return real_process(batch)
 
     service, port = impatient
-    stalls, real_step = [3], service.find("hands").step
-    monkeypatch.setattr(service.find("hands"), "step", stall_at_first)
+    stalls, real_process = [3], service.find("hands").process
+    monkeypatch.setattr(service.find("hands"), "process", stall_at_first)
     with Wire(port) as wire:
         wire.start(mode="lossless")
         wire.play(swipe_frames("swipe_left"))
@@ -98,15 +98,15 @@ def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(imp
 
     service, port = impatient
     release, health = threading.Event(), f"http://127.0.0.1:{port}/healthz"
-    monkeypatch.setattr(batcher, "_STUCK_S", 0)
-    monkeypatch.setattr(service.find("hands"), "step", hang_then_fail)
+    monkeypatch.setattr(dispatcher, "_STUCK_S", 0)
+    monkeypatch.setattr(service.find("hands"), "process", hang_then_fail)
     with Wire(port) as wire:
         wire.frame(swipe_frames("swipe_left")[0].image, 0)
         wait_until(lambda: httpx.get(health).status_code == 503)
         release.set()
         assert wire.read_until_closed() == 1011
     assert wire.of("error")[0]["code"] == "internal"
-    monkeypatch.setattr(batcher, "_STUCK_S", 30)
+    monkeypatch.setattr(dispatcher, "_STUCK_S", 30)
     wait_until(lambda: httpx.get(health).status_code == 503)  # since a blank frame fails too
     monkeypatch.undo()
     wait_until(lambda: httpx.get(health).status_code == 200)

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from gesturewire.backends import Device
-from gesturewire.models.hands.features import MIRROR, FeatureStream
+from gesturewire.models.hands.features import MIRROR, FeatureState
 from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
 from gesturewire.training.annotations import IGNORE_INDEX, frame_targets, stroke_annotation
@@ -27,11 +27,11 @@ def test_examples_depend_only_on_their_seed_and_number():
 
 
 def test_mirroring_features_equals_the_features_of_a_mirrored_frame():
-    rng, plain, flipped = np.random.default_rng(0), FeatureStream(), FeatureStream()
+    rng, plain, flipped = np.random.default_rng(0), FeatureState(), FeatureState()
     for _ in range(3):
         points, maps = rng.random(21) + 1j * rng.random(21), rng.random((3, 24, 24), np.float32) ** 8
-        features = plain.update(points, 0.8, maps, 1.5, 70)
-        mirrored = flipped.update(1.5 - points.conjugate(), -0.8, maps[..., ::-1], 1.5, 70)
+        plain, features = plain.describe(points, 0.8, maps, 1.5, 70)
+        flipped, mirrored = flipped.describe(1.5 - points.conjugate(), -0.8, maps[..., ::-1], 1.5, 70)
         np.testing.assert_allclose(features * MIRROR, mirrored, atol=1e-4)
 
 

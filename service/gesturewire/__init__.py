@@ -1,1 +1,36 @@
-"""Self-hosted gesture recognition."""
+"""Gesture recognition as a library and as a service. `Engine` recognises gestures in this process."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gesturewire.engine.engine import Engine
+    from gesturewire.engine.result import Result
+    from gesturewire.engine.stream import GestureStream
+    from gesturewire.errors import UserError
+    from gesturewire.outputs.detector import Event
+    from gesturewire.perception.decoding import BadFrame
+    from gesturewire.perception.observation import Person, TrackedHand
+    from gesturewire_client.protocol import Modality
+
+__all__ = ["BadFrame", "Engine", "Event", "GestureStream", "Modality", "Person", "Result", "TrackedHand", "UserError"]
+
+# Each is imported on first use, since numba and OpenCV would otherwise slow every command's start.
+_MODULES = {
+    "BadFrame": "gesturewire.perception.decoding",
+    "Engine": "gesturewire.engine.engine",
+    "Event": "gesturewire.outputs.detector",
+    "GestureStream": "gesturewire.engine.stream",
+    "Modality": "gesturewire_client.protocol",
+    "Person": "gesturewire.perception.observation",
+    "Result": "gesturewire.engine.result",
+    "TrackedHand": "gesturewire.perception.observation",
+    "UserError": "gesturewire.errors",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'gesturewire' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)

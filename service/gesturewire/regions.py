@@ -12,7 +12,7 @@ WELL_LIT, MAX_GAIN = 210, 5.0
 LIGHT_METER_STEP, HIGHLIGHT_SHARE = 8, 30
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Region:
     centre: complex
     across: complex
@@ -21,7 +21,8 @@ class Region:
     def __post_init__(self) -> None:
         # Each crop follows from the last one's landmarks. Whole pixels stop the rounding differences between
         # runtimes and batch sizes from growing through that loop.
-        self.centre, self.across = _rounded(self.centre), _rounded(self.across)
+        object.__setattr__(self, "centre", _rounded(self.centre))
+        object.__setattr__(self, "across", _rounded(self.across))
 
     @property
     def side(self) -> float:

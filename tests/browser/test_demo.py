@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from support import Wire, encoded, playable_swipe, serving, swipe_frames, with_cache_in
+from support import Wire, encoded, serving, swipe_frames, swipe_path, with_cache_in
 
 from .pages import events, start_camera
 
@@ -30,7 +30,7 @@ def test_a_video_file_stands_in_for_the_camera_and_toggles_apply(open_page, serv
     page = open_page(server.link, camera=None, before=lambda page: page.on("websocket", note_starts))
     page.get_by_role("checkbox", name="Wave").uncheck()
     page.get_by_role("slider", name="Sensitivity").press("ArrowRight")
-    page.locator("#file").set_input_files(playable_swipe(tmp_path, "swipe_right"))
+    page.locator("#file").set_input_files(swipe_path("swipe_right"))
     expect(events(page)).to_have_text(["Swipe right"])
     assert "wave" not in starts[-1]["gestures"]
     assert starts[-1]["threshold"] < server.get("/v1/models/hands").json()["detector"]["threshold"]

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from support import ROOT, playable_swipe, serving
+from support import ROOT, serving, swipe_path
 
 from .slow_link import slow_link
 
@@ -116,7 +116,7 @@ def test_turning_the_phone_in_mid_stream_keeps_the_directions(open_page, server,
         window.source = { video };
     }"""
     page = open_page(f"{server.url}/healthz", camera=None)
-    clip = playable_swipe(tmp_path, label)
+    clip = swipe_path(label)
     page.route("**/clip.mp4", lambda route: route.fulfill(path=clip))
     page.evaluate(turning)
     page.evaluate(START, {})

@@ -1,12 +1,14 @@
 """Where networks run: OpenVINO on the CPU, batched torch on CUDA."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from gesturewire.arrays import Array, Floats
+from gesturewire.arrays import Floats
 from gesturewire.cores import usable_cores
 from gesturewire.errors import UserError
 from gesturewire.regions import View
@@ -21,6 +23,10 @@ class Device(StrEnum):
     CUDA = "cuda"
     TORCH_CPU = "torch-cpu"  # the CUDA code path, for checking it without a GPU
 
+    @property
+    def torch_name(self) -> str:
+        return "cuda" if self is Device.CUDA else "cpu"
+
 
 class Backend(Protocol):
     device: Device
@@ -31,41 +37,44 @@ class Backend(Protocol):
     def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
         """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`."""
 
-    def upload(self, array: Floats) -> Array: ...
-
-    def download(self, array: Array) -> Floats: ...
-
-    def stack(self, arrays: Sequence[Array]) -> Array: ...
-
 
 def resolve_device(device: Device) -> Device:
     if device is not Device.AUTO:
         return device
-    return Device.CUDA if _cuda_is_usable() else Device.CPU
+    return Device.CUDA if _gpu_extra_is_installed() and cuda_is_usable() else Device.CPU
 
 
-def open_backend(device: Device, cores: int | None = None) -> Backend:
+def open_backend(device: str, cores: int | None = None) -> Backend:
     """`cores` is this process's share, if it is not alone."""
-    device = resolve_device(device)
+    if device not in list(Device):
+        raise UserError(f"There is no device {device!r}: choose auto, cpu or cuda.")
+    device = resolve_device(Device(device))
     if device is Device.CPU:
         from gesturewire.backends.openvino_backend import OpenVinoBackend
 
         return OpenVinoBackend(cores or usable_cores())
     if not _gpu_extra_is_installed():
         raise UserError(f"--device {device} needs the gpu extra: run pip install '.[gpu]' in the checkout.")
-    if device is Device.CUDA and not _cuda_is_usable():
-        raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
+    require_usable(device)
     from gesturewire.backends.torch_backend import TorchBackend
 
     return TorchBackend(device, half=device is Device.CUDA)
+
+
+def require_usable(device: Device) -> None:
+    if device is Device.CUDA and not cuda_is_usable():
+        raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
 
 
 def _gpu_extra_is_installed() -> bool:
     return all(find_spec(package) for package in ("torch", "tflite"))
 
 
-def _cuda_is_usable() -> bool:
-    if not _gpu_extra_is_installed():
+def cuda_is_usable() -> bool:
+    """The driver is looked for first, since importing torch takes seconds and 200 MB."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
         return False
     import torch
 

@@ -5,9 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork
@@ -17,6 +15,8 @@ from gesturewire.regions import View, brightened
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
+# One core lasts as long as the process. Freeing the last one unmaps the signal stack, and Ctrl-C then segfaults.
+_CORE = openvino.Core()
 _SETTINGS = {
     "NUM_STREAMS": 1,
     "INFERENCE_NUM_THREADS": 1,
@@ -31,28 +31,15 @@ class OpenVinoBackend:
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
-        # Frames run side by side, a core each. Library thread pools would only spin against that.
-        cv2.setNumThreads(1)
-        threadpool_limits(1, user_api="blas")
 
     def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
         return _CompiledNetwork(path, size, extend_edges, self.workers)
-
-    def upload(self, array: Floats) -> Floats:
-        return array
-
-    def download(self, array: Floats) -> Floats:
-        return array
-
-    def stack(self, arrays: Sequence[Floats]) -> Floats:
-        return np.array(arrays)
 
 
 class _CompiledNetwork:
     def __init__(self, path: Path, size: int, extend_edges: bool, copies: int) -> None:
         self._size, self._extend_edges = size, extend_edges
-        core = openvino.Core()
-        steps = openvino.preprocess.PrePostProcessor(_resized(core.read_model(path), size))
+        steps = openvino.preprocess.PrePostProcessor(_resized(_CORE.read_model(path), size))
         steps.input().tensor().set_element_type(openvino.Type.u8)
         steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
         model = steps.build()
@@ -60,7 +47,7 @@ class _CompiledNetwork:
         # hands each image to a thread of its own, which cost a tenth more.
         self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
         for _ in range(copies):
-            self._idle.put(core.compile_model(model, "CPU", _SETTINGS).create_infer_request())
+            self._idle.put(_CORE.compile_model(model, "CPU", _SETTINGS).create_infer_request())
 
     def __call__(self, views: Sequence[View]) -> list[Floats]:
         crops = (brightened(region.crop(frame, self._size, self._extend_edges)) for frame, region in views)

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from gesturewire.arrays import Floats
@@ -24,11 +22,9 @@ class TorchBackend:
     def __init__(self, device: Device, half: bool) -> None:
         """`half` is for the tracker's networks, whose weights are float16 to begin with."""
         self.device = device
-        self._target = torch.device("cuda" if device is Device.CUDA else "cpu")
+        self._target = torch.device(device.torch_name)
         self._dtype = torch.float16 if half else torch.float32
         torch.backends.cudnn.allow_tf32 = False  # so that float32 means the same as on the CPU
-        cv2.setNumThreads(1)
-        threadpool_limits(1, user_api="blas")
         torch.set_num_threads(1)
 
     @torch.no_grad()
@@ -46,17 +42,7 @@ class TorchBackend:
         @torch.no_grad()
         def run(views: Sequence[View]) -> list[Floats]:
             # The outputs come back as one array: a single wait for the device, whatever the batch's size.
-            outputs = self.download(network(crop_on_device(views, size, extend_edges, self._target)))
+            outputs = network(crop_on_device(views, size, extend_edges, self._target)).cpu().numpy()
             return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
 
         return run
-
-    def upload(self, array: Floats) -> Tensor:
-        host = torch.tensor(array)
-        return host.pin_memory().to(self._target, non_blocking=True) if self.device is Device.CUDA else host
-
-    def download(self, array: Tensor) -> Floats:
-        return array.cpu().numpy()
-
-    def stack(self, arrays: Sequence[Tensor]) -> Tensor:
-        return torch.stack(list(arrays))

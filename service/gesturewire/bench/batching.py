@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from gesturewire.bench.scenes import FPS
-from gesturewire.engine.clock import FrameTime
-from gesturewire.engine.engine import Frame, Recognizer, Result
-from gesturewire.engine.stream import GestureStream
-from gesturewire_client import Start
+from gesturewire.engine.engine import Engine
 
 
 class Batching(BaseModel):
@@ -21,32 +18,27 @@ class Batching(BaseModel):
     cpu_events: int
 
 
-def measure_batching(recognizer: Recognizer, on_cpu: Recognizer, frames: Sequence[bytes]) -> Batching:
-    batch = recognizer.model.backend.max_batch
-    events, alone = _play(recognizer, frames, 1, len(frames))
-    cpu_events = events if on_cpu is recognizer else _play(on_cpu, frames, 1, len(frames))[0]
+def measure_batching(engine: Engine, on_cpu: Engine, frames: Sequence[bytes]) -> Batching:
+    batch = engine.backend.max_batch
+    events, alone = _play(engine, frames, 1, len(frames))
+    cpu_events = events if on_cpu is engine else _play(on_cpu, frames, 1, len(frames))[0]
     return Batching(
         batch=batch,
         frames_a_second_alone=alone,
-        frames_a_second_batched=_play(recognizer, frames, batch, max(len(frames) // batch, 2 * FPS))[1],
+        frames_a_second_batched=_play(engine, frames, batch, max(len(frames) // batch, 2 * FPS))[1],
         events=len(events),
         events_as_on_cpu=len(events & cpu_events),
         cpu_events=len(cpu_events),
     )
 
 
-def _play(
-    recognizer: Recognizer, frames: Sequence[bytes], streams: int, ticks: int
-) -> tuple[set[tuple[str, int]], float]:
-    sessions = [
-        (number * len(frames) // streams, GestureStream(recognizer.model, Start())) for number in range(streams)
-    ]
+def _play(engine: Engine, frames: Sequence[bytes], streams: int, ticks: int) -> tuple[set[tuple[str, int]], float]:
+    starts = {engine.stream(): number * len(frames) // streams for number in range(streams)}
     events, began = set(), time.perf_counter()
     for tick in range(ticks):
-        moment = FrameTime(1000 * tick / FPS, tick, 0)
-        batch = [(session, Frame(frames[(start + tick) % len(frames)], moment)) for start, session in sessions]
-        for outcome in recognizer.step(batch):
-            if not isinstance(outcome, Result):
+        admitted = (stream.admit(frames[(at + tick) % len(frames)], 1000 * tick / FPS) for stream, at in starts.items())
+        for outcome in engine.process([frame for frame in admitted if frame]):
+            if isinstance(outcome, Exception):
                 raise outcome
-            events |= {(event.label, tick) for event in outcome.events}
+            events |= {(event.label, tick) for event in outcome.gestures}
     return events, round(streams * ticks / (time.perf_counter() - began), 1)

@@ -1,7 +1,6 @@
 """Sorts footage into the scenes that cost differently, as 640x480 JPEG at 15 frames a second."""
 
 import io
-from collections.abc import Iterator
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -9,15 +8,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from gesturewire.arrays import Points
+from gesturewire.arrays import Floats
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.files import entries
 from gesturewire.datasets.footage import clip_frames
-from gesturewire.engine.clock import FrameTime
-from gesturewire.engine.engine import Frame, Recognizer, Result
-from gesturewire.engine.stream import GestureStream
+from gesturewire.engine.engine import Engine
 from gesturewire.evaluation.variations import resampled
-from gesturewire_client import Start
 from gesturewire_client.sources import VIDEO_SUFFIXES
 
 FPS = 15
@@ -34,13 +30,13 @@ class Scene(StrEnum):
     EMPTY = "empty"
 
 
-def build_scenes(folder: Path | None, recognizer: Recognizer) -> dict[Scene, list[bytes]]:
+def build_scenes(folder: Path | None, engine: Engine) -> dict[Scene, list[bytes]]:
     """The tracker does the sorting. A clip between the two shares of frames with a hand is left out."""
     scenes: dict[Scene, list[bytes]] = {Scene.HANDS: [], Scene.PERSON: []}
     room: list[bytes] = []
     for path in (path for path in (entries(folder) if folder else []) if path.suffix.lower() in VIDEO_SUFFIXES):
         frames = _camera_frames(path)
-        share = np.mean([hand is not None for hand in landmarks_in(recognizer, frames)] or [False])
+        share = np.mean([hand is not None for hand in landmarks_in(engine, frames)] or [False])
         if share >= _HANDS_SHARE:
             scenes[Scene.HANDS] += frames
         elif share <= _NO_HANDS_SHARE:
@@ -63,11 +59,9 @@ def _camera_frames(path: Path) -> list[bytes]:
     return [_jpeg(ImageOps.pad(Image.open(io.BytesIO(frame.image)), _SIZE)) for frame in frames]
 
 
-def landmarks_in(recognizer: Recognizer, frames: list[bytes]) -> Iterator[Points | None]:
-    session = GestureStream(recognizer.model, Start(scores=True))
-    for tick, image in enumerate(frames):
-        [result] = recognizer.step([(session, Frame(image, FrameTime(1000 * tick / FPS, tick, 0)))])
-        yield result.landmarks if isinstance(result, Result) else None
+def landmarks_in(engine: Engine, frames: list[bytes]) -> list[Floats | None]:
+    stream = engine.stream()
+    return [stream.push(image, 1000 * tick / FPS).landmarks for tick, image in enumerate(frames)]
 
 
 def _jpeg(image: Image.Image) -> bytes:

@@ -12,13 +12,13 @@ from pydantic import BaseModel, computed_field
 from gesturewire.bench.cameras import CameraSchedule, FrameStats, film
 from gesturewire.bench.scenes import FPS
 from gesturewire.bench.servers import Server
+from gesturewire.engine.messages import STAGES
 from gesturewire.process_pool import ProcessPool
 
 HELD_P95_MS, HELD_LOST = 100, 0.01
 
 _CAMERAS_IN_PROCESS = 150
 _WARM_UP_S = 5  # a new session searches more often, and cannot rest until it has a whole window
-_STAGES = "queue", "decode", "inference"
 
 
 class Level(BaseModel):
@@ -68,7 +68,7 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
         change = {name: value - before.get(name, 0) for name, value in server.metrics().items()}
         level.batch = round(_mean(change, "gesturewire_batch_size"), 2)
         level.stages_ms = {
-            stage: round(1000 * _mean(change, "gesturewire_stage_seconds", stage), 2) for stage in _STAGES
+            stage: round(1000 * _mean(change, "gesturewire_stage_seconds", stage), 2) for stage in STAGES[:-1]
         }
     return level
 

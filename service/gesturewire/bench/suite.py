@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -20,8 +19,8 @@ from gesturewire.bench.servers import Server, our_command, peer_command, running
 from gesturewire.bench.sessions import measure_crowds
 from gesturewire.bench.streams import measure, ramp
 from gesturewire.cores import allow_many_sockets, usable_cores
-from gesturewire.engine.engine import Recognizer
-from gesturewire.models.loading import load_model
+from gesturewire.engine.engine import Engine
+from gesturewire.threads import disable_library_threads
 
 Table = list[dict[str, Any]]
 
@@ -43,17 +42,18 @@ class Suite:
 
     def run(self, parts: Collection[Part]) -> dict[Part, Table]:
         allow_many_sockets()
+        disable_library_threads()
         tables: dict[Part, Table] = {}
         if set(parts) - {Part.PAPERS}:
             tables = self._on_footage(parts)
         if Part.PAPERS in parts:
             from gesturewire.bench.windows import measure_windows
 
-            tables[Part.PAPERS] = [_row(row) for row in measure_windows(open_backend(self.device), self.batches)]
+            tables[Part.PAPERS] = [_row(row) for row in measure_windows(open_backend(self.device).device, self.batches)]
         return tables
 
     def _on_footage(self, parts: Collection[Part]) -> dict[Part, Table]:
-        scenes = build_scenes(self.data, self._recognizer("hands", Device.CPU))
+        scenes = build_scenes(self.data, self._engine("hands", Device.CPU))
         busiest, tables = next(iter(scenes.values())), dict[Part, Table]()
         options: list[object] = [
             "--model",
@@ -79,8 +79,8 @@ class Suite:
             if Part.STREAMS in parts:
                 tables[Part.STREAMS] = self._streams(servers, scenes, tables[Part.COST])
         if Part.BATCHING in parts:
-            on_cpu = self._recognizer(self.model, Device.CPU)
-            on_device = on_cpu if self.device is Device.CPU else self._recognizer(self.model, self.device)
+            on_cpu = self._engine(self.model, Device.CPU)
+            on_device = on_cpu if self.device is Device.CPU else self._engine(self.model, self.device)
             tables[Part.BATCHING] = [_row(measure_batching(on_device, on_cpu, busiest))]
         return tables
 
@@ -116,17 +116,8 @@ class Suite:
                 rows += [{"scene": scene, "server": name} | _row(level) for level in levels]
         return rows
 
-    def _recognizer(self, model: str, device: Device) -> Recognizer:
-        return _load_for_good(model, device, self.weights_dir)
-
-
-@cache
-def _load_for_good(model: str, device: Device, weights_dir: Path | None) -> Recognizer:
-    """Loads a model that is never freed.
-
-    Freeing OpenVINO's networks leaves the thread's alternate signal stack unmapped, and the next signal segfaults.
-    """
-    return Recognizer(load_model(model, open_backend(device, 1), weights_dir))
+    def _engine(self, model: str, device: Device) -> Engine:
+        return Engine(model, open_backend(device, 1), weights_dir=self.weights_dir)
 
 
 def _row(measured: BaseModel) -> dict[str, Any]:

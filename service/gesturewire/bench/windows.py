@@ -7,11 +7,11 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
-from gesturewire.backends import Backend
-from gesturewire.models.base import Cache
+from gesturewire.backends import Device
 from gesturewire.models.papers.catalogue import PUBLISHED, build_network, published_spec
 from gesturewire.models.papers.inputs import channels
 from gesturewire.models.papers.model import load_paper_model
+from gesturewire.models.papers.network import Cache
 from gesturewire.models.spec import Architecture
 
 _CLASSES = 27
@@ -28,15 +28,15 @@ class Windows(BaseModel):
     session_mb: float
 
 
-def measure_windows(backend: Backend, batches: Sequence[int]) -> Iterator[Windows]:
+def measure_windows(device: Device, batches: Sequence[int]) -> Iterator[Windows]:
     for architecture in PUBLISHED:
-        yield from _measure(architecture, backend, batches)
+        yield from _measure(architecture, device, batches)
 
 
 @torch.inference_mode()
-def _measure(architecture: Architecture, backend: Backend, batches: Sequence[int]) -> list[Windows]:
+def _measure(architecture: Architecture, device: Device, batches: Sequence[int]) -> list[Windows]:
     spec = published_spec(architecture, "bench", [], [str(number) for number in range(_CLASSES)])
-    member = load_paper_model(spec, build_network(spec).weights(), backend)
+    member = load_paper_model(spec, build_network(spec).weights(), device)
     assert spec.input
     network, shape = (
         member.network,

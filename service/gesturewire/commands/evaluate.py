@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gesturewire.backends import Device, open_backend
+from gesturewire.backends import Device
 from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption
 from gesturewire.datasets.clips import Split
 from gesturewire.errors import UserError
@@ -33,14 +33,15 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled clips, through the same step that serves it."""
     from gesturewire.datasets.reading import held_out, read_clips
-    from gesturewire.engine.engine import Recognizer
+    from gesturewire.engine.engine import Engine
     from gesturewire.evaluation.playback import play_directly, play_over_socket
     from gesturewire.evaluation.printing import print_report
     from gesturewire.evaluation.ranking import rank
     from gesturewire.evaluation.running import play_all
     from gesturewire.evaluation.scoring import score
     from gesturewire.models.folder import read_spec
-    from gesturewire.models.loading import find_model_folder, load_model
+    from gesturewire.models.loading import find_model_folder
+    from gesturewire.threads import disable_library_threads
     from gesturewire_client import Start
 
     if plots and not find_spec("matplotlib"):
@@ -50,7 +51,8 @@ def evaluate(
     if url:
         player = partial(play_over_socket, url, Start(model=spec.name, token=token))
     else:
-        player = partial(play_directly, Recognizer(load_model(model, open_backend(device), weights_dir)))
+        player = partial(play_directly, Engine(model, device, weights_dir=weights_dir))
+    disable_library_threads()
     playbacks = play_all(player, clips, modalities=spec.wire_modalities)
     report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})
     if as_json:

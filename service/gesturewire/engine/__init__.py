@@ -1,1 +1,1 @@
-"""From frames to events, with no I/O: the one path that serving, evaluation and tests share."""
+"""The one path from frames to events, with no I/O. The server, evaluation, training and the tests all use it."""

@@ -1,127 +1,162 @@
-"""The one step from encoded frames to events. Serving, evaluation and tests all run it."""
+"""The engine, which takes each frame through four stages: decode, perceive, score, and make events."""
 
+import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-from gesturewire.arrays import Depths, Floats, Pixels, Points
-from gesturewire.engine.clock import FrameTime
-from gesturewire.engine.model_state import ModelState, begin_move, finish_moves
-from gesturewire.engine.stream import GestureStream
-from gesturewire.models.base import EncoderInput, Model
-from gesturewire.outputs.detector import Event
-from gesturewire.perception.decoding import decode_frame
-from gesturewire.perception.stillness import StillScene
-from gesturewire_client.protocol import Modality
+import numpy as np
+from pydantic import ValidationError
 
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    image: bytes
-    moment: FrameTime
-    """From the session's clock."""
-    modality: Modality = Modality.COLOUR
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    events: list[Event]
-    probabilities: Floats
-    landmarks: Points | None
-    """With the `scores` option: as fractions of the upright frame, mirrored if the stream is."""
-    decode_ms: float
-    inference_ms: float
-    """For the whole batch, since the frame waited for all of it."""
+from gesturewire.arrays import Floats
+from gesturewire.backends import Backend, Device, open_backend
+from gesturewire.engine.clock import MAX_GAP_MS
+from gesturewire.engine.result import Outcome
+from gesturewire.engine.state import SensorState
+from gesturewire.engine.stream import Frame, GestureStream
+from gesturewire.errors import UserError
+from gesturewire.models.base import ModelInput
+from gesturewire.models.loading import load_model
+from gesturewire.perception.budget import STANDARD_BUDGET, InferenceBudget
+from gesturewire.perception.decoding import PILLOW_LIMIT, BadFrame, SizeLimit, decode_frame
+from gesturewire.perception.observation import Observation
+from gesturewire.perception.perceiver import Perceiver, PerceptionInput, PerceptionState
+from gesturewire.perception.stillness import Stillness
+from gesturewire_client.protocol import Modality, Start, describe_problems
 
 
-Outcome = Result | Exception
-"""A `BadFrame` is the client's mistake; any other exception is ours."""
+@dataclass(slots=True)
+class _Work:
+    """One frame's results so far. Its stream sees none of them until they are committed."""
 
-
-class _Decoded(NamedTuple):
-    session: GestureStream
     frame: Frame
-    pixels: Pixels | Depths
+    earlier: SensorState | None
+    elapsed_ms: float
+    ticks: int
+    observation: Observation
     decode_ms: float
+    perception: PerceptionState | None = None
+    models: dict[str, object] = field(default_factory=dict)
+    probabilities: dict[str, Floats] = field(default_factory=dict)
 
 
-class Recognizer:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._working_side = max(member.working_side for member in model.members)
+class Engine:
+    """Recognises gestures in this process. Load one, and open a stream for each camera or file. Threads can share it.
 
-    def step(self, batch: Sequence[tuple[GestureStream, Frame]]) -> list[Outcome]:
-        """Process at most one frame of each session. A frame that fails leaves every session as it would have been.
+    `model` is `hands` or a model folder, and `device` is `auto`, `cpu` or `cuda`, or a backend to share with another
+    engine. `weights_dir` holds the hand tracker's weights, which by default are fetched once and cached. `budget`
+    limits each stream's runs of the tracker's networks, and `size_limit` the image files that are decoded.
+    """
 
-        Threads may step at the same time if they share no session.
-        """
-        decoded = [self._decode(session, frame) for session, frame in batch]
-        outcomes = iter(self._recognise([item for item in decoded if isinstance(item, _Decoded)]))
-        return [next(outcomes) if isinstance(item, _Decoded) else item for item in decoded]
+    def __init__(
+        self,
+        model: str | Path = "hands",
+        device: str | Backend = Device.AUTO,
+        *,
+        weights_dir: str | Path | None = None,
+        budget: InferenceBudget = STANDARD_BUDGET,
+        size_limit: SizeLimit = PILLOW_LIMIT,
+    ) -> None:
+        self.backend = open_backend(device) if isinstance(device, str) else device
+        self.model = load_model(model, self.backend.device)
+        self.spec, members = self.model.spec, self.model.members
+        self._size_limit, self._working_side = size_limit, max(member.working_side for member in members)
+        reads_people = [member.reads_people for member in members]
+        weights_folder = Path(weights_dir) if weights_dir else None
+        self._perceiver = Perceiver(self.backend, weights_folder, budget) if any(reads_people) else None
+        # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
+        self._skip_after_ms = self.spec.window_frames * (1000 / self.spec.fps) if all(reads_people) else math.inf
 
-    def _decode(self, session: GestureStream, frame: Frame) -> _Decoded | Outcome:
-        """A frame of an unchanged scene needs no more than a glimpse, and so has its outcome at once."""
-        began, options = time.perf_counter(), session.options
+    def stream(self, options: Start | None = None, /, **changes: Any) -> GestureStream:
+        """Open a stream. It takes the options of the protocol's `start` message, as keywords or as a `Start`."""
         try:
-            if rested := self._rested_lanes(session, frame):
-                return self._commit(session, frame, rested, 1000 * (time.perf_counter() - began), 0)
-            pixels = decode_frame(frame.image, self._working_side, options.rotation, options.mirrored, frame.modality)
+            options = Start.model_validate(dict(options or Start()) | changes)
+        except ValidationError as error:
+            raise UserError(describe_problems(error)) from None
+        if options.model not in ("default", self.spec.name):
+            raise UserError(f"model: this engine runs {self.spec.name!r}. Make another Engine for {options.model!r}.")
+        return GestureStream(self.spec, options, self.process)
+
+    def process(self, batch: Sequence[Frame]) -> list[Outcome]:
+        """Process admitted frames as one batch, with at most one from each stream.
+
+        A frame that fails gets its exception as its outcome, and the others get the results that they would have had.
+        """
+        decoded = [self._decode(frame) for frame in batch]
+        outcomes = iter(self._recognise([item for item in decoded if isinstance(item, _Work)]))
+        return [next(outcomes) if isinstance(item, _Work) else item for item in decoded]
+
+    def _decode(self, frame: Frame) -> _Work | Outcome:
+        """The decoded frame, or its outcome at once if it is bad or shows an unchanged scene."""
+        began, earlier, content = time.perf_counter(), frame.stream.state_before(frame), frame.content
+        try:
+            if not isinstance(content, Observation):
+                if earlier and earlier.stillness.can_skip(content):
+                    return frame.stream.commit(frame, earlier._replace(time=frame.time), _since_ms(began), 0)
+                options, side = frame.stream.options, self._working_side
+                pixels = decode_frame(
+                    content, side, options.rotation, options.mirrored, frame.modality, self._size_limit
+                )
+                content = Observation(pixels.shape[1] / pixels.shape[0], pixels)
+        except BadFrame as problem:
+            return problem.detached()
         except Exception as error:
             return error
-        return _Decoded(session, frame, pixels, 1000 * (time.perf_counter() - began))
+        tick_ms = 1000 / self.spec.fps
+        # Dropped frames can leave a gap as long as a jump in time, which restarts the window too.
+        if earlier and (elapsed_ms := frame.time.time_ms - earlier.time.time_ms) <= MAX_GAP_MS + tick_ms:
+            return _Work(frame, earlier, elapsed_ms, frame.time.tick - earlier.time.tick, content, _since_ms(began))
+        return _Work(frame, None, tick_ms, 1, content, _since_ms(began))
 
-    def _rested_lanes(self, session: GestureStream, frame: Frame) -> dict[str, ModelState] | None:
-        if not session.still_scene or any(lane.moment.run != frame.moment.run for lane in session.lanes.values()):
-            return None
-        if not session.still_scene.shows(frame.image):
-            return None
-        return {name: replace(lane, moment=frame.moment) for name, lane in session.lanes.items()}
-
-    def _recognise(self, batch: Sequence[_Decoded]) -> list[Outcome]:
+    def _recognise(self, batch: Sequence[_Work]) -> list[Outcome]:
         began = time.perf_counter()
         try:
-            moved = self._move_lanes(batch)
+            self._perceive(batch)
+            self._score(batch)
         except Exception as error:
-            # No session has changed yet, so each can try again alone, and only the culprit fails.
-            return [error] if len(batch) == 1 else [self._recognise([item])[0] for item in batch]
-        inference_ms = 1000 * (time.perf_counter() - began)
-        outcomes = []
-        for (session, frame, _, decode_ms), lanes in zip(batch, moved, strict=True):
-            resting = all(
-                member.name in lanes and member.at_rest(lanes[member.name].carry) for member in self.model.members
-            )
-            session.still_scene = StillScene(frame.image) if resting else None
-            outcomes.append(self._commit(session, frame, lanes, decode_ms, inference_ms))
-        return outcomes
+            # No stream has changed yet, so each frame can be tried again alone, and only the culprit fails.
+            return [error] if len(batch) == 1 else [self._recognise([work])[0] for work in batch]
+        inference_ms = _since_ms(began)
+        return [self._commit(work, inference_ms) for work in batch]
 
-    def _move_lanes(self, batch: Sequence[_Decoded]) -> list[dict[str, ModelState]]:
-        moved: list[dict[str, ModelState]] = [{} for _ in batch]
+    def _perceive(self, batch: Sequence[_Work]) -> None:
+        batch = [
+            w for w in batch if w.frame.modality is Modality.COLOUR and not isinstance(w.frame.content, Observation)
+        ]
+        if not (self._perceiver and batch):
+            return
+        inputs = [
+            PerceptionInput(np.asarray(w.observation.pixels), w.elapsed_ms, w.earlier.perception if w.earlier else None)
+            for w in batch
+        ]
+        for work, perceived in zip(batch, self._perceiver.perceive(inputs), strict=True):
+            work.perception, work.observation = perceived
+
+    def _score(self, batch: Sequence[_Work]) -> None:
         for member in self.model.members:
-            places = [place for place, item in enumerate(batch) if item.frame.modality == member.modality]
-            moves, inputs = [], []
-            for session, frame, pixels, _ in (batch[place] for place in places):
-                moves.append(
-                    move := begin_move(member, self.model.spec.fps, session.lanes.get(member.name), frame.moment)
-                )
-                inputs.append(EncoderInput(pixels, move.elapsed_ms, move.carry))
-            lanes = finish_moves(member, moves, member.encode(inputs)) if moves else []
-            for place, lane in zip(places, lanes, strict=True):
-                moved[place][member.name] = lane
-        return moved
+            own = [work for work in batch if work.frame.modality is member.modality]
+            inputs = [
+                ModelInput(w.observation, w.elapsed_ms, w.ticks, w.earlier.models[member.name] if w.earlier else None)
+                for w in own
+            ]
+            for work, scored in zip(own, member.step(inputs) if own else [], strict=True):
+                work.models[member.name], work.probabilities[member.name] = scored
 
-    def _commit(
-        self, session: GestureStream, frame: Frame, lanes: dict[str, ModelState], decode_ms: float, inference_ms: float
-    ) -> Outcome:
+    def _commit(self, work: _Work, inference_ms: float) -> Outcome:
+        frame, seen, stillness = work.frame, work.observation, Stillness()
         try:
-            probabilities, events = session.commit(lanes, frame.moment)
-            landmarks = self._landmarks(session) if session.options.scores else None
+            if work.perception and not isinstance(frame.content, Observation):
+                before = work.earlier.stillness if work.earlier else stillness
+                stillness = before.after(frame.content, work.perception.is_active, work.elapsed_ms, self._skip_after_ms)
+            state = SensorState(
+                frame.time, work.perception, stillness, seen.people, seen.aspect, work.models, work.probabilities
+            )
+            return frame.stream.commit(frame, state, work.decode_ms, inference_ms)
         except Exception as error:
             return error
-        return Result(events, probabilities, landmarks, decode_ms, inference_ms)
 
-    def _landmarks(self, session: GestureStream) -> Points | None:
-        for member in self.model.members:
-            if (lane := session.lanes.get(member.name)) and (points := member.landmarks(lane.carry)) is not None:
-                return 1 - points.conjugate() if session.options.mirrored else points
-        return None
+
+def _since_ms(began: float) -> float:
+    return 1000 * (time.perf_counter() - began)

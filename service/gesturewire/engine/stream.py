@@ -1,55 +1,141 @@
-"""One stream's state: a lane for each of the model's members, and the detector. Its size is fixed."""
+"""One camera's or file's stream: its options, its clock, its state and its detector."""
 
 import math
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gesturewire.arrays import Floats
 from gesturewire.engine.clock import FrameClock, FrameTime
-from gesturewire.engine.model_state import ModelState
+from gesturewire.engine.result import Outcome, Result
+from gesturewire.engine.state import SensorState
 from gesturewire.errors import UserError
-from gesturewire.models.base import Model
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.detector import Detector, Event
-from gesturewire.perception.stillness import StillScene
-from gesturewire_client.protocol import Start
+from gesturewire.outputs.detector import Detector
+from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
+from gesturewire.perception.observation import Observation
+from gesturewire_client.protocol import ErrorCode, Modality, SessionWarning, Start, WarningCode
 
-_MISSING_AFTER_TICKS = 3
+_MISSING_AFTER_TICKS = 3  # A fused model leaves out a modality that has not come for this long.
+_MAX_TIME_MS = 2.0**53  # Past this, float64 cannot tell one millisecond from the next.
+_WARN_EVERY_S = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A frame that its stream's clock has admitted, ready for `Engine.process`."""
+
+    stream: "GestureStream"
+    content: RawFrame | Observation
+    time: FrameTime
+    modality: Modality
+
+
+BatchProcessor = Callable[[Sequence[Frame]], list[Outcome]]
 
 
 class GestureStream:
-    def __init__(self, model: Model, options: Start) -> None:
-        self.options = options
-        self.clock = FrameClock(model.spec.fps)
-        self.gestures = _known_gestures(model.spec, "gestures", options.gestures or model.spec.gesture_labels)
-        self.lanes: dict[str, ModelState] = {}
-        """By member name. A member whose modality has not come has none."""
-        self.still_scene: StillScene | None = None
-        """Set while the model is at rest."""
-        self._spec, self._settings = model.spec, _detector_settings(model.spec, options)
-        self._run, self._resets, self._time_ms = -1, 0, -math.inf
-        self._detector = Detector(self._spec, self._settings)
+    """A stream from `Engine.stream`, for one thread at a time. Its size is fixed, and it needs no closing."""
 
-    def commit(self, lanes: Mapping[str, ModelState], moment: FrameTime) -> tuple[Floats, list[Event]]:
-        """Take on the lanes that a frame has moved, and return the fused probabilities and what they fire."""
-        if moment.run != self._run:
-            self._restart(moment)
-        self.lanes |= lanes
+    def __init__(self, spec: ModelSpec, options: Start, process: BatchProcessor) -> None:
+        self.options, self.process = options, process
+        self.gestures = _known_gestures(spec, "gestures", options.gestures or spec.gesture_labels)
+        """The labels that this stream reports."""
+        self._spec, self._modalities, self._settings = spec, spec.wire_modalities, _detector_settings(spec, options)
+        self._clock, self._detector = FrameClock(spec.fps), Detector(spec, self._settings)
+        self._sensors: dict[Modality, SensorState] = {}
+        self._latest = FrameTime(-math.inf, tick=0, run=0)
+        self._warned_at = -math.inf
+
+    def push(self, frame: RawFrame | Observation, time_ms: float, modality: Modality = Modality.COLOUR) -> Result:
+        """Process an RGB array or an image file's bytes, captured at `time_ms` on any clock.
+
+        An `Observation`, such as recorded landmarks, goes straight to the model. A frame that cannot be used raises
+        `BadFrame`, and the stream can go on.
+        """
+        admitted = self.admit(frame, time_ms, modality)
+        [outcome] = self.process([admitted]) if admitted else [Result(time_ms, processed=False)]
+        if isinstance(outcome, Exception):
+            raise outcome
+        return replace(outcome, warnings=warnings) if (warnings := self.take_warnings()) else outcome
+
+    def reset(self) -> None:
+        """Start afresh from the next frame, with an empty window and no cooldowns."""
+        self._clock.restart()
+
+    def admit(self, frame: RawFrame | Observation, time_ms: float, modality: int = Modality.COLOUR) -> Frame | None:
+        """Check a frame and give it its tick, without decoding it. None means that it is above the model's rate."""
+        if not abs(time_ms) < _MAX_TIME_MS:
+            problem = f"The capture timestamp is {time_ms}: send the time in milliseconds as a big-endian float64."
+            raise BadFrame(ErrorCode.BAD_TIMESTAMP, problem)
+        if modality not in self._modalities:
+            known = " or ".join(f"{known.label} (modality {known:d})" for known in self._modalities)
+            problem = f"The frame has modality {modality:d}, and this model reads only {known}."
+            raise BadFrame(ErrorCode.UNSUPPORTED_MODALITY, problem)
+        if isinstance(frame, bytearray | memoryview):
+            frame = bytes(frame)
+        if not isinstance(frame, Observation):
+            check_frame(frame)
+        frame_time = self._clock.admit(float(time_ms), Modality(modality))
+        return Frame(self, frame, frame_time, Modality(modality)) if frame_time else None
+
+    def take_warnings(self) -> list[SessionWarning]:
+        """The warnings that are due. One that still holds is repeated every ten seconds."""
+        if not self._clock.problem or time.monotonic() - self._warned_at < _WARN_EVERY_S:
+            return []
+        self._warned_at = time.monotonic()
+        return [SessionWarning(code=WarningCode.CLOCK, message=self._clock.problem)]
+
+    def state_before(self, frame: Frame) -> SensorState | None:
+        """The state that this frame continues from, or None if time has jumped since."""
+        state = self._sensors.get(frame.modality)
+        return state if state and state.time.run == frame.time.run else None
+
+    def commit(self, frame: Frame, state: SensorState, decode_ms: float, inference_ms: float) -> Result:
+        """Take the state that a frame has led to, and run the detector on its probabilities."""
+        if frame.time.run != self._latest.run:
+            self._restart(frame.time)
+        self._sensors[frame.modality] = state
+        # One sensor's frames can lag another's, and the detector's time must not run backwards.
+        self._latest = max(self._latest, frame.time, key=lambda frame_time: frame_time.time_ms)
         present = [
-            lane.probabilities for lane in self.lanes.values() if moment.tick - lane.moment.tick <= _MISSING_AFTER_TICKS
+            probabilities
+            for sensor in self._sensors.values()
+            if frame.time.tick - sensor.time.tick <= _MISSING_AFTER_TICKS
+            for probabilities in sensor.probabilities.values()
         ]
-        # Divided, so that a threshold means the same however many members are present.
+        # The mean, and not the sum, lets a threshold mean the same however many members are present.
         probabilities = sum(present[1:], present[0]) / len(present)
-        self._time_ms = max(self._time_ms, moment.time_ms)  # one sensor's frames can lag another's
-        # Filtered after the detector, so that an excluded gesture is never mistaken for an allowed one.
-        events = self._detector.update(self._time_ms, probabilities)
-        return probabilities, [event for event in events if event.label in self.gestures]
+        events = self._detector.update(self._latest.time_ms, probabilities)
+        colour = self._sensors.get(Modality.COLOUR, state)
+        return Result(
+            frame.time.time_ms,
+            # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
+            gestures=[event for event in events if event.label in self.gestures],
+            scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
+            landmarks=self._landmarks(colour),
+            people=colour.people,
+            aspect=colour.aspect,
+            member_probabilities=state.probabilities,
+            decode_ms=decode_ms,
+            inference_ms=inference_ms,
+        )
 
-    def _restart(self, moment: FrameTime) -> None:
-        if moment.resets == self._resets:
-            self._detector.restart(moment.time_ms)
+    def _restart(self, frame_time: FrameTime) -> None:
+        if frame_time.resets == self._latest.resets:
+            self._detector.restart(frame_time.time_ms)
         else:
             self._detector = Detector(self._spec, self._settings)
-        self._run, self._resets, self._time_ms, self.lanes = moment.run, moment.resets, -math.inf, {}
+        self._sensors, self._latest = {}, frame_time
+
+    def _landmarks(self, state: SensorState) -> Floats | None:
+        if not state.people:
+            return None
+        points = state.people[0].hands[0].points
+        x = points.real / state.aspect
+        return np.array([1 - x if self.options.mirrored else x, points.imag]).T
 
 
 def _known_gestures(spec: ModelSpec, option: str, labels: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Plays a clip through the serving step, directly or over a socket, and records what came out."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from gesturewire.arrays import Floats
 from gesturewire.datasets.clips import Clip
 from gesturewire.engine.clock import MAX_GAP_MS
-from gesturewire.engine.engine import Frame, Recognizer
-from gesturewire.engine.stream import GestureStream
+from gesturewire.engine.engine import Engine
+from gesturewire.engine.result import Result
 from gesturewire.errors import UserError
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.outputs.detector import Detector, Event
@@ -32,6 +32,13 @@ class Playback:
     by_member: dict[str, Timeline] = field(default_factory=dict)
     """Known only when the clip is played directly."""
 
+    def record(self, result: Result) -> None:
+        if result.processed:
+            self.events += result.gestures
+            self.timeline.append((result.time_ms, np.array(list(result.scores.values()))))
+            for name, probabilities in result.member_probabilities.items():
+                self.by_member.setdefault(name, []).append((result.time_ms, probabilities))
+
     def duration_ms(self) -> float:
         return self.timeline[-1][0] - self.timeline[0][0] if self.timeline else 0
 
@@ -40,26 +47,26 @@ class Playback:
         events, detector, last_ms = [], Detector(spec, settings), 0.0
         for time_ms, probabilities in self.timeline:
             if not 0 <= time_ms - last_ms <= MAX_GAP_MS:
-                detector = Detector(spec, settings)
+                detector.restart(time_ms)
             events += detector.update(time_ms, probabilities)
             last_ms = time_ms
         return replace(self, events=events)
 
 
-def play_directly(recognizer: Recognizer, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
-    session, playback = GestureStream(recognizer.model, Start(mirrored=clip.mirrored)), Playback(clip)
+def clip_results(engine: Engine, clip: Clip, frames: Iterable[SourceFrame]) -> Iterator[Result]:
+    """The engine's result for each of a clip's frames. A bad frame raises an error that names its place."""
+    stream = engine.stream(mirrored=clip.mirrored)
     for frame in frames:
-        if moment := session.clock.admit(frame.time_ms, frame.modality):
-            [result] = recognizer.step([(session, Frame(frame.image, moment, frame.modality))])
-            if isinstance(result, BadFrame):
-                raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {result}")
-            if isinstance(result, Exception):
-                raise result
-            playback.events += result.events
-            playback.timeline.append((frame.time_ms, result.probabilities))
-            for name, lane in session.lanes.items():
-                if lane.moment is moment:
-                    playback.by_member.setdefault(name, []).append((frame.time_ms, lane.probabilities))
+        try:
+            yield stream.push(frame.image, frame.time_ms, frame.modality)
+        except BadFrame as problem:
+            raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {problem}") from problem
+
+
+def play_directly(engine: Engine, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:
+    playback = Playback(clip)
+    for result in clip_results(engine, clip, frames):
+        playback.record(result)
     return playback
 
 

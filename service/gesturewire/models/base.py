@@ -1,64 +1,49 @@
-"""What every architecture provides."""
+"""The interface that every architecture provides to the engine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
-from gesturewire.arrays import Array, Depths, Floats, Pixels, Points
-from gesturewire.backends import Backend
+from gesturewire.arrays import Floats
 from gesturewire.models.spec import ModelSpec
+from gesturewire.perception.observation import Observation
 from gesturewire_client.protocol import Modality
 
-Cache = Any
-"""What a member keeps of a stream's window, on its device. It is replaced at each tick, never changed."""
+State = TypeVar("State")
+"""What a model keeps of one stream, its feature cache above all. It is replaced at each frame and never changed."""
 
 
 @dataclass(frozen=True, slots=True)
-class EncoderInput:
-    pixels: Pixels | Depths
-    """Upright and unmirrored."""
+class ModelInput(Generic[State]):
+    observation: Observation
     elapsed_ms: float
-    carry: Any
-    """The stream's own state, from `Member.new_carry`. Encoding updates it, but leaves a `copy.copy` of it alone."""
+    ticks: int
+    """The ticks since the stream's last frame. This frame fills them all, so a window always spans the same time."""
+    state: State | None
+    """None when the window starts empty."""
 
 
-class StreamingModel(Protocol):
-    """A per-frame encoder and a temporal head. It holds no stream's state, so threads and sessions can share it."""
+class StreamingModel(Protocol[State]):
+    """A per-frame encoder and a temporal head. It holds no stream's state, so threads and streams can share it."""
 
     name: str
     modality: Modality
     parameters: int
     working_side: int
-    """Detail beyond this many pixels on a frame's longer side is of no use to it."""
+    """Detail beyond this many pixels on a frame's longer side is of no use to the model."""
+    reads_people: bool
+    """True when the model reads tracked hands and motion maps, and false when it reads only pixels."""
 
-    def new_state(self) -> Any: ...
-
-    def encode(self, inputs: Sequence[EncoderInput]) -> Array:
-        """One feature for each frame. No two frames may share a carry."""
-
-    def update_cache(self, caches: Sequence[Cache | None], features: Array) -> list[Cache]:
-        """Each cache, moved on by one tick. A stream starts with None."""
-
-    def classify(self, caches: Sequence[Cache]) -> Floats:
-        """The probability of each label, for each stream's window."""
-
-    def starts_afresh(self, carry: Any) -> bool:
-        """Whether the frame just encoded has nothing to do with those before it, so that the cache must go."""
-
-    def at_rest(self, carry: Any) -> bool:
-        """Whether more frames of an unchanged scene would leave the stream's state and probabilities as they are."""
-
-    def landmarks(self, carry: Any) -> Points | None:
-        """The hand in the stream's last frame, as fractions of its width and height."""
+    def step(self, inputs: Sequence[ModelInput[State]]) -> list[tuple[State, Floats]]:
+        """For each stream, its new state and the probability of each label."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """One member, or several that are fused late: each judges its own modality, and their probabilities are summed."""
+    """A loaded model folder. A fused one has several members, whose probabilities are averaged (late fusion)."""
 
     spec: ModelSpec
-    backend: Backend
-    members: Sequence[StreamingModel]
+    members: Sequence[StreamingModel[Any]]
 
     @property
     def parameters(self) -> int:

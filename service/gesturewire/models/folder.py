@@ -13,12 +13,15 @@ from safetensors.numpy import load, save
 
 from gesturewire.arrays import Floats
 from gesturewire.errors import UserError, describe_os_error
-from gesturewire.models.spec import FORMAT_VERSION, ModelSpec
+from gesturewire.models.spec import FORMAT_VERSION, FUSED, HAND_FEATURES, PICTURE_FEATURES, Architecture, ModelSpec
 from gesturewire.shutdown import staging_folder
 from gesturewire_client.protocol import describe_problems
 
 SPEC_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
+
+# Formats 1 and 2 did not name their features. These are the names of what they read, whatever is current now.
+_FEATURES_BEFORE_FORMAT_3 = {"hands": "hand-and-motion-1", "fused": None}
 
 
 def read_spec(folder: Path) -> ModelSpec:
@@ -26,11 +29,20 @@ def read_spec(folder: Path) -> ModelSpec:
         fields = json.loads((folder / SPEC_FILE).read_bytes())
         if (version := fields["format_version"]) > FORMAT_VERSION:
             raise UserError(f"{folder} has model format {version}, newer than {FORMAT_VERSION}: upgrade gesturewire.")
-        return ModelSpec.model_validate(fields)
+        if version < 3:
+            fields["features"] = _FEATURES_BEFORE_FORMAT_3.get(fields["architecture"], "pictures-1")
+        spec = ModelSpec.model_validate(fields)
     except ValidationError as error:
         raise UserError(f"{folder / SPEC_FILE} is not valid: {describe_problems(error)}") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
+    expected = {Architecture.HANDS.value: HAND_FEATURES, FUSED: None}.get(spec.architecture, PICTURE_FEATURES)
+    if spec.features != expected and spec.architecture in [*Architecture, FUSED]:
+        raise UserError(
+            f"{folder} reads the features {spec.features!r}, and this version computes {expected!r}: "
+            "upgrade gesturewire, or train the model again."
+        )
+    return spec
 
 
 def read_weights(folder: Path, spec: ModelSpec) -> dict[str, Floats]:

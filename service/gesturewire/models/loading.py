@@ -2,8 +2,9 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from gesturewire.backends import Backend
+from gesturewire.backends import Device
 from gesturewire.errors import UserError
 from gesturewire.models.base import Model, StreamingModel
 from gesturewire.models.folder import read_spec, read_weights
@@ -14,32 +15,32 @@ from gesturewire.models.spec import FUSED, Architecture, ModelSpec
 DEFAULT_MODEL_FOLDER = Path(__file__).parent / "hands" / "shipped"
 
 
-def find_model_folder(name_or_folder: str) -> Path:
+def find_model_folder(name_or_folder: str | Path) -> Path:
     if name_or_folder in ("default", "hands"):
         return DEFAULT_MODEL_FOLDER
     if not Path(name_or_folder).is_dir():
-        raise UserError(f"No model {name_or_folder!r}: give 'hands' or the path of a model folder.")
+        raise UserError(f"No model {str(name_or_folder)!r}: give 'hands' or the path of a model folder.")
     return Path(name_or_folder)
 
 
-def load_model(name_or_folder: str, backend: Backend, weights_dir: Path | None = None) -> Model:
+def load_model(name_or_folder: str | Path, device: Device) -> Model:
     folder = find_model_folder(name_or_folder)
     spec = read_spec(folder)
     parts = {folder: spec}
     if spec.architecture == FUSED:
         parts = {folder / name: read_spec(folder / name) for name in spec.members}
         check_members([spec, *parts.values()])
-    return Model(spec, backend, [_load_member(*part, backend, weights_dir) for part in parts.items()])
+    return Model(spec, [_load_member(*part, device) for part in parts.items()])
 
 
-def _load_member(folder: Path, spec: ModelSpec, backend: Backend, weights_dir: Path | None) -> StreamingModel:
+def _load_member(folder: Path, spec: ModelSpec, device: Device) -> StreamingModel[Any]:
     if spec.architecture not in list(Architecture):
         known = ", ".join(Architecture)
         raise UserError(f"{folder} has the architecture {spec.architecture!r}; this version runs {known}.")
     if spec.architecture == Architecture.HANDS:
-        return HandsModel(spec, read_weights(folder, spec), backend, weights_dir)
+        return HandsModel(spec, read_weights(folder, spec), device)
     if not find_spec("torch"):
         raise UserError(f"{spec.architecture} needs the papers extra: run pip install '.[papers]' in the checkout.")
     from gesturewire.models.papers.model import load_paper_model
 
-    return load_paper_model(spec, read_weights(folder, spec), backend)
+    return load_paper_model(spec, read_weights(folder, spec), device)

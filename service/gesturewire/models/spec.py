@@ -7,8 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from gesturewire_client.protocol import Modality
 
-FORMAT_VERSION = 2
-"""Version 2 only adds fields that have defaults, so version 1 opens unchanged."""
+FORMAT_VERSION = 3
+"""Each version has only added fields, so every earlier one opens."""
+
+HAND_FEATURES, PICTURE_FEATURES = "hand-and-motion-1", "pictures-1"
+"""The names of the feature sets that this version computes. A change to what one holds needs a new name."""
 
 BACKGROUND = "none"
 
@@ -86,6 +89,8 @@ class ModelSpec(_Frozen):
     format_version: int = FORMAT_VERSION
     name: str
     architecture: str
+    features: str | None = None
+    """The feature set that the weights read. A fused model has none of its own."""
     labels: list[str]
     """The head's outputs, in order. Those that are not gestures are background and never fire."""
     gestures: list[GestureSpec] = Field(min_length=1)

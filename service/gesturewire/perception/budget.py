@@ -1,42 +1,48 @@
-"""How often one stream may run the tracker's networks. It bounds what a stream costs, whatever it shows.
+"""A token bucket that limits how often one stream runs the tracker's networks, and so bounds what the stream costs.
 
-The unit is one run of the landmark network.
+One token pays for one run of the landmark network.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-RUNS_A_SECOND = 4.5
-RESERVE = 14.0
-"""Saved while little happens, so that a gesture is followed closely. Only movement that goes on is rationed."""
+TOKENS_A_SECOND = 4.5
+CAPACITY = 14.0
+"""The bucket fills while little happens, so a gesture after a pause is followed closely."""
 
-_PALM_RUN_PIXELS = 134**2  # the palm detector costs one run for an input of this area
-_AMPLE = 6.0  # above it, runs are risked on faint palms
-_LOW = 2.0  # below it, a hand is measured in every second frame at most
-_LOW_GAP_MS = 100.0
-_KEPT_FROM_SEARCH = 1.0  # a palm is of no use without landmarks
+_PALM_PIXELS_A_TOKEN = 134**2  # The palm detector's cost grows with its input's area.
+_AMPLE = 6.0  # Above this, tokens are risked on faint palms.
+_LOW, _LOW_GAP_MS = 2.0, 100.0  # Below this, a hand is measured in every second frame at most.
+_KEPT_FROM_SEARCH = 1.0  # A palm is of no use without a run of the landmark network after it.
 
 
-@dataclass
-class InferenceBudget:
-    runs: float = RESERVE
-    reserve: float = RESERVE
-    used_in_frame: bool = False
+class InferenceBudget(NamedTuple):
+    tokens: float = CAPACITY
+    capacity: float = CAPACITY
+    rate: float = TOKENS_A_SECOND
+    measured: bool = False
+    """True when the landmark network has run on the current frame."""
 
-    def earn(self, elapsed_ms: float) -> None:
-        self.runs, self.used_in_frame = min(self.runs + RUNS_A_SECOND * elapsed_ms / 1000, self.reserve), False
+    def refilled(self, elapsed_ms: float) -> "InferenceBudget":
+        """The budget at the start of the next frame."""
+        return self._replace(tokens=min(self.tokens + self.rate * elapsed_ms / 1000, self.capacity), measured=False)
 
     def can_measure(self, since_measured_ms: float) -> bool:
-        return self.runs >= (0 if since_measured_ms > _LOW_GAP_MS else _LOW)
+        return self.tokens >= (0 if since_measured_ms > _LOW_GAP_MS else _LOW)
 
     def can_search(self) -> bool:
-        """Not in a frame that has been measured, whose answer would then wait for three networks."""
-        return self.runs > _KEPT_FROM_SEARCH and not self.used_in_frame
+        """A frame that has been measured is not searched too, since its answer would then wait for three networks."""
+        return self.tokens > _KEPT_FROM_SEARCH and not self.measured
 
     def is_ample(self) -> bool:
-        return self.runs > _AMPLE
+        return self.tokens > _AMPLE
 
-    def spend_on_landmarks(self) -> None:
-        self.runs, self.used_in_frame = self.runs - 1, True
+    def after_landmarks(self) -> "InferenceBudget":
+        return self._replace(tokens=self.tokens - 1, measured=True)
 
-    def spend_on_search(self, size: int) -> None:
-        self.runs -= size**2 / _PALM_RUN_PIXELS
+    def after_search(self, input_size: int) -> "InferenceBudget":
+        return self._replace(tokens=self.tokens - input_size**2 / _PALM_PIXELS_A_TOKEN)
+
+
+STANDARD_BUDGET = InferenceBudget()
+UNLIMITED_BUDGET = InferenceBudget(rate=1e9)
+"""A bucket that is full again at every frame."""

@@ -1,9 +1,10 @@
-"""From an image file's bytes to upright, unmirrored pixels."""
+"""Turns an image file's bytes, or an array, into upright and unmirrored pixels of a size that is worth working on."""
 
 import io
 import re
 import warnings
 from contextlib import suppress
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,45 +15,74 @@ from gesturewire.arrays import Depths, Pixels
 from gesturewire.perception.image_headers import is_plain_jpeg
 from gesturewire_client.protocol import ErrorCode, Modality
 
-MAX_FRAME_BYTES = 8 * 1024 * 1024
-MAX_FRAME_PIXELS = 16 * 1024 * 1024
-MAX_FRAME_SIDE = 16 * 1024  # Each row has a cost of its own, so a thin picture can be dearer than a large one.
+RawFrame = bytes | Pixels | Depths
+"""A JPEG, PNG or WebP file, or an array: 8-bit RGB, RGBA or grey, or 16-bit depth or infrared."""
 
-_MAX_JPEG_SCANS = 100  # encoders write about ten, and each can cost a pass over the whole picture
+_MAX_JPEG_SCANS = 100  # Encoders write about ten, and each can cost a pass over the whole picture.
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
 _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 _CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
-# Our own limit is lower than the one that Pillow warns of, and the client is told instead.
+# A picture that is too large raises `BadFrame`, so Pillow's own warning would only repeat that.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-class BadFrame(Exception):
+class BadFrame(ValueError):
+    """A frame that cannot be used. The message says what to change, and the stream can go on."""
+
     def __init__(self, code: ErrorCode, message: str) -> None:
         super().__init__(message)
         self.code = code
 
+    def detached(self) -> "BadFrame":
+        """A copy to keep or pass on. The original's traceback would hold the whole frame in memory."""
+        return BadFrame(self.code, str(self))
 
-def check_signature(data: bytes) -> None:
-    """Refuse what is plainly no image, at no cost."""
-    if not data:
+
+class SizeLimit(NamedTuple):
+    """The largest image file to decode. Each row has a cost of its own, so a side is limited as well as the area."""
+
+    pixels: int
+    side: int
+
+
+PILLOW_LIMIT = SizeLimit(178_956_970, 178_956_970)
+"""Pillow opens nothing larger."""
+
+
+def check_frame(frame: RawFrame) -> None:
+    """Raise `BadFrame` for what is plainly no picture, without decoding it."""
+    if not isinstance(frame, bytes | np.ndarray):
+        problem = f"The frame is of type {type(frame).__name__}: give a numpy array, or an image file's bytes."
+        raise BadFrame(ErrorCode.NOT_AN_IMAGE, problem)
+    if not (len(frame) if isinstance(frame, bytes) else frame.size):
         raise BadFrame(ErrorCode.EMPTY_FRAME, "The frame is empty: send one whole JPEG, PNG or WebP file.")
-    if not _SIGNATURE.match(data):
-        raise BadFrame(ErrorCode.NOT_AN_IMAGE, "The frame is not an image in a known format: send JPEG, PNG or WebP.")
+    if isinstance(frame, bytes):
+        if not _SIGNATURE.match(frame):
+            problem = "The frame is not an image in a known format: send JPEG, PNG or WebP."
+            raise BadFrame(ErrorCode.NOT_AN_IMAGE, problem)
+    elif not (_is_colour(frame) or (frame.ndim == 2 and frame.dtype in (np.uint8, np.uint16))):
+        problem = f"The array is {frame.dtype} of shape {frame.shape}: give uint8 RGB of shape (height, width, 3)."
+        raise BadFrame(ErrorCode.NOT_AN_IMAGE, problem)
 
 
 def decode_frame(
-    data: bytes, working_side: int, rotation: int = 0, mirrored: bool = False, modality: Modality = Modality.COLOUR
+    frame: RawFrame,
+    working_side: int,
+    rotation: int = 0,
+    mirrored: bool = False,
+    modality: Modality = Modality.COLOUR,
+    limit: SizeLimit = PILLOW_LIMIT,
 ) -> Pixels | Depths:
-    """Large pictures are reduced by a whole factor, to no less than `working_side` on the longer side."""
-    check_signature(data)
+    """The frame's pixels. A large picture is reduced by a whole factor, to no less than `working_side` across."""
+    check_frame(frame)
     try:
-        pixels = _decode(data, working_side, modality)
+        pixels = _decode(frame, working_side, modality, limit)
     except Image.DecompressionBombError as error:
-        raise _too_many_pixels("more than 100 megapixels") from error
+        raise _too_many_pixels("more than 100 megapixels", limit) from error
     except BadFrame:
         raise
-    except Exception as error:  # Pillow's parsers raise many types on damaged files
+    except Exception as error:  # Pillow's parsers raise many types on damaged files.
         message = "The image is truncated or damaged: send one whole file in each message."
         raise BadFrame(ErrorCode.DAMAGED_IMAGE, message) from error
     if rotation:
@@ -60,20 +90,31 @@ def decode_frame(
     return cv2.flip(pixels, 1) if mirrored else pixels  # type: ignore[return-value]
 
 
-def decode_preview(data: bytes) -> Pixels | None:
-    """A camera's JPEG at an eighth of its size, which costs about half as much, or None for any other file."""
-    return _camera_jpeg(data, longest_side=4096, min_width=1, min_height=1)
+def decode_preview(frame: RawFrame) -> Pixels | None:
+    """A rough RGB picture if one is cheap to get, or else None. A JPEG is decoded at an eighth of its size."""
+    if isinstance(frame, bytes):
+        return _plain_jpeg(frame, longest_side=4096, min_width=1, min_height=1)
+    return np.ascontiguousarray(frame[..., :3], np.uint8) if _is_colour(frame) else None
 
 
-def _decode(data: bytes, working_side: int, modality: Modality) -> Pixels | Depths:
+def _is_colour(array: Pixels | Depths) -> bool:
+    return array.dtype == np.uint8 and array.shape[2:] in ((3,), (4,))
+
+
+def _decode(frame: RawFrame, working_side: int, modality: Modality, limit: SizeLimit) -> Pixels | Depths:
     if modality is Modality.DEPTH:
-        return _depths(_open(data))
-    pixels = _camera_jpeg(data, longest_side=2 * working_side - 1)
-    return _picture(_open(data), working_side, modality) if pixels is None else pixels
+        return _depths(_open(frame, limit))
+    unreduced_side = 2 * working_side - 1
+    if isinstance(frame, bytes):
+        if (pixels := _plain_jpeg(frame, unreduced_side)) is not None:
+            return pixels
+    elif frame.shape[2:] == (3,) and max(frame.shape[:2]) <= unreduced_side:
+        return np.ascontiguousarray(frame, np.uint8)
+    return _picture(_open(frame, limit), working_side, modality)
 
 
-def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | None:
-    """The usual frame, at half of Pillow's cost. Pillow takes the rest, and the harmless flaws that this refuses."""
+def _plain_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | None:
+    """Decodes a camera's usual JPEG at half of Pillow's cost. It gives None for anything else, even a harmless flaw."""
     if is_plain_jpeg(data):
         with suppress(ValueError, KeyError):
             height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
@@ -82,12 +123,14 @@ def _camera_jpeg(data: bytes, longest_side: int, **reduction: int) -> Pixels | N
     return None
 
 
-def _open(data: bytes) -> Image.Image:
-    """Reads only the header."""
-    image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP"))
-    if image.width * image.height > MAX_FRAME_PIXELS or max(image.size) > MAX_FRAME_SIDE:
-        raise _too_many_pixels(f"{image.width}x{image.height} pixels")
-    if image.format in ("JPEG", "MPO") and _has_too_many_scans(data):
+def _open(frame: RawFrame, limit: SizeLimit) -> Image.Image:
+    """The frame as a Pillow image. Only a file's header is read here, so its size is checked before it costs much."""
+    if not isinstance(frame, bytes):
+        return Image.fromarray(frame)
+    image = Image.open(io.BytesIO(frame), formats=("JPEG", "PNG", "WEBP"))
+    if image.width * image.height > limit.pixels or max(image.size) > limit.side:
+        raise _too_many_pixels(f"{image.width}x{image.height} pixels", limit)
+    if image.format in ("JPEG", "MPO") and _has_too_many_scans(frame):
         raise BadFrame(ErrorCode.DAMAGED_IMAGE, f"The JPEG has over {_MAX_JPEG_SCANS} scans: save it as baseline JPEG.")
     return image
 
@@ -101,9 +144,10 @@ def _picture(image: Image.Image, working_side: int, modality: Modality) -> Pixel
     if factor > 1:
         image.draft("RGB", (max(image.width // factor, 1), max(image.height // factor, 1)))
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode == "I;16":  # converting would clip it to white
+    if image.mode == "I;16":  # Pillow's own conversion would clip it to white.
         values = np.asarray(image)
-        white = max(int(values.max()), 255) if modality is Modality.INFRARED else 65535  # sensors fill 10 to 16 bits
+        # An infrared sensor fills anything from 10 to 16 of the bits.
+        white = max(int(values.max()), 255) if modality is Modality.INFRARED else 65535
         image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / white))
     if image.mode != "RGB":
         image = image.convert("RGB")
@@ -117,7 +161,7 @@ def _depths(image: Image.Image) -> Depths:
     return np.asarray(ImageOps.exif_transpose(image))
 
 
-def _too_many_pixels(size: str) -> BadFrame:
-    limits = f"{MAX_FRAME_PIXELS} pixels in all and {MAX_FRAME_SIDE} on a side"
+def _too_many_pixels(size: str, limit: SizeLimit) -> BadFrame:
+    limits = f"{limit.pixels} pixels in all and {limit.side} on a side"
     message = f"The image has {size}, over the limits of {limits}: scale it down; 640x480 is enough."
     return BadFrame(ErrorCode.TOO_MANY_PIXELS, message)

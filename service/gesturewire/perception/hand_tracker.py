@@ -1,8 +1,8 @@
-"""Follows one hand in each stream, preferring a hand that moves, within an allowance of network runs."""
+"""Follows one hand in each stream, preferring a hand that moves, within the stream's inference budget."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,128 +11,149 @@ from gesturewire.perception.budget import InferenceBudget
 from gesturewire.perception.hand_networks import PALM_INPUTS, Hand, HandNetworks, Palm
 from gesturewire.perception.motion_regions import FrameMotion
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
-from gesturewire.perception.palm_search import Search, SearchRequest
+from gesturewire.perception.palm_search import PalmSearch, SearchRequest
 from gesturewire.regions import Region
 
-_MIN_PRESENCE = 0.5
-_SURE_PRESENCE = 0.7  # needed of a new hand, which keeps most phantoms out
-_CLEAR_PALM = 0.5  # nine in ten of the fainter ones have no landmarks, but a distant hand can be among them
+# Hysteresis: a new hand must be more certain than one already tracked, which keeps most false detections out.
+_MIN_PRESENCE, _NEW_HAND_PRESENCE = 0.5, 0.7
+_CLEAR_PALM = 0.5  # Nine in ten fainter palms have no landmarks, but a distant hand can be among them.
 _MAX_FLOW_ERROR = 0.4
-_USELESS_FLOW_ERROR = 0.7  # past it, flow is not even a guide to where to measure
-_MAX_MISS = 0.1  # of the region's side
+_USELESS_FLOW_ERROR = 0.7  # Past this, optical flow cannot even tell where to measure.
+_MAX_MISS = 0.1  # Flow agrees with a measurement if it is within this share of the region's side.
 _MAX_FLOW_MS = 290.0
-_MAX_FLOW_STEP_MS = 110.0  # over a longer gap flow loses more
+_MAX_FLOW_STEP_MS = 110.0  # Over a longer gap between frames, flow loses the hand too often.
 _MAX_LEAD_MS = 130.0
 
 
-@dataclass
-class Track:
-    hand: Hand | None = None
-    region: Region = field(default_factory=lambda: Region(0, 1))
-    """Where the hand is. Only the landmark network turns or resizes it."""
-    velocity: complex = 0
-    """Pixels a millisecond."""
-    flow_patch: FlowPatch | None = None
-    """The hand in the last frame."""
-    flowed_ms: float = 0
-    flow_error: float = 0
-    """Summed over the frames since the landmark network last ran."""
+class LandmarkRequest(NamedTuple):
+    region: Region
     expected: Points | None = None
-    """Where flow put the hand in a frame that is being measured anyway."""
+    """Where optical flow put the landmarks, so that the measurement can check it."""
+
+
+class Track(NamedTuple):
+    """One stream's tracker state. Every method returns a new one."""
+
+    budget: InferenceBudget
+    id: int = 0
+    """It counts the times that the tracker has left one hand for another."""
+    hand: Hand | None = None
+    region: Region = Region(0, 1)
+    """The square around the hand. Only the landmark network turns or resizes it."""
+    velocity: complex = 0
+    """In pixels a millisecond."""
+    flow_patch: FlowPatch | None = None
+    """The picture of the hand in the last frame."""
+    flowed_ms: float = 0
+    """The time since the landmark network last ran."""
+    flow_error: float = 0
+    """Summed over that time."""
     flow_agreed: bool = False
-    """With the last measurement. It does not while a hand turns over or changes shape."""
-    switched: bool = False
-    """In this frame it left one hand for another."""
-    search: Search = field(default_factory=Search)
-    budget: InferenceBudget = field(default_factory=InferenceBudget)
+    """True when flow predicted the last measurement. It fails to while a hand turns over or changes shape."""
+    search: PalmSearch = PalmSearch()
 
-    def rescale(self, factor: float) -> None:
-        self.hand = self.hand and self.hand.moved_to(self.hand.points * factor)
-        self.region = Region(self.region.centre * factor, self.region.across * factor)
-        self.velocity, self.flow_patch, self.search.last_motion = self.velocity * factor, None, None
+    def rescaled(self, factor: float) -> "Track":
+        return self._replace(
+            hand=self.hand and self.hand.moved_to(self.hand.points * factor),
+            region=Region(self.region.centre * factor, self.region.across * factor),
+            velocity=self.velocity * factor,
+            flow_patch=None,
+            search=self.search._replace(last_motion=None),
+        )
 
-    def advance(self, scene: FrameMotion) -> Region | None:
-        """Where to measure the hand in a new frame, unless optical flow carries it there."""
-        self.switched, self.expected = False, None
-        self.budget.earn(scene.elapsed_ms)
+    def advance(self, frame: FrameMotion) -> tuple["Track", LandmarkRequest | None]:
+        """Move the hand into a new frame by optical flow, or ask for the landmark network to measure it there."""
+        budget = self.budget.refilled(frame.elapsed_ms)
         if not self.hand:
-            return None
-        # Half the last step: near the truth whether the hand keeps going or stops dead.
-        ahead = self.region.shifted(0.5 * self.velocity * min(scene.elapsed_ms, _MAX_LEAD_MS))
-        self.flowed_ms += scene.elapsed_ms
-        affordable, brief = self.budget.can_measure(self.flowed_ms), scene.elapsed_ms < _MAX_FLOW_STEP_MS
-        if not self.flow_patch or (affordable and not brief):
-            return ahead
-        flow_patch = FlowPatch.of(scene.pixels, ahead)
-        flow = flow_between(self.flow_patch, flow_patch, self.hand.points)
-        self.flow_error += flow.flow_error
-        if not affordable or (self.flow_agreed and self.flow_error < _MAX_FLOW_ERROR and self.flowed_ms < _MAX_FLOW_MS):
-            self.hand, self.region = self.hand.moved_to(flow.points), self.region.shifted(flow.moved)
-            self.velocity, self.flow_patch = flow.moved / max(scene.elapsed_ms, 30), flow_patch
-            return None
-        if flow.flow_error > _USELESS_FLOW_ERROR:
-            return ahead
-        self.expected = flow.points
-        return self.region.shifted(flow.moved)
+            return self._replace(budget=budget), None
+        track = self._replace(budget=budget, flowed_ms=self.flowed_ms + frame.elapsed_ms)
+        # Half of the last step is near the truth whether the hand keeps going or stops dead.
+        ahead = self.region.shifted(0.5 * self.velocity * min(frame.elapsed_ms, _MAX_LEAD_MS))
+        affordable = budget.can_measure(track.flowed_ms)
+        if not self.flow_patch or (affordable and frame.elapsed_ms >= _MAX_FLOW_STEP_MS):
+            return track, LandmarkRequest(ahead)
+        patch = FlowPatch.of(frame.pixels, ahead)
+        flow = flow_between(self.flow_patch, patch, self.hand.points)
+        error, moved = self.flow_error + flow.error, self.region.shifted(flow.moved)
+        if not affordable or (self.flow_agreed and error < _MAX_FLOW_ERROR and track.flowed_ms < _MAX_FLOW_MS):
+            hand, velocity = self.hand.moved_to(flow.points), flow.moved / max(frame.elapsed_ms, 30)
+            return track._replace(hand=hand, region=moved, velocity=velocity, flow_patch=patch, flow_error=error), None
+        useless = flow.error > _USELESS_FLOW_ERROR
+        return track, LandmarkRequest(ahead) if useless else LandmarkRequest(moved, flow.points)
 
-    def follow(self, hand: Hand, scene: FrameMotion) -> None:
+    def measured(self, hand: Hand, request: LandmarkRequest, frame: FrameMotion) -> "Track":
+        """The track after the landmark network has measured its hand, or has found it gone."""
         assert self.hand
-        self.budget.spend_on_landmarks()
-        if hand.presence >= _MIN_PRESENCE:
-            count = len(hand.points)
-            miss = math.inf if self.expected is None else np.abs(self.expected - hand.points).sum() / count
-            self.flow_agreed = miss < _MAX_MISS * self.region.side
-            self.velocity = complex((hand.points - self.hand.points).sum()) / count / max(scene.elapsed_ms, 30)
-            self._take(hand, scene)
-        else:
-            self.hand = self.flow_patch = None
+        track, count = self._replace(budget=self.budget.after_landmarks()), len(hand.points)
+        if hand.presence < _MIN_PRESENCE:
+            return track._replace(hand=None, flow_patch=None)
+        miss = math.inf if request.expected is None else np.abs(request.expected - hand.points).sum() / count
+        velocity = complex((hand.points - self.hand.points).sum()) / count / max(frame.elapsed_ms, 30)
+        return track._holding(hand, frame, velocity, flow_agreed=miss < _MAX_MISS * self.region.side)
 
-    def plan_search(self, scene: FrameMotion) -> SearchRequest | None:
-        if request := self.search.plan(scene, self.region if self.hand else None, self.budget.can_search()):
-            self.budget.spend_on_search(request.size)
-        return request
+    def plan_search(self, frame: FrameMotion) -> tuple["Track", SearchRequest | None]:
+        search, request = self.search.plan(frame, self.region if self.hand else None, self.budget.can_search())
+        budget = self.budget.after_search(request.size) if request else self.budget
+        return self._replace(search=search, budget=budget), request
 
-    def choose(self, palms: list[Palm], scene: FrameMotion) -> Palm | None:
-        """The likeliest palm, with a moving one preferred, and only if it outmoves the tracked hand."""
+    def choose(self, palms: list[Palm], frame: FrameMotion) -> Palm | None:
+        """The likeliest palm, with a moving one preferred. It must move more than the tracked hand to replace it."""
         if not self.budget.is_ample():
             palms = [palm for palm in palms if palm.score > _CLEAR_PALM]
         if self.hand:
             tracked = self.region
-            bar = 2 * scene.activity(tracked) + 0.03
+            bar = 2 * frame.activity(tracked) + 0.03
             others = (palm for palm in palms if abs(palm.region.centre - tracked.centre) > 0.3 * tracked.side)
-            palms = [palm for palm in others if scene.activity(palm.region) > bar]
-        return max(palms, key=lambda palm: palm.score * (0.05 + scene.activity(palm.region)), default=None)
+            palms = [palm for palm in others if frame.activity(palm.region) > bar]
+        return max(palms, key=lambda palm: palm.score * (0.05 + frame.activity(palm.region)), default=None)
 
-    def adopt(self, hand: Hand, scene: FrameMotion) -> None:
-        self.budget.spend_on_landmarks()
-        if hand.presence >= _SURE_PRESENCE:
-            self.switched, self.velocity, self.search.failures = self.hand is not None, 0, 0
-            self.flow_agreed = False  # a palm's crop is rough, and so are the landmarks from it
-            self._take(hand, scene)
+    def found(self, hand: Hand, frame: FrameMotion) -> "Track":
+        """The track after the landmark network has looked at a newly detected palm."""
+        track = self._replace(budget=self.budget.after_landmarks())
+        if hand.presence < _NEW_HAND_PRESENCE:
+            return track
+        track = track._replace(id=self.id + (self.hand is not None), search=self.search._replace(failures=0))
+        # A palm's crop is rough, and so are the landmarks from it, so the next frame is measured too.
+        return track._holding(hand, frame, velocity=0, flow_agreed=False)
 
-    def _take(self, hand: Hand, scene: FrameMotion) -> None:
-        self.hand, self.region, self.flowed_ms, self.flow_error = hand, hand.region(), 0, 0
-        self.flow_patch = FlowPatch.of(scene.pixels, self.region)
+    def _holding(self, hand: Hand, frame: FrameMotion, velocity: complex, flow_agreed: bool) -> "Track":
+        region = hand.region()
+        return self._replace(
+            hand=hand,
+            region=region,
+            velocity=velocity,
+            flow_patch=FlowPatch.of(frame.pixels, region),
+            flowed_ms=0,
+            flow_error=0,
+            flow_agreed=flow_agreed,
+        )
 
 
-def track_hands(networks: HandNetworks, streams: Sequence[tuple[Track, FrameMotion]]) -> None:
-    """Update each track's hand. Each network call is one batch across streams."""
-    due = [(track, scene, region) for track, scene in streams if (region := track.advance(scene))]
-    hands = networks.find_landmarks([(scene.pixels, region) for _, scene, region in due])
-    for (track, scene, _), hand in zip(due, hands, strict=True):
-        track.follow(hand, scene)
-    if requests := [(track, scene, request) for track, scene in streams if (request := track.plan_search(scene))]:
-        _search(networks, requests)
+def track_hands(networks: HandNetworks, tracks: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+    """Each stream's track after its frame. Each network runs as one batch across the streams."""
+    return _search(networks, _follow(networks, tracks, frames), frames)
 
 
-def _search(networks: HandNetworks, requests: Sequence[tuple[Track, FrameMotion, SearchRequest]]) -> None:
-    chosen = []
+def _follow(networks: HandNetworks, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+    advanced = [track.advance(frame) for track, frame in zip(earlier, frames, strict=True)]
+    tracks = [track for track, _ in advanced]
+    requests = {i: request for i, (_, request) in enumerate(advanced) if request}
+    hands = networks.find_landmarks([(frames[i].pixels, request.region) for i, request in requests.items()])
+    for (i, request), hand in zip(requests.items(), hands, strict=True):
+        tracks[i] = tracks[i].measured(hand, request, frames[i])
+    return tracks
+
+
+def _search(networks: HandNetworks, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+    planned = [track.plan_search(frame) for track, frame in zip(earlier, frames, strict=True)]
+    tracks, chosen = [track for track, _ in planned], dict[int, Palm]()
     for size in PALM_INPUTS:
-        searches = [(track, scene, request.region) for track, scene, request in requests if request.size == size]
-        found = networks.find_palms([(scene.pixels, region) for _, scene, region in searches], size)
-        for (track, scene, _), palms in zip(searches, found, strict=True):
-            if palm := track.choose(palms, scene):
-                chosen.append((track, scene, palm))
-    hands = networks.find_landmarks([(scene.pixels, palm.region) for _, scene, palm in chosen])
-    for (track, scene, _), hand in zip(chosen, hands, strict=True):
-        track.adopt(hand, scene)
+        regions = {i: request.region for i, (_, request) in enumerate(planned) if request and request.size == size}
+        found = networks.find_palms([(frames[i].pixels, region) for i, region in regions.items()], size)
+        for i, palms in zip(regions, found, strict=True):
+            if palm := tracks[i].choose(palms, frames[i]):
+                chosen[i] = palm
+    hands = networks.find_landmarks([(frames[i].pixels, palm.region) for i, palm in chosen.items()])
+    for i, hand in zip(chosen, hands, strict=True):
+        tracks[i] = tracks[i].found(hand, frames[i])
+    return tracks

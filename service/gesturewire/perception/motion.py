@@ -1,6 +1,7 @@
 """The motion stream: a tiny map of what changed, which still sees a stroke too blurred for the tracker."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,20 +19,21 @@ _NOISE_FLOOR = 0.02
 _HALF_SATURATION = 0.12
 
 
-class MotionSensor:
-    """Compares each frame with the last one, and with a running average in which an arm stands out whole."""
+class MotionState(NamedTuple):
+    previous: Floats
+    """The last frame's thumbnail, as logarithms."""
+    background: Floats
+    """A running average of those, against which a whole arm stands out."""
+    change: Floats
+    """The last frame's first map."""
 
-    def __init__(self) -> None:
-        self._memory: tuple[Floats, Floats, Floats] | None = None
-        """The last frame, the background and the last change."""
 
-    def update(self, thumbnail: Pixels, elapsed_ms: float) -> Floats:
-        """Return three maps in 0..1: the change now, the change a frame ago, and what differs from the background."""
-        current, maps = _logarithms(thumbnail.ravel()), np.zeros(NO_MOTION.shape, np.float32)
-        previous, background, maps[1] = self._memory or (current, current, 0)
-        background = _compare(current, previous, background, math.exp(-elapsed_ms / _BACKGROUND_MS), maps)
-        self._memory = current, background, maps[0]
-        return maps
+def update_motion(state: MotionState | None, thumbnail: Pixels, elapsed_ms: float) -> tuple[MotionState, Floats]:
+    """The new state, and three maps from 0 to 1: the change now, the change a frame ago, and the foreground."""
+    current, maps = _logarithms(thumbnail.ravel()), np.zeros(NO_MOTION.shape, np.float32)
+    previous, background, maps[1] = state or MotionState(current, current, NO_MOTION[0])
+    background = _compare(current, previous, background, math.exp(-elapsed_ms / _BACKGROUND_MS), maps)
+    return MotionState(current, background, maps[0]), maps
 
 
 def make_thumbnail(frame: Pixels) -> Pixels:

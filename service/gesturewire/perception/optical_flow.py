@@ -38,7 +38,7 @@ class Flow(NamedTuple):
     points: Points
     moved: complex
     """Their mean step."""
-    flow_error: float
+    error: float
     """How unlike itself the hand looks in its new place, as a share of its contrast."""
 
 

@@ -1,76 +1,96 @@
-"""The part of encoding that is not learned here: from frames to hands, motion maps and features."""
+"""Runs perception on a batch of colour frames: the motion maps first, and then the hand tracker that they guide."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Floats, Points
-from gesturewire.models.base import EncoderInput
-from gesturewire.models.hands.features import FeatureStream
-from gesturewire.perception.hand_networks import HandNetworks
+from gesturewire.arrays import Pixels
+from gesturewire.backends import Backend
+from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.hand_networks import Hand, HandNetworks
 from gesturewire.perception.hand_tracker import Track, track_hands
-from gesturewire.perception.motion import MotionSensor, make_thumbnail
+from gesturewire.perception.motion import MotionState, make_thumbnail, update_motion
 from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.observation import Observation, Person, TrackedHand
+from gesturewire.perception.optical_flow import FlowPatch
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 
-_State = TypeVar("_State")
+_SAME_SHAPE = 0.02  # Two frames whose aspect ratios differ by less than this share show the same view.
 
 
-@dataclass(slots=True)
-class EncoderState:
-    width: int = 1
-    height: int = 1
-    track: Track = field(default_factory=Track)
-    motion: MotionSensor = field(default_factory=MotionSensor)
-    features: FeatureStream = field(default_factory=FeatureStream)
-    calm_ms: float = 0
-    """For how long there has been no hand and no movement."""
+class PerceptionState(NamedTuple):
+    """What perception keeps of one stream between frames."""
 
-    def __copy__(self) -> "EncoderState":
-        track = _twin(self.track)
-        track.search, track.budget = _twin(track.search), _twin(track.budget)
-        return EncoderState(self.width, self.height, track, _twin(self.motion), _twin(self.features), self.calm_ms)
+    width: int
+    height: int
+    track: Track
+    motion: MotionState | None = None
 
     @property
-    def points(self) -> Points | None:
-        """The hand, in frame heights."""
-        return self.track.hand.points / self.height if self.track.hand else None
-
-    def fit_to(self, width: int, height: int) -> None:
-        """A stream that changes resolution keeps its hand; one that changes shape is a new view."""
-        if abs(width * self.height / (height * self.width) - 1) < 0.02:
-            self.track.rescale(height / self.height)
-        else:
-            self.track = Track(budget=self.track.budget)
-            self.motion, self.features = MotionSensor(), FeatureStream()
-        self.width, self.height = width, height
+    def is_active(self) -> bool:
+        """True when the last frame had a hand, or enough motion to search for one."""
+        return bool(self.track.hand) or not self.track.search.since_motion_ms
 
 
-def observe(networks: HandNetworks, inputs: Sequence[EncoderInput]) -> tuple[Floats, Floats]:
-    """Each frame's features and motion maps."""
-    maps, streams = [], []
-    for frame in inputs:
-        pixels = np.asarray(frame.pixels, np.uint8)
+class PerceptionInput(NamedTuple):
+    pixels: Pixels
+    elapsed_ms: float
+    state: PerceptionState | None
+    """None for a stream's first frame."""
+
+
+class Perceiver:
+    """It holds no stream's state, so threads and streams can share it."""
+
+    def __init__(self, backend: Backend, weights_dir: Path | None, budget: InferenceBudget) -> None:
+        self._networks, self._budget = HandNetworks(backend, ensure_tracker_weights(weights_dir)), budget
+        self._compile_kernels()
+
+    def perceive(self, inputs: Sequence[PerceptionInput]) -> list[tuple[PerceptionState, Observation]]:
+        """Each stream's new state, and what its frame shows."""
+        states, maps, frames = [], [], []
+        for pixels, elapsed_ms, earlier in inputs:
+            state = self._fitted(earlier, pixels)
+            motion, frame_maps = update_motion(state.motion, make_thumbnail(pixels), elapsed_ms)
+            states.append((state, motion))
+            maps.append(frame_maps)
+            frames.append(FrameMotion(pixels, frame_maps[0], elapsed_ms))
+        tracks = track_hands(self._networks, [state.track for state, _ in states], frames)
+        return [
+            (
+                state._replace(track=track, motion=motion),
+                Observation(
+                    state.width / state.height,
+                    frame.pixels,
+                    _people(track, state.height),
+                    frame_maps,
+                    new_view=state.motion is None,
+                ),
+            )
+            for (state, motion), track, frame, frame_maps in zip(states, tracks, frames, maps, strict=True)
+        ]
+
+    def _fitted(self, state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
+        """The state for a frame of this size. A change of resolution keeps the hand, and a change of shape loses it."""
         height, width = pixels.shape[:2]
-        if (width, height) != (frame.carry.width, frame.carry.height):
-            frame.carry.fit_to(width, height)
-        maps.append(frame.carry.motion.update(make_thumbnail(pixels), frame.elapsed_ms))
-        streams.append((frame.carry.track, FrameMotion(pixels, maps[-1][0], frame.elapsed_ms)))
-    track_hands(networks, streams)
-    features = []
-    for frame, frame_maps in zip(inputs, maps, strict=True):
-        carry, hand = frame.carry, frame.carry.track.hand
-        carry.calm_ms = 0 if hand or not carry.track.search.since_motion_ms else carry.calm_ms + frame.elapsed_ms
-        if carry.track.switched:
-            carry.features.forget_hand()
-        handedness, aspect = hand.handedness if hand else 0, carry.width / carry.height
-        features.append(carry.features.update(carry.points, handedness, frame_maps, aspect, frame.elapsed_ms))
-    return np.array(features), np.array(maps)
+        if not state:
+            return PerceptionState(width, height, Track(self._budget))
+        if (width, height) == (state.width, state.height):
+            return state
+        if abs(width * state.height / (height * state.width) - 1) < _SAME_SHAPE:
+            return PerceptionState(width, height, state.track.rescaled(height / state.height), state.motion)
+        return PerceptionState(width, height, Track(state.track.budget, state.track.id))
+
+    def _compile_kernels(self) -> None:
+        """Follows a made-up hand for one frame, so that no stream has to wait for the compiler."""
+        pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0)
+        track = Track(self._budget, hand=hand, region=hand.region(), flow_patch=FlowPatch.of(pixels, hand.region()))
+        self.perceive([PerceptionInput(pixels, 50, PerceptionState(64, 64, track)), PerceptionInput(pixels, 50, None)])
 
 
-def _twin(state: _State) -> _State:
-    """`copy.copy` at a fraction of its cost."""
-    twin = object.__new__(type(state))
-    twin.__dict__.update(state.__dict__)
-    return twin
+def _people(track: Track, height: int) -> tuple[Person, ...]:
+    if not track.hand:
+        return ()
+    return (Person(track.id, (TrackedHand(track.hand.points / height, track.hand.handedness),)),)

@@ -14,10 +14,10 @@ FPS = 30
 Waypoints = Sequence[tuple[float, complex]]
 """Times in seconds, each with the wrist's place in pixels, as x + iy. The hand eases from each to the next."""
 
-_SIZE = 640, 480
+SIZE = 640, 480
 _ELBOW = 320 + 900j  # The forearm points away from here, so the hand tilts as it moves.
 _SCALE = 0.95
-_START, _END, _LOWERED = 225 + 335j, 450 + 345j, 385j
+_START, _END, _LOWERED = 225 + 335j, 820 + 400j, 385j
 
 # The camera faces the performer, so their left is the picture's right.
 _SWIPE_LEFT: Waypoints = [
@@ -25,14 +25,12 @@ _SWIPE_LEFT: Waypoints = [
     (0.6, _START + _LOWERED),
     (0.95, _START),
     (1.2, _START),
-    (1.65, _END),
-    (1.8, _END),
-    (2.2, _END + _LOWERED),
-    (3, _END + _LOWERED),
+    (1.9, _END),
+    (3, _END),
 ]
 GESTURES: dict[str, Waypoints] = {
     "swipe_left": _SWIPE_LEFT,
-    "swipe_right": [(seconds, complex(_SIZE[0] - place.real, place.imag)) for seconds, place in _SWIPE_LEFT],
+    "swipe_right": [(seconds, complex(SIZE[0] - place.real, place.imag)) for seconds, place in _SWIPE_LEFT],
     "stop": [*_SWIPE_LEFT[:3], (3, _START)],
 }
 
@@ -49,7 +47,7 @@ def _frame(wrist: complex) -> Pixels:
     turn = _SCALE * np.exp(1j * np.arctan2((wrist - _ELBOW).real, _ELBOW.imag - min(wrist.imag, 400)))
     corner = wrist - turn * WRIST
     matrix = np.array([[turn.real, -turn.imag, corner.real], [turn.imag, turn.real, corner.imag]])
-    hand = cv2.warpAffine(draw_hand(), matrix, _SIZE)
+    hand = cv2.warpAffine(draw_hand(), matrix, SIZE)
     opacity = hand[..., 3] / 255
     colour = cv2.cvtColor(hand, cv2.COLOR_RGBA2RGB)
     return np.asarray(cv2.convertScaleAbs(cv2.blendLinear(colour, _wall(), opacity, 1 - opacity)))
@@ -57,8 +55,8 @@ def _frame(wrist: complex) -> Pixels:
 
 @cache
 def _wall() -> Floats:
-    y, x = np.mgrid[: _SIZE[1], : _SIZE[0]]
+    y, x = np.mgrid[: SIZE[1], : SIZE[0]]
     wall = ((1 - np.hypot(x - 200, y - 60) / 1600)[..., None] * np.array([150, 176, 182])).astype(np.float32)
     cv2.rectangle(wall, (500, 40), (600, 130), (70, 60, 52), thickness=6)
     cv2.rectangle(wall, (30, 150), (130, 160), (110, 84, 60), thickness=cv2.FILLED)
-    return wall
+    return np.asarray(wall)

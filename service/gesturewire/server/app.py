@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.middleware.base import RequestResponseEndpoint
 
-from gesturewire.models.base import Model
+from gesturewire.engine.engine import Engine
 from gesturewire.models.spec import ModelSpec
 from gesturewire.server.access import has_token, host_is_allowed
 from gesturewire.server.api_page import api_page
@@ -26,8 +26,8 @@ class ModelInfo(ModelSpec):
     device: str
 
     @classmethod
-    def of(cls, model: Model) -> "ModelInfo":
-        return cls(**dict(model.spec), parameters=model.parameters, device=model.backend.device)
+    def of(cls, engine: Engine) -> "ModelInfo":
+        return cls(**dict(engine.spec), parameters=engine.model.parameters, device=engine.backend.device)
 
 
 class ModelList(BaseModel):
@@ -41,7 +41,7 @@ def create_app(service: Service) -> FastAPI:
         watching = asyncio.create_task(service.health.watch())
         yield
         watching.cancel()
-        service.batcher.close()
+        service.dispatcher.close()
 
     app = FastAPI(
         title="gesturewire",
@@ -94,15 +94,15 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/v1/models")
     async def list_models() -> ModelList:
         """Every model that is served, with its gestures, and the name of the default one."""
-        models = [ModelInfo.of(recognizer.model) for recognizer in service.recognizers.values()]
+        models = [ModelInfo.of(engine) for engine in service.engines.values()]
         return ModelList(default=service.default_model, models=models)
 
     @app.get("/v1/models/{name}")
     async def get_model(name: str) -> ModelInfo:
         """One model, or 404. The name `default` works too."""
-        if not (recognizer := service.find(name)):
+        if not (engine := service.find(name)):
             raise HTTPException(404, "No such model: /v1/models lists them.")
-        return ModelInfo.of(recognizer.model)
+        return ModelInfo.of(engine)
 
     @app.get("/v1/schema")
     async def schema() -> dict[str, Any]:

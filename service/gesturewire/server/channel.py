@@ -39,8 +39,6 @@ class Refusal(Exception):
 class Channel:
     def __init__(self, socket: WebSocket, settings: Settings) -> None:
         self.headers = socket.headers
-        self.lossless = False
-        """A file is sent as fast as it is taken, so its frames are slowed to the limit but never refused."""
         self._socket, self._settings, self._rate_limiter = socket, settings, RateLimiter()
         self._unread: list[bytes | Reset | End] = []
 
@@ -52,16 +50,17 @@ class Channel:
         self._unread.append(first)
         return Start()
 
-    async def receive(self) -> bytes | Start | Reset | End:
-        return self._unread.pop() if self._unread else await self._receive(started=True)
+    async def receive(self, may_flood: bool) -> bytes | Start | Reset | End:
+        """The next message. With `may_flood`, as for a file, frames are slowed to the rate limit but never refused."""
+        return self._unread.pop() if self._unread else await self._receive(started=True, may_flood=may_flood)
 
-    async def _receive(self, started: bool) -> bytes | Start | Reset | End:
+    async def _receive(self, started: bool, may_flood: bool = False) -> bytes | Start | Reset | End:
         """The next frame or valid control message. A bad control message is answered here, and passed over."""
         timeout_s = self._settings.idle_timeout_s if started else self._settings.first_message_timeout_s
         try:
             async with asyncio.timeout(timeout_s):
                 while True:
-                    data = await self._receive_within_limits()
+                    data = await self._receive_within_limits(may_flood)
                     if isinstance(data, bytes):
                         return data
                     if control := await self._parse(data, started):
@@ -84,7 +83,7 @@ class Channel:
                 await self.send(last_message)
             await asyncio.wait_for(self._socket.close(code), self._settings.send_timeout_s)
 
-    async def _receive_within_limits(self) -> bytes | str:
+    async def _receive_within_limits(self, may_flood: bool) -> bytes | str:
         asked_at = time.monotonic()
         message = await self._socket.receive()
         if message["type"] == "websocket.disconnect":
@@ -100,7 +99,7 @@ class Channel:
         if (
             wait_s
             and self._rate_limiter.flooding_for_s() > self._settings.flood_timeout_s
-            and not (is_frame and self.lossless)
+            and not (is_frame and may_flood)
         ):
             problem = "Messages keep coming faster than the limits in `ready`: slow down, or send a file as lossless."
             raise Refusal(CloseCode.REFUSED, ErrorCode.FLOODING, problem)

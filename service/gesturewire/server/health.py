@@ -1,17 +1,15 @@
 """Whether inference works, judged by running a blank frame through each model."""
 
 import asyncio
-import io
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from PIL import Image
+import numpy as np
 
-from gesturewire.engine.clock import FrameTime
-from gesturewire.engine.engine import Frame, Recognizer
-from gesturewire.engine.stream import GestureStream
-from gesturewire.server.batcher import Batcher
-from gesturewire_client.protocol import Modality, Start
+from gesturewire.engine.engine import Engine
+from gesturewire.engine.result import Outcome
+from gesturewire.server.dispatcher import Dispatcher
+from gesturewire_client.protocol import Modality
 
 _RETRY_S = 1.0
 
@@ -24,14 +22,14 @@ class Health:
     One odd frame must not get a server restarted, but a GPU that has failed for good must.
     """
 
-    def __init__(self, recognizers: Iterable[Recognizer], batcher: Batcher) -> None:
-        self._recognizers, self._batcher = list(recognizers), batcher
+    def __init__(self, engines: Sequence[Engine], dispatcher: Dispatcher) -> None:
+        self._engines, self._dispatcher = engines, dispatcher
         self._recheck_wanted = asyncio.Event()
         self.warm = self._broken = False
 
     @property
     def ok(self) -> bool:
-        return not (self._broken or self._batcher.is_stuck())
+        return not (self._broken or self._dispatcher.is_stuck())
 
     def recheck(self) -> None:
         self._recheck_wanted.set()
@@ -46,14 +44,15 @@ class Health:
             await (asyncio.sleep(_RETRY_S) if failure else self._recheck_wanted.wait())
 
     async def _probe(self) -> Exception | None:
-        for recognizer in self._recognizers:
-            session = GestureStream(recognizer.model, Start())
-            for modality in recognizer.model.spec.wire_modalities:
-                blank = io.BytesIO()
-                Image.new("I;16" if modality is Modality.DEPTH else "RGB", (320, 240)).save(blank, "PNG")
-                outcome = await self._batcher.submit(
-                    recognizer, session, Frame(blank.getvalue(), FrameTime(0, 0, 0), modality)
-                )
+        outcomes = asyncio.Queue[Outcome | None]()
+        for engine in self._engines:
+            for modality in engine.spec.wire_modalities:
+                blank = np.zeros((240, 320), np.uint16 if modality is Modality.DEPTH else np.uint8)
+                frame = engine.stream().admit(blank, 0, modality)
+                assert frame
+                self._dispatcher.submit(frame, outcomes.put_nowait, queue_limit=1)
+                outcome = await outcomes.get()
+                self._dispatcher.scheduler.remove(frame.stream)
                 if isinstance(outcome, Exception):
                     return outcome
         return None

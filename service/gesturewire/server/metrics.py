@@ -10,10 +10,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from gesturewire.engine.messages import STAGES
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import FrameStatus
-
-STAGES = "queue", "decode", "inference", "server"
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
 
@@ -31,7 +30,7 @@ class Metrics:
         stages = Histogram(
             "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=own
         )
-        self.stage_seconds = [stages.labels(stage) for stage in STAGES]
+        self.stage_seconds = {stage: stages.labels(stage) for stage in STAGES}
         if len(shared.workers) > 1:  # then the library keeps each process's counts in a file, and adds them up
             self.registry = CollectorRegistry()
             MultiProcessCollector(self.registry)

@@ -17,13 +17,14 @@ from pathlib import Path
 
 from gesturewire.backends import Device, open_backend
 from gesturewire.cores import allow_many_sockets, usable_cores
+from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
-from gesturewire.models.loading import load_model
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
-from gesturewire.server.settings import Settings
+from gesturewire.server.settings import FRAME_SIZE_LIMIT, Settings
 from gesturewire.server.shared_state import SharedWorkerState
+from gesturewire.threads import disable_library_threads
 
 _CORES_EACH = 2
 _SESSIONS_EACH = 12  # two cores serve at least this many, so more processes would only hold memory
@@ -66,7 +67,9 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
 
 def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
     backend = open_backend(plan.device, cores)
-    service = Service([load_model(name, backend, plan.weights_dir) for name in plan.models], plan.settings, shared)
+    disable_library_threads()
+    engines = [Engine(name, backend, weights_dir=plan.weights_dir, size_limit=FRAME_SIZE_LIMIT) for name in plan.models]
+    service = Service(engines, plan.settings, shared)
     server = DrainingServer(service, plan.tls_cert, plan.tls_key)
     # A worker lets go of Python's lock at every library call, and by default waits 5 ms for a busy loop to return it.
     sys.setswitchinterval(0.0002)

@@ -3,17 +3,16 @@
 import time
 from collections import deque
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import get_args
 
 import numpy as np
 
-from gesturewire.engine.engine import Result
-from gesturewire.models.spec import ModelSpec
+from gesturewire.engine.messages import gesture_message, stage_times_ms
+from gesturewire.engine.result import Outcome, Result
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.channel import Channel
-from gesturewire.server.metrics import STAGES, Metrics
-from gesturewire_client.protocol import Ack, Delay, Error, FrameStatus, Gesture, Modality, Percentiles, Summary
+from gesturewire.server.metrics import Metrics
+from gesturewire_client.protocol import Ack, Error, FrameStatus, Modality, Percentiles, Summary
 
 _DELAYS_KEPT = 2000
 
@@ -33,47 +32,41 @@ class Arrival:
 
 
 class Replies:
-    def __init__(self, channel: Channel, session_id: str, spec: ModelSpec, metrics: Metrics, scores: bool) -> None:
-        self._channel, self._session_id, self._spec, self._metrics = channel, session_id, spec, metrics
+    def __init__(self, channel: Channel, session_id: str, model: str, metrics: Metrics, scores: bool) -> None:
+        self._channel, self._session_id, self._model, self._metrics = channel, session_id, model, metrics
         self._with_scores = scores
         self._frames = dict.fromkeys(get_args(FrameStatus), 0)
         self._gestures = 0
         self._delays_ms: deque[float] = deque(maxlen=_DELAYS_KEPT)
 
-    async def passed_over(self, arrival: Arrival, status: FrameStatus) -> None:
-        await self._send_ack(arrival.ack(status))
+    async def answer(self, arrival: Arrival, outcome: Outcome | None) -> None:
+        """Send a frame's ack, after its gestures or its error. None means that it was dropped. A fault is raised."""
+        if outcome is None:
+            await self._send_ack(arrival.ack("dropped"))
+        elif isinstance(outcome, BadFrame):
+            await self._channel.send(Error(code=outcome.code, message=str(outcome), fatal=False, seq=arrival.seq))
+            await self._send_ack(arrival.ack("rejected"))
+        elif isinstance(outcome, Exception):
+            raise outcome
+        elif outcome.processed:
+            await self._processed(arrival, outcome)
+        else:
+            await self._send_ack(arrival.ack("skipped"))
 
-    async def rejected(self, arrival: Arrival, problem: BadFrame) -> None:
-        await self._channel.send(Error(code=problem.code, message=str(problem), fatal=False, seq=arrival.seq))
-        await self.passed_over(arrival, "rejected")
-
-    async def processed(self, arrival: Arrival, result: Result) -> None:
+    async def _processed(self, arrival: Arrival, result: Result) -> None:
         ack = arrival.ack("processed")
-        server_ms, decode_ms, inference_ms = ack.server_ms, round(result.decode_ms, 2), round(result.inference_ms, 2)
-        queue_ms = round(max(server_ms - decode_ms - inference_ms, 0), 2)
-        stages_ms = queue_ms, decode_ms, inference_ms, server_ms
-        for histogram, milliseconds in zip(self._metrics.stage_seconds, stages_ms, strict=True):
-            histogram.observe(milliseconds / 1000)
-        self._delays_ms.append(server_ms)
-        for event in result.events:
+        stages_ms = stage_times_ms(result, ack.server_ms)
+        for stage, milliseconds in stages_ms.items():
+            self._metrics.stage_seconds[stage].observe(milliseconds / 1000)
+        self._delays_ms.append(ack.server_ms)
+        for event in result.gestures:
             self._gestures += 1
-            self._metrics.events.labels(self._spec.name, event.label).inc()
-            stages = {f"{stage}_ms": milliseconds for stage, milliseconds in zip(STAGES, stages_ms, strict=True)}
-            gesture = Gesture(
-                id=f"{self._session_id}-{self._gestures}",
-                label=event.label,
-                confidence=round(event.confidence, 4),
-                seq=arrival.seq,
-                start_ms=event.start_ms,
-                time_ms=event.time_ms,
-                server_time=datetime.now(UTC),
-                delay=Delay(onset_ms=event.time_ms - event.start_ms, **stages),
-            )
-            await self._channel.send(gesture)
+            self._metrics.events.labels(self._model, event.label).inc()
+            gesture_id = f"{self._session_id}-{self._gestures}"
+            await self._channel.send(gesture_message(event, gesture_id, arrival.seq, stages_ms))
         if self._with_scores:
-            ack.scores = dict(zip(self._spec.labels, result.probabilities.astype(float).round(4).tolist(), strict=True))
-            points = [] if result.landmarks is None else result.landmarks.tolist()
-            ack.landmarks = [(round(point.real, 4), round(point.imag, 4)) for point in points]
+            ack.scores = {label: round(score, 4) for label, score in result.scores.items()}
+            ack.landmarks = [] if result.landmarks is None else [(x, y) for x, y in result.landmarks.round(4).tolist()]
         await self._send_ack(ack)
 
     def summary(self) -> Summary:

@@ -1,4 +1,4 @@
-"""What all connections share: the models, the batcher, and the decision to admit a session."""
+"""What all connections share: the engines, the dispatcher, and the decision to admit a session."""
 
 import asyncio
 import logging
@@ -9,13 +9,12 @@ from collections.abc import Sequence
 
 from starlette.websockets import WebSocket
 
-from gesturewire.engine.engine import Recognizer
+from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
-from gesturewire.models.base import Model
 from gesturewire.server.access import has_token, origin_is_allowed
-from gesturewire.server.batcher import Batcher
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
+from gesturewire.server.dispatcher import Dispatcher
 from gesturewire.server.health import Health
 from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
@@ -35,26 +34,26 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, models: Sequence[Model], settings: Settings, shared: SharedWorkerState | None = None) -> None:
+    def __init__(self, engines: Sequence[Engine], settings: Settings, shared: SharedWorkerState | None = None) -> None:
         self.settings, self.shared = settings, shared or SharedWorkerState()
         self.metrics = Metrics(self.shared, settings.max_sessions)
-        self.recognizers = {model.spec.name: Recognizer(model) for model in models}
-        if len(self.recognizers) < len(models):
+        self.engines = {engine.spec.name: engine for engine in engines}
+        if len(self.engines) < len(engines):
             raise UserError("Two models have the same name: change `name` in one model.json.")
-        self.default_model = models[0].spec.name
-        self.batcher = Batcher(models[0].backend.workers, models[0].backend.max_batch, self.metrics)
-        self.health = Health(self.recognizers.values(), self.batcher)
+        self.default_model = engines[0].spec.name
+        self.dispatcher = Dispatcher(engines[0].backend.workers, engines[0].backend.max_batch, self.metrics)
+        self.health = Health(engines, self.dispatcher)
         self._pending = PendingConnections(settings.max_unstarted)
         self._sessions: set[Session] = set()
 
-    def find(self, name: str) -> Recognizer | None:
-        return self.recognizers.get(self.default_model if name == "default" else name)
+    def find(self, name: str) -> Engine | None:
+        return self.engines.get(self.default_model if name == "default" else name)
 
     def report(self) -> None:
         """Bring this process's row on the board up to date."""
         if self.health.ok:
             self.shared.own.healthy_at = time.monotonic()
-        self.shared.own.warm, self.shared.own.load = self.health.warm, self.batcher.load()
+        self.shared.own.warm, self.shared.own.load = self.health.warm, self.dispatcher.load()
 
     async def drain(self) -> None:
         """Tell every client to reconnect, and answer the frames already accepted."""
@@ -115,14 +114,14 @@ class Service:
         if self.shared.own.draining:
             raise Refusal(CloseCode.RESTARTING, ErrorCode.RESTARTING, "The server is restarting: connect again.")
         try:
-            if not (recognizer := self.find(options.model)):
-                raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.recognizers)}.")
-            memory = FrameMemory(self.shared, self.settings.large_frame_bytes, len(recognizer.model.spec.modalities))
-            session = Session(channel, recognizer, options, self.batcher, self.metrics, memory)
+            if not (engine := self.find(options.model)):
+                raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.engines)}.")
+            memory = FrameMemory(self.shared, self.settings.large_frame_bytes, len(engine.spec.modalities))
+            session = Session(channel, engine, options, self.dispatcher, self.metrics, memory)
         except UserError as error:
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None
         if not self.shared.add_session(self.settings.max_sessions):
             message = f"The server is full ({self.settings.max_sessions} sessions): try later, or raise --max-sessions."
             raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)
-        log.info("Session started", extra={"model": recognizer.model.spec.name, "mode": options.mode})
+        log.info("Session started", extra={"model": engine.spec.name, "mode": options.mode})
         return session

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gesturewire.perception.decoding import MAX_FRAME_BYTES, MAX_FRAME_PIXELS, MAX_FRAME_SIDE
+from gesturewire.perception.decoding import SizeLimit
 from gesturewire_client.protocol import Limits
 
+FRAME_SIZE_LIMIT = SizeLimit(pixels=16 * 1024 * 1024, side=16 * 1024)
 FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50
 LIMITS = Limits(
-    max_frame_bytes=MAX_FRAME_BYTES,
-    max_frame_pixels=MAX_FRAME_PIXELS,
-    max_frame_side=MAX_FRAME_SIDE,
+    max_frame_bytes=8 * 1024 * 1024,
+    max_frame_pixels=FRAME_SIZE_LIMIT.pixels,
+    max_frame_side=FRAME_SIZE_LIMIT.side,
     max_control_bytes=16 * 1024,
     max_frames_a_second=FRAMES_A_SECOND,
     max_controls_a_second=CONTROLS_A_SECOND,

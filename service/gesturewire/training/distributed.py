@@ -10,9 +10,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, distributed
 
-from gesturewire.backends import Device
+from gesturewire.backends import Device, cuda_is_usable, require_usable
 from gesturewire.cores import usable_cores
-from gesturewire.errors import UserError
 
 T = TypeVar("T")
 
@@ -50,18 +49,15 @@ class DistributedContext:
         return box[0]
 
     def average(self, tensors: Sequence[Tensor]) -> None:
-        if self.size > 1:
-            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
-            distributed.all_reduce(flat)
-            for tensor, mean in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-                tensor.copy_(mean.view_as(tensor))
+        for tensor in tensors if self.size > 1 else []:
+            distributed.all_reduce(tensor)
+            tensor /= self.size
 
 
 @contextmanager
 def distributed_context(device: Device) -> Iterator[DistributedContext]:
-    cuda = device in (Device.AUTO, Device.CUDA) and torch.cuda.is_available()
-    if device is Device.CUDA and not cuda:
-        raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
+    require_usable(device)
+    cuda = device in (Device.AUTO, Device.CUDA) and cuda_is_usable()
     defaults = {"RANK": 0, "WORLD_SIZE": 1, "LOCAL_RANK": 0, "LOCAL_WORLD_SIZE": 1}
     places = [int(os.environ.get(name, default)) for name, default in defaults.items()]
     context = DistributedContext(torch.device("cuda", places[2]) if cuda else torch.device("cpu"), *places)

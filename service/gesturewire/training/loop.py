@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from gesturewire.arrays import Integers
 from gesturewire.errors import UserError
@@ -25,8 +26,8 @@ _CHECKPOINT_EVERY_S = 120
 class Task(Protocol):
     samples: int
 
-    def parameters(self) -> list[Tensor]:
-        """Those that are trained."""
+    @property
+    def network(self) -> nn.Module: ...
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor: ...
 
@@ -56,16 +57,29 @@ class _Place:
     curves: Curves = field(default_factory=list)
 
 
+class _Loss(nn.Module):
+    """A task's loss as a module, which is the form that DistributedDataParallel wraps."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.network, self._loss = task.network, task.loss
+
+    def forward(self, samples: Integers, rng: np.random.Generator) -> Tensor:
+        return self._loss(samples, rng)
+
+
 def fit(task: Task, schedule: Schedule, context: DistributedContext, checkpoint: Path | None = None) -> Curves:
     """Each step's randomness comes from its number, so a resumed training ends as an unbroken one would."""
     steps = math.ceil(task.samples / (schedule.batch * context.size))
     place, saved_at = _resume(task, context, checkpoint), time.monotonic()
+    # A task averages its batch norms' statistics at each epoch's end, so they are not copied from one process.
+    loss = DistributedDataParallel(_Loss(task), broadcast_buffers=False) if context.size > 1 else _Loss(task)
     for epoch in range(place.step // steps, schedule.epochs):
         shuffled = np.random.default_rng([schedule.seed, epoch]).permutation(task.samples)
         batches = np.resize(shuffled, (steps, context.size, schedule.batch))[place.step % steps :, context.rank]
         for samples in with_bar(batches, f"Epoch {epoch + 1} of {schedule.epochs}", len(batches), context.is_main):
             rng = np.random.default_rng([schedule.seed, place.step, context.rank, 1])
-            place.losses.append(_backward(task, samples, rng, context))
+            place.losses.append(_backward(loss, samples, rng, context))
             task.update((place.step + 0.5) / (steps * schedule.epochs))
             place.step += 1
             if place.step % steps == 0:
@@ -103,15 +117,15 @@ def _load_checkpoint(path: Path) -> Any:
         raise UserError(f"{path} cannot be read: remove it, and the same command starts that stage again.") from error
 
 
-def _backward(task: Task, samples: Integers, rng: np.random.Generator, context: DistributedContext) -> float:
+def _backward(criterion: nn.Module, samples: Integers, rng: np.random.Generator, context: DistributedContext) -> float:
     torch.manual_seed(rng.integers(2**62))
     # bfloat16 has float32's range, so the loss needs no scaling. Older GPUs lack it, and train in float32.
     mixed = context.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     with torch.autocast(context.device.type, torch.bfloat16, enabled=mixed):
-        loss = task.loss(samples, rng)
+        loss: Tensor = criterion(samples, rng)
     torch.autograd.backward(loss)
     mean = loss.detach().float().clone()
-    context.average([mean, *(parameter.grad for parameter in task.parameters() if parameter.grad is not None)])
+    context.average([mean])
     if not mean.isfinite():
         raise UserError("Training diverged: remove the .training folder, and try a lower --rate.")
     return mean.item()

@@ -1,6 +1,7 @@
 """Turns one frame's hand and motion maps into the numbers that the head reads. Serving and the simulator share it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,25 +41,21 @@ WITHOUT_MOTION[2 * DIRECTED + _HAND_PLAIN : -2] = 0
 _NO_HAND = np.zeros(0, complex)
 
 
-class FeatureStream:
-    def __init__(self) -> None:
-        self._last_hand: Points = _NO_HAND
-        self._unseen_ms = math.inf
+class FeatureState(NamedTuple):
+    """The hand's last sighting, from which its movement is measured."""
 
-    def forget_hand(self) -> None:
-        """The next hand is another one, so the way there is no movement."""
-        self._last_hand = _NO_HAND
+    last_hand: Points = _NO_HAND
+    unseen_ms: float = math.inf
 
-    def update(
+    def describe(
         self, points: Points | None, handedness: float, maps: Floats, aspect: float, elapsed_ms: float
-    ) -> Floats:
-        """`points` are in frame heights from the top left corner; `aspect` is width over height."""
-        self._unseen_ms += elapsed_ms
+    ) -> tuple["FeatureState", Floats]:
+        """The new state and one frame's features. `points` are in frame heights, and `aspect` is width over height."""
+        unseen_ms = self.unseen_ms + elapsed_ms
         hand = _NO_HAND if points is None else np.array(points, complex)
-        before, bridged = self._last_hand if self._unseen_ms <= _BRIDGE_MS else _NO_HAND, self._unseen_ms > elapsed_ms
-        if points is not None:
-            self._last_hand, self._unseen_ms = hand, 0
-        return _describe(hand, float(handedness), before, bridged, maps, float(aspect), float(elapsed_ms))
+        before, bridged = self.last_hand if unseen_ms <= _BRIDGE_MS else _NO_HAND, bool(unseen_ms > elapsed_ms)
+        features = _describe(hand, float(handedness), before, bridged, maps, float(aspect), float(elapsed_ms))
+        return FeatureState(self.last_hand, unseen_ms) if points is None else FeatureState(hand, 0), features
 
 
 def hand_scale(points: Points) -> float:

@@ -23,7 +23,7 @@ def embed(layers: tuple[Floats, ...], features: Floats, maps: Floats) -> Floats:
 
 @kernel
 def advance(levels: Floats, history: Floats, x: Floats) -> Floats:
-    """A new history, one tick later. `running_head` gives the order of its rows."""
+    """A new history, one tick later. `head.CACHE_STARTS` gives the order of its rows."""
     views, _, width = history.shape
     aged, taps, start = np.empty(history.shape, np.float32), np.empty((views, 3, width), np.float32), 0
     _copy(history.reshape(-1)[width:], aged.reshape(-1))

@@ -1,99 +1,98 @@
-"""`hands` behind the interface that every architecture shares."""
+"""The default model, `hands`: features of the tracked hand and of the motion maps, read by a temporal head."""
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Array, Floats, Integers, Points
-from gesturewire.backends import Backend
+from gesturewire.arrays import Array, Floats, Integers
+from gesturewire.backends import Device
 from gesturewire.kernels import kernel
-from gesturewire.models.base import Cache, EncoderInput
+from gesturewire.models.base import ModelInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.hands import head
-from gesturewire.models.hands.features import FRAME_MS, MIRROR, WITHOUT_MOTION
-from gesturewire.models.hands.streaming_head import StreamingHead, open_head
+from gesturewire.models.hands.features import FRAME_MS, MIRROR, WITHOUT_MOTION, FeatureState
+from gesturewire.models.hands.streaming_head import open_head
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
 from gesturewire.models.spec import ModelSpec
-from gesturewire.perception.hand_networks import Hand, HandNetworks
 from gesturewire.perception.motion import NO_MOTION
-from gesturewire.perception.motion_regions import FrameMotion
-from gesturewire.perception.perceiver import EncoderState, observe
-from gesturewire.perception.tracker_weights import ensure_tracker_weights
+from gesturewire.perception.observation import Observation
 from gesturewire_client.protocol import Modality
 
 TAUGHT = "taught."
-"""Prefixes the weights of a second head, for a user's own gestures. The built-in one stays as it was."""
+"""This prefix marks the weights of a second head, for a user's own gestures. The built-in head stays as it was."""
 OTHER, UNDER_WAY, FIRST_TAUGHT = range(3)
 """That head's outputs. While a taught gesture is under way, its parts must not fire as built-in ones."""
 
 _MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 
+class HandsState(NamedTuple):
+    person: int | None
+    """The id of the person whose hand the window holds."""
+    features: FeatureState
+    cache: Array
+    taught_cache: Array | None
+
+
 class HandsModel:
     name = "colour"
     modality = Modality.COLOUR
     working_side = 640
+    reads_people = True
 
-    def __init__(self, spec: ModelSpec, weights: dict[str, Floats], backend: Backend, weights_dir: Path | None) -> None:
+    def __init__(self, spec: ModelSpec, weights: dict[str, Floats], device: Device) -> None:
         check_shapes(spec, weights, _expected_shapes(spec))
         self.parameters = sum(array.size for array in weights.values())
-        self.networks = HandNetworks(backend, ensure_tracker_weights(weights_dir))
-        self._runtime = backend
         taught = {name.removeprefix(TAUGHT): array for name, array in weights.items() if name.startswith(TAUGHT)}
-        # The built-in head judges each frame as it is and mirrored, which is steadier and treats both hands alike.
-        self._built_in, blank = open_head({name: weights[name] for name in head.weight_shapes(len(LABELS))}, backend, 2)
-        self._taught: StreamingHead | None
-        self._taught, taught_blank = open_head(taught, backend, 1) if taught else (None, None)
-        self._blank = blank, taught_blank
-        self._compile_kernels()
+        built_in = {name: weights[name] for name in head.weight_shapes(len(LABELS))}
+        self._built_in = open_head(built_in, device)
+        self._taught = open_head(taught, device) if taught else None
+        taught_cache = self._taught.empty_cache(views=1) if self._taught else None
+        self._empty = HandsState(None, FeatureState(), self._built_in.empty_cache(views=2), taught_cache)
+        self.step([ModelInput(Observation(1), FRAME_MS, 1, None)])  # This compiles the kernels before any stream waits.
 
-    def new_state(self) -> EncoderState:
-        return EncoderState()
-
-    def encode(self, inputs: Sequence[EncoderInput]) -> Array:
-        return self.embed(*observe(self.networks, inputs))
-
-    def embed(self, features: Floats, maps: Floats) -> Array:
-        """(frames, views, WIDTH)."""
-        both = np.concatenate([features, features * MIRROR]), np.concatenate([maps, maps[..., ::-1]])
-        views = self._built_in.embed(*both).reshape(2, len(features), head.WIDTH)
+    def step(self, inputs: Sequence[ModelInput[HandsState]]) -> list[tuple[HandsState, Floats]]:
+        states, rows = zip(*map(self._describe, inputs), strict=True)
+        features, ticks = np.array(rows)[:, None], [item.ticks for item in inputs]
+        maps = np.array([_motion_maps(item.observation) for item in inputs])[:, None]
+        # The built-in head scores each frame as it is and mirrored, which is steadier and treats both hands alike.
+        views = np.concatenate([features, features * MIRROR], 1), np.concatenate([maps, maps[..., ::-1]], 1)
+        caches, logits = self._built_in.step([state.cache for state in states], *views, ticks)
+        probabilities, taught_caches = _probabilities(logits, _MIRRORED_COLUMNS), [s.taught_cache for s in states]
         if self._taught:
-            # A few recordings cannot show how the rest of the picture varies, so it is taught the hand alone.
-            views = self._runtime.stack([*views, self._taught.embed(features * WITHOUT_MOTION, 0 * maps)])
-        return views.swapaxes(0, 1)
+            # A few recordings cannot show how the rest of a picture varies, so this head sees only the hand.
+            taught_caches, logits = self._taught.step(taught_caches, features * WITHOUT_MOTION, 0 * maps, ticks)
+            probabilities = _with_taught(probabilities, _probabilities(logits, _MIRRORED_COLUMNS))
+        return [
+            (HandsState(state.person, state.features, cache, taught_cache), row)
+            for state, cache, taught_cache, row in zip(states, caches, taught_caches, probabilities, strict=True)
+        ]
 
-    def update_cache(self, caches: Sequence[Cache | None], features: Array) -> list[Cache]:
-        built_in, taught = zip(*(cache or self._blank for cache in caches), strict=True)
-        advanced = self._taught.advance(taught, features[:, 2:]) if self._taught else taught
-        return list(zip(self._built_in.advance(built_in, features[:, :2]), advanced, strict=True))
+    def _describe(self, item: ModelInput[HandsState]) -> tuple[HandsState, Floats]:
+        """The frame's features, and the stream's state with its caches not yet advanced."""
+        seen, state = item.observation, item.state or self._empty
+        person = seen.people[0] if seen.people else None
+        if person and state.person not in (None, person.id):
+            # Another hand's window starts empty, or its first swipe could look like the last hand's return stroke.
+            state = self._empty
+        points, handedness = (person.hands[0].points, person.hands[0].handedness) if person else (None, 0.0)
+        earlier = FeatureState() if seen.new_view else state.features
+        later, features = earlier.describe(points, handedness, _motion_maps(seen), seen.aspect, item.elapsed_ms)
+        state = state._replace(person=person.id if person else state.person, features=later)
+        return state, features * WITHOUT_MOTION if seen.motion is None else features
 
-    def classify(self, caches: Sequence[Cache]) -> Floats:
-        built_in = _probabilities(self._built_in.logits([cache[0] for cache in caches]), _MIRRORED_COLUMNS)
-        if not self._taught:
-            return built_in
-        taught = _probabilities(self._taught.logits([cache[1] for cache in caches]), _MIRRORED_COLUMNS)
-        built_in *= taught[:, [OTHER]]
-        built_in[:, 0] += taught[:, UNDER_WAY]
-        return np.hstack([built_in, taught[:, FIRST_TAUGHT:]])
 
-    def starts_afresh(self, carry: EncoderState) -> bool:
-        """Or a swipe towards where the other hand was would look like a return stroke."""
-        return carry.track.switched
+def _motion_maps(observation: Observation) -> Floats:
+    return NO_MOTION if observation.motion is None else observation.motion
 
-    def at_rest(self, carry: EncoderState) -> bool:
-        return bool(carry.calm_ms > head.WINDOW_FRAMES * FRAME_MS)
 
-    def landmarks(self, carry: EncoderState) -> Points | None:
-        points = carry.points
-        return None if points is None else np.asarray(points.real * carry.height / carry.width + 1j * points.imag)
-
-    def _compile_kernels(self) -> None:
-        """Follows a made-up hand for one frame, so that no stream has to wait for the compiler."""
-        pixels, carry = np.zeros((64, 64, 3), np.uint8), EncoderState(64, 64)
-        carry.track.adopt(Hand(np.arange(21) * (1 + 1j), 1, 0), FrameMotion(pixels, NO_MOTION[0], FRAME_MS))
-        self.classify(self.update_cache([None], self.encode([EncoderInput(pixels, FRAME_MS, carry)])))
+def _with_taught(built_in: Floats, taught: Floats) -> Floats:
+    """The built-in gestures share the probability that no taught gesture is made or under way."""
+    shared = built_in * taught[:, [OTHER]]
+    shared[:, 0] += taught[:, UNDER_WAY]
+    return np.hstack([shared, taught[:, FIRST_TAUGHT:]])
 
 
 def _expected_shapes(spec: ModelSpec) -> dict[str, tuple[int, ...]]:

@@ -8,6 +8,7 @@ from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.models.papers.rt3d import EIGHT_FRAMES, SIXTEEN_FRAMES, Rt3d
 from gesturewire.models.papers.vtn import MsmhaVtn
 from gesturewire.models.spec import (
+    PICTURE_FEATURES,
     Architecture,
     DetectorSettings,
     GestureSpec,
@@ -39,6 +40,7 @@ def published_spec(architecture: Architecture, name: str, background: list[str],
     return ModelSpec(
         name=name,
         architecture=architecture,
+        features=PICTURE_FEATURES,
         labels=background + gestures,
         gestures=[GestureSpec(label=label, description="As in the clips it was trained on.") for label in gestures],
         input=shown,

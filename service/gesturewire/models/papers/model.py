@@ -1,29 +1,30 @@
-"""A paper's network behind the interface that every architecture shares."""
+"""A paper's network as a streaming model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gesturewire.arrays import Floats, Pixels
-from gesturewire.backends import Backend, Device
-from gesturewire.models.base import Cache, EncoderInput
+from gesturewire.backends import Device
+from gesturewire.models.base import ModelInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.papers.catalogue import build_network
 from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
-from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.papers.network import Cache, WindowNetwork
 from gesturewire.models.spec import Input, ModelSpec
 
 
-@dataclass(slots=True)
-class EncoderState:
-    previous: Pixels | None = None
+class PaperState(NamedTuple):
+    previous: Pixels
+    """The last frame's picture, from which optical flow is measured."""
+    cache: Cache
 
 
 class PaperModel:
     working_side = WORKING_SIDE
+    reads_people = False
 
     def __init__(self, network: WindowNetwork, shown: Input) -> None:
         self.network, self._input = network.eval(), shown
@@ -31,34 +32,22 @@ class PaperModel:
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
         self._device = next(network.parameters()).device
 
-    def new_state(self) -> EncoderState:
-        return EncoderState()
-
     @torch.inference_mode()
-    def encode(self, inputs: Sequence[EncoderInput]) -> Tensor:
-        pictures = []
-        for frame in inputs:
-            picture, previous = shrink(frame.pixels, self._input), frame.carry.previous
-            pictures.append(with_flow(picture, picture if previous is None else previous, self._input.kind))
-            frame.carry.previous = picture
-        return self.network.encode(torch.from_numpy(np.stack(pictures)).to(self._device))
-
-    @torch.inference_mode()
-    def update_cache(self, caches: Sequence[Cache | None], features: Tensor) -> list[Cache]:
-        return self.network.update_cache(caches, features)
-
-    @torch.inference_mode()
-    def classify(self, caches: Sequence[Cache]) -> Floats:
-        return self.network.cached_logits(caches).softmax(1).cpu().numpy()
-
-    def starts_afresh(self, carry: EncoderState) -> bool:
-        return False
-
-    def at_rest(self, carry: EncoderState) -> bool:
-        return False
-
-    def landmarks(self, carry: EncoderState) -> None:
-        return None
+    def step(self, inputs: Sequence[ModelInput[PaperState]]) -> list[tuple[PaperState, Floats]]:
+        pictures, shown = [], []
+        for item in inputs:
+            assert item.observation.pixels is not None
+            pictures.append(picture := shrink(item.observation.pixels, self._input))
+            shown.append(with_flow(picture, item.state.previous if item.state else picture, self._input.kind))
+        features = self.network.encode(torch.from_numpy(np.stack(shown)).to(self._device))
+        caches = self.network.update_cache([item.state.cache if item.state else None for item in inputs], features)
+        for tick in range(1, max(item.ticks for item in inputs)):
+            behind = [index for index, item in enumerate(inputs) if item.ticks > tick]
+            advanced = self.network.update_cache([caches[index] for index in behind], features[behind])
+            for index, cache in zip(behind, advanced, strict=True):
+                caches[index] = cache
+        probabilities = self.network.cached_logits(caches).softmax(1).cpu().numpy()
+        return list(zip(map(PaperState, pictures, caches), probabilities, strict=True))
 
 
 def load_network(spec: ModelSpec, weights: dict[str, Floats]) -> WindowNetwork:
@@ -68,9 +57,9 @@ def load_network(spec: ModelSpec, weights: dict[str, Floats]) -> WindowNetwork:
     return network
 
 
-def load_paper_model(spec: ModelSpec, weights: dict[str, Floats], backend: Backend) -> PaperModel:
-    torch.set_num_threads(1)  # batches run side by side, a core each
-    network = load_network(spec, weights).to("cuda" if backend.device is Device.CUDA else "cpu")
+def load_paper_model(spec: ModelSpec, weights: dict[str, Floats], device: Device) -> PaperModel:
+    torch.set_num_threads(1)  # Batches run side by side, with a core each.
+    network = load_network(spec, weights).to(device.torch_name)
     network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     assert spec.input
     return PaperModel(network, spec.input)

@@ -1,12 +1,15 @@
 """The shape that both papers' networks share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from gesturewire.arrays import Floats
-from gesturewire.models.base import Cache
+
+Cache = Any
+"""What a network keeps of one stream's window. Each network has its own form of it."""
 
 # ImageNet's colour statistics, and then two channels of flow.
 _MEAN, _SPREAD = (123.7, 116.3, 103.5, 128, 128), (58.4, 57.1, 57.4, 32, 32)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gesturewire.models.spec import HAND_FEATURES
 from gesturewire.process_pool import ProcessPool
 from gesturewire.progress import with_bar
+from gesturewire.threads import disable_library_threads
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.simulator import gestures
 from gesturewire.training.simulator.filming import CLIP_SECONDS, Example, film
@@ -51,9 +51,9 @@ class Corpus:
     def examples(self, numbers: range, folder: Path, context: DistributedContext) -> list[Example]:
         """Kept in `folder` as they are made."""
         parts = [numbers[start : start + _CLIPS_IN_FILE] for start in range(0, len(numbers), _CLIPS_IN_FILE)]
-        files = [(part, folder / f"{fingerprint(self, part)}.npz") for part in parts]
+        files = [(part, folder / f"{fingerprint(self, part, HAND_FEATURES)}.npz") for part in parts]
         if missing := [job for job in context.local_share(files) if not job[1].exists()]:
-            with ProcessPool(min(context.cores, len(missing)), _use_one_thread) as pool:
+            with ProcessPool(min(context.cores, len(missing)), disable_library_threads) as pool:
                 list(with_bar(pool.map(self._write, missing), "Simulating", len(missing), context.is_main))
         context.wait()
         return [Example(*row) for _, path in files for row in zip(*np.load(path).values(), strict=True)]
@@ -62,8 +62,3 @@ class Corpus:
         examples = [self.example(number) for number in job[0]]
         with whole_file(job[1]) as file:
             np.savez(file, *(np.array([getattr(e, part.name) for e in examples]) for part in fields(Example)))
-
-
-def _use_one_thread() -> None:
-    cv2.setNumThreads(1)
-    threadpool_limits(1)

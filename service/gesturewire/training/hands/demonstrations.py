@@ -11,14 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip, Span
 from gesturewire.datasets.footage import clip_frames
-from gesturewire.engine.clock import FrameClock
+from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError, name_all
-from gesturewire.models.base import EncoderInput
-from gesturewire.models.hands.features import FPS, FRAME_MS, hand_scale
-from gesturewire.models.hands.model import HandsModel
-from gesturewire.perception.budget import InferenceBudget
-from gesturewire.perception.decoding import BadFrame, decode_frame
-from gesturewire.perception.perceiver import EncoderState, observe
+from gesturewire.evaluation.playback import clip_results
+from gesturewire.models.hands.features import FPS, hand_scale
 from gesturewire.progress import with_bar
 from gesturewire.training.recordings import resample
 
@@ -41,18 +37,16 @@ class Demonstration:
     is_pose: bool
 
 
-def watch_all(member: HandsModel, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
+def watch_all(engine: Engine, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
     with ThreadPoolExecutor(cores) as pool:
-        outcomes = list(with_bar(pool.map(partial(_watch, member, taught), clips), "Watching", len(clips)))
+        outcomes = list(with_bar(pool.map(partial(_watch, engine, taught), clips), "Watching", len(clips)))
     name_all("clips cannot be used", [outcome for outcome in outcomes if isinstance(outcome, str)])
     return [shown for outcome in outcomes if isinstance(outcome, list) for shown in outcome]
 
 
-def _watch(member: HandsModel, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
+def _watch(engine: Engine, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
     try:
-        seconds, hands, handedness, aspect = _track(member, clip)
-    except BadFrame as error:
-        return f"{clip.path}: {error}"
+        seconds, hands, handedness, aspect = _track(engine, clip)
     except UserError as error:
         return str(error)
     demonstrations = []
@@ -70,20 +64,12 @@ def _watch(member: HandsModel, taught: Sequence[str], clip: Clip) -> list[Demons
     return demonstrations
 
 
-def _track(member: HandsModel, clip: Clip) -> tuple[Floats, Points, Floats, float]:
-    carry, clock, last_ms = EncoderState(), FrameClock(FPS), -FRAME_MS
-    seconds, hands, sides = [], [], []
-    for frame in clip_frames(clip):
-        if clock.admit(frame.time_ms):
-            pixels = decode_frame(frame.image, member.working_side, mirrored=clip.mirrored)
-            carry.track.budget = InferenceBudget()  # a lesson is worth every network run that the tracker wants
-            observe(member.networks, [EncoderInput(pixels, frame.time_ms - last_ms, carry)])
-            last_ms = frame.time_ms
-            if carry.track.hand:
-                seconds.append(frame.time_ms / 1000)
-                hands.append(carry.points)
-                sides.append(carry.track.hand.handedness)
-    return np.array(seconds), np.array(hands), np.array(sides), carry.width / carry.height
+def _track(engine: Engine, clip: Clip) -> tuple[Floats, Points, Floats, float]:
+    """The times at which a hand was seen, its landmarks and handedness at each, and the frame's aspect ratio."""
+    seen = [result for result in clip_results(engine, clip, clip_frames(clip)) if result.people]
+    hands = [result.people[0].hands[0] for result in seen]
+    seconds, aspect = np.array([result.time_ms / 1000 for result in seen]), seen[-1].aspect if seen else 1
+    return seconds, np.array([hand.points for hand in hands]), np.array([hand.handedness for hand in hands]), aspect
 
 
 def _progress(hand: Points) -> tuple[Floats, bool]:

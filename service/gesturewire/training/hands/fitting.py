@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from gesturewire.arrays import Floats, Integers
 from gesturewire.models.hands import head
+from gesturewire.models.hands.torch_head import TorchHead
 from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.hands.optimiser import MuonAdamW
 from gesturewire.training.simulator.filming import Example
@@ -28,19 +29,11 @@ class HeadTask:
     ) -> None:
         self.samples = len(sources)
         self._sources, self._peak_rate, self._device = sources, rate, device
-        self._weights = {
-            name: torch.tensor(values, device=device, requires_grad=True) for name, values in weights.items()
-        }
-        self._optimiser = MuonAdamW(self._weights)
+        self.network = TorchHead(weights).to(device)
+        self._optimiser = MuonAdamW(list(self.network.parameters()), output=self.network.classifier.weight)
         self._class_weights = torch.tensor(
             [1.0] + [_GESTURE_WEIGHT] * (len(weights["classes.bias"]) - 1), device=device
         )
-
-    def weights(self) -> dict[str, Floats]:
-        return {name: weight.detach().cpu().numpy() for name, weight in self._weights.items()}
-
-    def parameters(self) -> list[Tensor]:
-        return list(self._weights.values())
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
         batch = [self._sources[index](rng) for index in samples]
@@ -49,8 +42,7 @@ class HeadTask:
             for part in ("features", "maps", "targets")
         )
         maps = maps if maps.any() else maps[:1]  # blank ones need embedding only once
-        embedded = head.embed(self._weights, features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH)
-        logits = head.sequence_logits(self._weights, functional.pad(embedded, (0, 0, head.WINDOW_FRAMES - 1, 0)))
+        logits = self.network(self.network.embed(features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH))
         return functional.cross_entropy(
             logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=IGNORE_INDEX
         )
@@ -62,12 +54,10 @@ class HeadTask:
         return {}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"weights": self._weights, "optimiser": self._optimiser.state_dict()}
+        return {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict()}
 
-    @torch.no_grad()
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for name, weight in self._weights.items():
-            weight.copy_(state["weights"][name])
+        self.network.load_state_dict(state["network"])
         self._optimiser.load_state_dict(state["optimiser"])
 
 

@@ -13,11 +13,11 @@ _WEIGHT_DECAY = 0.1
 
 
 class MuonAdamW:
-    def __init__(self, weights: dict[str, Tensor]) -> None:
-        inner = {name for name, weight in weights.items() if weight.ndim == 2 and name != "classes"}
-        self._matrices = [weight for name, weight in weights.items() if name in inner]
+    def __init__(self, parameters: list[Tensor], output: Tensor) -> None:
+        """`output` is the last layer's matrix, which Muon does not suit."""
+        self._matrices = [weight for weight in parameters if weight.ndim == 2 and weight is not output]
         self._velocities = [torch.zeros_like(matrix) for matrix in self._matrices]
-        self._adam = torch.optim.AdamW([weight for name, weight in weights.items() if name not in inner])
+        self._adam = torch.optim.AdamW([weight for weight in parameters if weight.ndim != 2 or weight is output])
 
     @torch.no_grad()
     def step(self, rate: float) -> None:

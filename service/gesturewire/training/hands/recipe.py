@@ -8,7 +8,7 @@ from gesturewire.arrays import Floats
 from gesturewire.models.hands.features import FPS
 from gesturewire.models.hands.head import WINDOW_FRAMES
 from gesturewire.models.hands.vocabulary import GESTURES, LABELS
-from gesturewire.models.spec import Architecture, DetectorSettings, ModelSpec
+from gesturewire.models.spec import HAND_FEATURES, Architecture, DetectorSettings, ModelSpec
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment
 from gesturewire.training.hands.corpus import Corpus
@@ -35,6 +35,7 @@ def hands_spec(name: str) -> ModelSpec:
     return ModelSpec(
         name=name,
         architecture=Architecture.HANDS,
+        features=HAND_FEATURES,
         labels=LABELS,
         gestures=GESTURES,
         fps=FPS,
@@ -48,7 +49,7 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
     """The cued recordings come only in a short last pass, so leaving a person out of them repeats only that."""
     cued = Corpus(options.seed, options.data, cued=True, leave_out=options.leave_out)
     cued.check()
-    workspace, clips = Workspace(out, options.cache, options, context), options.clips or _CLIPS
+    workspace, clips = Workspace(out, options.cache, (options, HAND_FEATURES), context), options.clips or _CLIPS
 
     def fitted(
         weights: dict[str, Floats], examples: Sequence[Example], stage: str, epochs: int, rate: float
@@ -56,7 +57,7 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
         task = HeadTask(weights, [partial(augment, example) for example in examples], rate, context.device)
         schedule = Schedule(epochs, options.batch or BATCH_CLIPS, options.seed)
         curves.extend(fit(task, schedule, context, workspace.checkpoint(stage)))
-        return task.weights()
+        return task.network.weights()
 
     curves: Curves = []
     examples = Corpus(options.seed, options.data).examples(range(clips), workspace.cache, context)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
-from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureStream
+from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureState
 from gesturewire.models.hands.model import OTHER, UNDER_WAY
 from gesturewire.perception.motion import NO_MOTION
 from gesturewire.training.annotations import IGNORE_INDEX
@@ -43,12 +43,14 @@ def rehearse(shown: Demonstration, target: int, rng: Rng) -> Example:
         heights = hand.imag.mean(axis=1)
         seen &= heights <= np.quantile(heights[begins : finished + 1], rng(0.6, 0.95))
 
-    stream, side = FeatureStream(), rng.pick(shown.handedness, shown.handedness, rng(-1, 1))
+    state, side = FeatureState(), rng.pick(shown.handedness, shown.handedness, rng(-1, 1))
     rows, gap = list[Floats](), rng.pick(1, 1, 1, rng(1, 1.6))
     for tick in range(TICKS):
         fresh = not rows or int(tick / gap) != int((tick - 1) / gap)  # a slow camera's frame fills several ticks
         points = hand[tick] if seen[tick] else None
-        rows.append(stream.update(points, side, NO_MOTION, shown.aspect, gap * FRAME_MS) if fresh else rows[-1])
+        if fresh:
+            state, row = state.describe(points, side, NO_MOTION, shown.aspect, gap * FRAME_MS)
+        rows.append(row)
     progress = np.interp(places, np.arange(length), shown.progress) * (np.arange(TICKS) >= begins)
     if halved or not shown.label:
         targets = np.full(TICKS, OTHER)

@@ -10,13 +10,16 @@ from natsort import natsorted
 from gesturewire.backends import Device, open_backend
 from gesturewire.datasets.clips import Split
 from gesturewire.datasets.reading import read_clips
+from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.hands import head
-from gesturewire.models.hands.model import FIRST_TAUGHT, OTHER, TAUGHT, HandsModel
+from gesturewire.models.hands.model import FIRST_TAUGHT, OTHER, TAUGHT
 from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
-from gesturewire.models.spec import Architecture, GestureSpec
+from gesturewire.models.spec import HAND_FEATURES, Architecture, GestureSpec
+from gesturewire.perception.budget import UNLIMITED_BUDGET
+from gesturewire.threads import disable_library_threads
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment, jitter
 from gesturewire.training.hands.corpus import Corpus
@@ -44,9 +47,14 @@ def teach(out: Path, options: Options, context: DistributedContext, weights_dir:
     new = natsorted({span.label for clip in clips for span in clip.spans} - set(LABELS))
     if not new:
         raise UserError(f"{options.data} has no gesture that hands does not know already.")
-    workspace, weights = Workspace(out, options.cache, (options, clips), context), read_weights(base, spec)
-    member = HandsModel(spec, weights, open_backend(Device.CPU, context.cores), weights_dir)
-    demonstrations = watch_all(member, clips, new, context.cores)
+    workspace, weights = (
+        Workspace(out, options.cache, (options, clips, HAND_FEATURES), context),
+        read_weights(base, spec),
+    )
+    disable_library_threads()
+    # A recording that is learned from is worth every network run that the tracker wants.
+    engine = Engine(base, open_backend(Device.CPU, context.cores), weights_dir=weights_dir, budget=UNLIMITED_BUDGET)
+    demonstrations = watch_all(engine, clips, new, context.cores)
 
     # The simulator's gestures and fidgets are what must not fire.
     others = Corpus(options.seed, pictures=False).examples(
@@ -70,6 +78,6 @@ def teach(out: Path, options: Options, context: DistributedContext, weights_dir:
             for label in new
         ]
         changes = {"labels": LABELS + new, "gestures": spec.gestures + gestures, "accuracy": []}
-        taught = {TAUGHT + name: array for name, array in task.weights().items()}
+        taught = {TAUGHT + name: array for name, array in task.network.weights().items()}
         save_trained(out, spec.model_copy(update=changes | {"name": out.resolve().name}), weights | taught, curves)
     workspace.remove()

@@ -15,7 +15,7 @@ from gesturewire.datasets.footage import clip_frames, footage_for
 from gesturewire.errors import UserError, name_all
 from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
 from gesturewire.models.papers.network import WindowNetwork
-from gesturewire.models.spec import Input
+from gesturewire.models.spec import PICTURE_FEATURES, Input
 from gesturewire.perception.decoding import BadFrame, decode_frame
 from gesturewire.progress import with_bar
 from gesturewire.training.distributed import DistributedContext
@@ -39,7 +39,9 @@ class Sampling:
 
 def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, context: DistributedContext) -> list[Path]:
     """An array file for each clip. Every broken clip is named."""
-    files = [cache / f"{fingerprint(_identity(clip, sampling.input), sampling)}.npy" for clip in clips]
+    files = [
+        cache / f"{fingerprint(_identity(clip, sampling.input), sampling, PICTURE_FEATURES)}.npy" for clip in clips
+    ]
     jobs = context.local_share(list(zip(clips, files, strict=True)))
     with ThreadPoolExecutor(context.cores) as pool:
         outcomes = with_bar(pool.map(partial(_prepare, sampling), jobs), "Reading clips", len(jobs), context.is_main)

@@ -38,9 +38,6 @@ class WindowTask:
         self._young_norms = [layer for layer in self.network.modules() if isinstance(layer, _NORMS)]
         self._enter_training()
 
-    def parameters(self) -> list[Tensor]:
-        return [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
         self._settle_norms()
         return functional.cross_entropy(*self._predict([self.training[index] for index in samples], rng))

@@ -1,13 +1,14 @@
 """Films a performance at some camera's frame rate, and reads it as the served model would."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels
 from gesturewire.engine.clock import FrameClock
-from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureStream
-from gesturewire.perception.motion import NO_MOTION, MotionSensor
+from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureState
+from gesturewire.perception.motion import NO_MOTION, update_motion
 from gesturewire.training.annotations import Annotation, frame_targets
 from gesturewire.training.simulator import flawed_tracker
 from gesturewire.training.simulator.painter import Painter
@@ -38,19 +39,16 @@ def film(show: Performance, rng: Rng, pictures: bool = True) -> Example:
     sensor_fps = rng(10, 15) if rng.chance(0.1) else 1000  # in dim light a camera slows, and its frames are repeated
     exposed = show.begins + (times * sensor_fps).round() / sensor_fps
     indices = np.searchsorted(show.seconds, exposed).clip(max=len(show.seconds) - 1)
-    painter, sensor, stream = Painter(show, rng), MotionSensor(), FeatureStream()
+    painter = Painter(show, rng)
     reports = list(flawed_tracker.track(show, indices, painter.exposure, rng))
 
-    thumbnails = zip(painter.paint(indices), elapsed_ms, strict=True)
-    maps = np.stack([sensor.update(*frame) for frame in thumbnails] if pictures else [NO_MOTION] * len(times))
-    rows = []
-    for report, shake, frame_maps, elapsed in zip(
-        reports, painter.shake[indices], maps, elapsed_ms.tolist(), strict=True
-    ):
-        if report.switched:
-            stream.forget_hand()
+    maps = _motion_maps(painter.paint(indices), elapsed_ms) if pictures else np.stack([NO_MOTION] * len(times))
+    state, rows = FeatureState(), []
+    for report, shake, frame_maps, elapsed in zip(reports, painter.shake[indices], maps, elapsed_ms, strict=True):
         points = None if report.points is None else report.points + shake
-        rows.append(stream.update(points, report.handedness, frame_maps, show.aspect, elapsed))
+        earlier = FeatureState() if report.switched else state
+        state, row = earlier.describe(points, report.handedness, frame_maps, show.aspect, elapsed)
+        rows.append(row)
     features = np.stack(rows) * (1 if pictures else WITHOUT_MOTION)
     frames = np.repeat(np.arange(len(times)), repeats)[:TICKS]
     seen_at = show.begins + times[[report.performing for report in reports]]
@@ -71,6 +69,14 @@ def film(show: Performance, rng: Rng, pictures: bool = True) -> Example:
             if annotation.label and annotation.onset < show.begins + times[-1]
         ),
     )
+
+
+def _motion_maps(thumbnails: Iterable[Pixels], elapsed_ms: Floats) -> Floats:
+    state, maps = None, []
+    for thumbnail, elapsed in zip(thumbnails, elapsed_ms, strict=True):
+        state, frame_maps = update_motion(state, thumbnail, elapsed)
+        maps.append(frame_maps)
+    return np.stack(maps)
 
 
 def _was_seen(annotation: Annotation, seen_at: Floats) -> bool:

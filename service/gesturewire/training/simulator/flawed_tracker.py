@@ -43,7 +43,7 @@ def track(show: Performance, indices: Integers, exposure: float, rng: Rng) -> It
     followed: int | None = None
     last, handedness = phantom, 0.0
     for frame, index in enumerate(indices):
-        budget.earn(steps_ms[frame] if rationed else np.inf)
+        budget = budget.refilled(steps_ms[frame] if rationed else np.inf)
         flowed_ms += steps_ms[frame]
         carried = False
         if followed is not None:
@@ -51,7 +51,7 @@ def track(show: Performance, indices: Integers, exposure: float, rng: Rng) -> It
             trusted = rng.chance(flows * clarity * (0.6 if flowed_ms > steps_ms[frame] else 1))
             carried = trusted or not budget.can_measure(flowed_ms)
             if not carried:
-                budget.spend_on_landmarks()
+                budget = budget.after_landmarks()
                 followed = followed if rng.chance(clarity**0.35) else None
         before, found = followed, False
         busiest = max(range(len(speeds)), key=lambda i: clarities[i][frame] * (speeds[i][frame] + rng(0, 0.1)))
@@ -59,9 +59,9 @@ def track(show: Performance, indices: Integers, exposure: float, rng: Rng) -> It
         if (followed is None or outmoved) and (budget.can_search() or not rationed):
             if found := rng.chance(clarities[busiest][frame] ** 2 * (0.3 if outmoved else 0.7)):
                 followed = busiest
-                budget.spend_on_landmarks()
+                budget = budget.after_landmarks()
             if found or rng.chance(0.6 if max(speed[frame] for speed in speeds) > 0.1 else 0.1):
-                budget.spend_on_search(CLOSE_INPUT)
+                budget = budget.after_search(CLOSE_INPUT)
         if followed is None:
             haunted = phantom_from <= frame < phantom_until
             yield (

@@ -1,0 +1,34 @@
+"""What the engine returns for a frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gesturewire.arrays import Floats
+from gesturewire.outputs.detector import Event
+from gesturewire.perception.observation import Person
+from gesturewire_client.protocol import SessionWarning
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    time_ms: float
+    processed: bool = True
+    """False when the frame was above the model's frame rate, and was skipped without being decoded."""
+    gestures: Sequence[Event] = ()
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """The probability of each of the model's labels."""
+    landmarks: Floats | None = None
+    """The tracked hand's 21 (x, y) points, as fractions of the upright frame. They are mirrored if the stream is."""
+    people: Sequence[Person] = ()
+    aspect: float = 1
+    """The upright frame's width over its height."""
+    warnings: Sequence[SessionWarning] = ()
+    member_probabilities: Mapping[str, Floats] = field(default_factory=dict)
+    """The probabilities from each member model that read this frame, by the member's name."""
+    decode_ms: float = 0
+    inference_ms: float = 0
+    """The time that the frame's whole batch took, since the frame waited for all of it."""
+
+
+Outcome = Result | Exception
+"""The answer to one frame of a batch. A `BadFrame` is the sender's mistake, and any other exception is a fault."""

@@ -1,0 +1,97 @@
+"""The temporal head of `hands` in torch, over whole sequences for training and a tick at a time for streams."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gesturewire.arrays import Floats
+from gesturewire.models.hands import head
+
+
+class TorchHead(nn.Module):
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        super().__init__()
+        shapes = head.layer_shapes(len(weights["classes.bias"]))
+        self._layers = {name: nn.Linear(*shape) for name, shape in shapes.items()}
+        for name, layer in self._layers.items():
+            layer.load_state_dict(
+                {"weight": torch.tensor(weights[name].T), "bias": torch.tensor(weights[f"{name}.bias"])}
+            )
+            self.add_module(name.replace(".", "_"), layer)
+
+    @property
+    def classifier(self) -> nn.Linear:
+        return self._layers["classes"]
+
+    def weights(self) -> dict[str, Floats]:
+        """The weights as a model folder stores them."""
+        matrices = {name: layer.weight.T for name, layer in self._layers.items()}
+        biases = {f"{name}.bias": layer.bias for name, layer in self._layers.items()}
+        return {name: value.detach().cpu().contiguous().numpy() for name, value in (matrices | biases).items()}
+
+    def embed(self, features: Tensor, maps: Tensor) -> Tensor:
+        """From (frames, FEATURE_SIZE) and (frames, 3, MAP_SIZE, MAP_SIZE) to (frames, WIDTH)."""
+        layers = self._layers
+        patches = layers["patches"](_tiles(maps.permute(0, 2, 3, 1), head.PATCH)).relu()
+        motion = layers["maps"](layers["blocks"](_tiles(patches, 2)).relu().flatten(1))
+        hand = layers["features2"](layers["features1"](features).relu())
+        return _rms_norm(layers["frame"]((hand + motion).relu()))
+
+    def forward(self, embedded: Tensor) -> Tensor:
+        """Logits for every frame of (sequences, frames, WIDTH). Frames before a sequence's first count as zeros."""
+        x = functional.pad(embedded, (0, 0, head.WINDOW_FRAMES - 1, 0))
+        for level in range(head.LEVELS):
+            dilation = 2**level
+            x = self._level(level, x[:, : -2 * dilation], x[:, dilation:-dilation], x[:, 2 * dilation :])
+        return self._classify(x)
+
+    def empty_cache(self, views: int) -> Tensor:
+        caches = self.classifier.weight.new_zeros((1, views, head.CACHE_ROWS, head.WIDTH))
+        with torch.no_grad():
+            for _ in range(head.WINDOW_FRAMES):
+                caches = self._advance(caches, torch.zeros_like(caches[:, :, 0]))
+        return caches[0]
+
+    @torch.no_grad()
+    def step(
+        self, caches: Sequence[Tensor], features: Floats, maps: Floats, ticks: Sequence[int]
+    ) -> tuple[list[Tensor], Floats]:
+        inputs = (torch.from_numpy(array).flatten(0, 1).to(self.classifier.weight.device) for array in (features, maps))
+        embedded = self.embed(*inputs).unflatten(0, features.shape[:2])
+        batch = self._advance(torch.stack(list(caches)), embedded)
+        for tick in range(1, max(ticks)):
+            behind = [index for index, count in enumerate(ticks) if count > tick]
+            batch[behind] = self._advance(batch[behind], embedded[behind])
+        # Each is copied, since a view that one idle stream kept would keep its whole batch in memory.
+        return [cache.clone() for cache in batch], self._classify(batch[:, :, -1]).cpu().numpy()
+
+    def _advance(self, caches: Tensor, x: Tensor) -> Tensor:
+        """The (streams, views, CACHE_ROWS, WIDTH) caches one tick later, given that tick's embeddings."""
+        caches = caches.roll(-1, 2)
+        for level in range(head.LEVELS):
+            start, end = head.CACHE_STARTS[level : level + 2]
+            caches[:, :, end - 1] = x
+            x = self._level(level, *caches[:, :, start : end : 2**level].unbind(2))
+        caches[:, :, -1] = x
+        return caches
+
+    def _level(self, level: int, *taps: Tensor) -> Tensor:
+        old, middle, new = (self._layers[f"level{level}.{name}"](x) for name, x in zip(head.TAPS, taps, strict=True))
+        return _rms_norm(taps[-1] + (old + middle + new).relu())
+
+    def _classify(self, top: Tensor) -> Tensor:
+        logits: Tensor = self.classifier(self._layers["hidden"](top).relu())
+        return logits
+
+
+def _tiles(images: Tensor, size: int) -> Tensor:
+    """Joins the channels of each square of `size` cells, so that a linear layer acts as a strided convolution."""
+    count, side, _, channels = images.shape
+    rows = images.reshape(count, side // size, size, side // size, size * channels)
+    return rows.swapaxes(2, 3).reshape(count, side // size, side // size, size * size * channels)
+
+
+def _rms_norm(x: Tensor) -> Tensor:
+    return functional.rms_norm(x, [head.WIDTH], eps=1e-4)

@@ -1,0 +1,70 @@
+"""Runs the scheduler's batches on worker threads, and hands their outcomes back to the event loop."""
+
+import asyncio
+import itertools
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from gesturewire.engine.result import Outcome
+from gesturewire.engine.scheduler import Batch, Scheduler
+from gesturewire.engine.stream import Frame
+from gesturewire.server.metrics import Metrics
+
+Answer = Callable[[Outcome | None], None]
+"""It is called on the event loop with a frame's outcome, or with None if the frame was dropped."""
+
+_STUCK_S = 30.0
+_LOAD_MEMORY_S = 10.0
+
+
+class Dispatcher:
+    def __init__(self, workers: int, max_batch: int, metrics: Metrics) -> None:
+        self.scheduler = Scheduler[Answer](workers, max_batch)
+        self._workers, self._metrics = workers, metrics
+        self._pool, self._closed = ThreadPoolExecutor(workers, "inference"), False
+        self._numbers, self._running_since = itertools.count(), dict[int, float]()
+        self._load, self._load_at = 0.0, time.monotonic()
+
+    def submit(self, frame: Frame, answer: Answer, queue_limit: int) -> None:
+        self.scheduler.add(frame, answer, queue_limit, time.monotonic())
+        self._start_batches()
+
+    def is_stuck(self) -> bool:
+        return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())
+
+    def load(self) -> float:
+        """The share of the workers that has been busy, as an exponential moving average."""
+        now, busy = time.monotonic(), len(self._running_since) / self._workers
+        self._load, self._load_at = busy + (self._load - busy) * math.exp((self._load_at - now) / _LOAD_MEMORY_S), now
+        return self._load
+
+    def close(self) -> None:
+        self._closed = True
+        self._pool.shutdown(wait=False)
+
+    def _start_batches(self) -> None:
+        while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):
+            self._metrics.batch_size.observe(len(batch.jobs))
+            self.load()
+            self._running_since[number := next(self._numbers)] = time.monotonic()
+            # asyncio's run_in_executor would cost another turn of the loop for each batch.
+            self._pool.submit(self._run, asyncio.get_running_loop(), number, batch)
+        for answer in self.scheduler.take_dropped():
+            answer(None)
+
+    def _run(self, loop: asyncio.AbstractEventLoop, number: int, batch: Batch[Answer]) -> None:
+        try:
+            outcomes = batch.process([job.frame for job in batch.jobs])
+        except Exception as failure:
+            outcomes = [RuntimeError(f"The engine itself failed: {failure!r}") for _ in batch.jobs]
+        loop.call_soon_threadsafe(self._finish, number, batch, outcomes)
+
+    def _finish(self, number: int, batch: Batch[Answer], outcomes: list[Outcome]) -> None:
+        self.load()
+        del self._running_since[number]
+        self.scheduler.finish(batch, outcomes, time.monotonic())
+        for job, outcome in zip(batch.jobs, outcomes, strict=True):
+            job.tag(outcome)
+        self._start_batches()
