@@ -6,10 +6,13 @@ PINNED := --constraint constraints.txt
 EXTRAS := $(if $(shell command -v nvidia-smi),[gpu])
 SERVER := --only-binary=:all: --editable '.$(EXTRAS)'
 
-.PHONY: run test lint
+.PHONY: run sample test lint
 
 run: .venv/.run
 	$(BIN)/gesturewire serve $(ARGS)
+
+sample: .venv/.run
+	$(BIN)/gesturewire sample $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)

@@ -3,12 +3,13 @@
 import sys
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from typing import Any
+from importlib.metadata import version
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from gesturewire.commands import bench, evaluate, fuse, serve, stream, train, weights
+from gesturewire.commands import bench, evaluate, fuse, sample, serve, stream, train, weights
 from gesturewire.errors import UserError, describe_os_error
 from gesturewire.logs import start_logging
 from gesturewire.shutdown import exit_on_signals
@@ -31,12 +32,30 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, stream.stream, evaluate.evaluate, train.train, fuse.fuse, bench.bench, weights.weights):
+for command in (
+    serve.serve,
+    stream.stream,
+    sample.sample,
+    evaluate.evaluate,
+    train.train,
+    fuse.fuse,
+    bench.bench,
+    weights.weights,
+):
     app.command()(command)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gesturewire {version('gesturewire')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_command(context: typer.Context) -> None:
+def _before_command(
+    context: typer.Context,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
     if context.invoked_subcommand not in _CLOSE_THEIR_OWN_SESSIONS:
         exit_on_signals()
 

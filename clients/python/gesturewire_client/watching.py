@@ -37,24 +37,13 @@ async def watch(
     reading thread.
     """
     options = options or Start()
-    sources = source if isinstance(source, Mapping) else {Modality.COLOUR: source}
-    openers = [partial(open_source, name, fps, modality, on_damage) for modality, name in sources.items()]
-    opened = [
-        # A camera is opened on this thread, because macOS asks the user for permission only on the main one.
-        opener() if is_camera_index(name) else await _open_in_background(opener)
-        for name, opener in zip(sources.values(), openers, strict=True)
-    ]
-    if not any(each.live for each in opened):
-        frames = interleave(each.frames for each in opened)
-        async with aclosing(play(frames, url, options, tls)) as messages:
+    opened = await open_sources(source, fps, on_damage)
+    if not isinstance(opened, LiveFeed):
+        async with aclosing(play(opened, url, options, tls)) as messages:
             async for message in messages:
                 yield message
         return
-    if len(sources) > 1:
-        raise SourceError(
-            "Several live sources cannot be kept in step here: read them yourself, and use `Stream.send`."
-        )
-    async with LiveFeed(opened[0], openers[0]) as feed:
+    async with opened as feed:
         await feed.newest()  # A bad source is reported before the server is tried.
         delays: Iterator[float] | None = None
         while True:
@@ -69,6 +58,26 @@ async def watch(
                     raise
                 log.warning("%s Reconnecting.", error)
                 await asyncio.sleep(next(delays))
+
+
+async def open_sources(
+    source: str | Path | Mapping[Modality, str | Path], fps: float | None, on_damage: DamageHandler
+) -> LiveFeed | Iterator[SourceFrame]:
+    """Open a live source as a feed to enter, or files and folders as their frames in order of time."""
+    sources = source if isinstance(source, Mapping) else {Modality.COLOUR: source}
+    openers = [partial(open_source, name, fps, modality, on_damage) for modality, name in sources.items()]
+    opened = [
+        # A camera is opened on this thread, because macOS asks the user for permission only on the main one.
+        opener() if is_camera_index(name) else await _open_in_background(opener)
+        for name, opener in zip(sources.values(), openers, strict=True)
+    ]
+    if not any(each.live for each in opened):
+        return interleave(each.frames for each in opened)
+    if len(sources) > 1:
+        raise SourceError(
+            "Several live sources cannot be kept in step here: read them yourself, and use `Stream.send`."
+        )
+    return LiveFeed(opened[0], openers[0])
 
 
 async def play(

@@ -10,12 +10,14 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from gesturewire.commands.options import TokenOption, setting
+from gesturewire.backends import Device
+from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
 from gesturewire.errors import UserError
 from gesturewire_client import DEFAULT_URL, Error, Gesture, Modality, Start, StreamError, Summary
 from gesturewire_client.protocol import describe_problems
 from gesturewire_client.stream import Message
 
+_NO_SERVER = "Start one with `gesturewire serve`, name another with --url, or add --local to need none."
 _EXIT_DAMAGED = 3  # Status 1 is a failure, and 2 is a mistake in the command line.
 
 
@@ -27,9 +29,10 @@ def stream(
     depth: Annotated[str | None, typer.Option(help="A source of depth, beside the colour or instead of it.")] = None,
     infrared: Annotated[str | None, typer.Option(help="A source of infrared, likewise.")] = None,
     url: Annotated[str, setting("url", "The server.")] = DEFAULT_URL,
+    local: Annotated[bool, typer.Option("--local", help="Recognise in this process, with no server.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print each gesture as a line of JSON.")] = False,
     token: TokenOption = None,
-    model: Annotated[str, typer.Option(help="One of the server's models.")] = "default",
+    model: Annotated[str, typer.Option(help="One of the server's models, or with --local a model folder.")] = "default",
     gesture: Annotated[list[str] | None, typer.Option(help="Report only this gesture. Can be repeated.")] = None,
     threshold: Annotated[float | None, typer.Option(help="Confidence needed to fire, up to 1.")] = None,
     mirrored: Annotated[bool, typer.Option("--mirrored", help="The picture is flipped, like a selfie.")] = False,
@@ -41,8 +44,10 @@ def stream(
     ca_file: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
     ] = None,
+    device: DeviceOption = Device.AUTO,
+    weights_dir: WeightsDirOption = None,
 ) -> None:
-    """Send video to a server and print the gestures in it.
+    """Print the gestures in a video or a camera, through a server or with --local.
 
     The exit status is 3 if a file was damaged or cut off, so that gestures may be missing.
     """
@@ -66,10 +71,21 @@ def stream(
     try:
         options = Start.model_validate(chosen | {"token": token})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
-        asyncio.run(_print_all(watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage), as_json))
+        messages: AsyncIterator[Message]
+        if local:
+            from gesturewire.engine.engine import Engine
+            from gesturewire.local import watch_locally
+
+            gesture_stream = Engine(model, device, weights_dir=weights_dir).stream(options, model="default")
+            messages = watch_locally(gesture_stream, sources, fps, on_damage)
+        else:
+            messages = watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage)
+        asyncio.run(_print_all(messages, as_json))
     except ValidationError as error:
         raise UserError(describe_problems(error)) from error
-    except (SourceError, StreamError, ssl.SSLError) as error:
+    except StreamError as error:
+        raise UserError(f"{error}. {_NO_SERVER}" if error.code == "unreachable" else str(error)) from error
+    except (SourceError, ssl.SSLError) as error:
         raise UserError(str(error)) from error
     if damaged:
         print("gesturewire: The source is damaged or cut off, so gestures may be missing.", file=sys.stderr)
@@ -87,7 +103,7 @@ async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
             counts = ", ".join(f"{count} {status}" for status, count in message.frames.items() if count)
             print(f"gestures: {message.gestures}; frames: {counts or 'none'}", file=sys.stderr)
             if message.frames["rejected"] and not message.frames["processed"]:
-                raise UserError("The server could read none of the frames.")
+                raise UserError("None of the frames could be read.")
 
 
 def _describe(gesture: Gesture) -> str:
