@@ -23,18 +23,29 @@ def install(tmp_path, requirement):
     return tmp_path / "env/bin"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_command_serves_and_streams_without_torch(tmp_path, source):
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True, capture_output=True)
-    else:
-        require((ROOT / ".git").exists(), "not a git checkout")
-    folder = install(tmp_path, next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
-    where = {"command": [folder / "gesturewire"], "cwd": tmp_path}
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The bin folder of a new environment that has the wheel."""
+    root = tmp_path_factory.mktemp("installed")
+    subprocess.run([sys.executable, "-m", "build", "--outdir", root, ROOT], check=True, capture_output=True)
+    return install(root, next(root.glob("*.whl")))
+
+
+def test_an_install_from_the_git_url_has_the_model_and_the_demo(installed, tmp_path):
+    require((ROOT / ".git").exists(), "not a git checkout")
+    subprocess.run(
+        [installed / "pip", "install", "-q", "--no-deps", "--target", tmp_path, f"git+{ROOT.as_uri()}"], check=True
+    )
+    files = "gesturewire/models/hands/shipped/weights.safetensors", "gesturewire/server/browser/demo/index.html"
+    assert all((tmp_path / name).is_file() for name in (*files, "gesturewire_client/protocol.py", "bin/gesturewire"))
+
+
+def test_the_installed_command_serves_and_streams_without_torch(installed, tmp_path):
+    where = {"command": [installed / "gesturewire"], "cwd": tmp_path}
     with serving(**where) as server:
         run = run_cli("stream", swipe_path("swipe_left"), "--json", "--url", server.url, **where)
     assert [json.loads(line)["label"] for line in run.stdout.splitlines()] == ["swipe_left"]
-    assert not list(tmp_path.glob("env/lib/*/site-packages/torch"))
+    assert not list(installed.parent.glob("lib/*/site-packages/torch"))
     assert "train extra" in run_cli("train", "--out", "model", **where).stderr
 
 

@@ -12,9 +12,11 @@ TWO = "--processes", 2, "--device", "cpu"
 
 
 def workers(server):
-    return [
-        child for child in psutil.Process(server.process.pid).children() if "spawn_main" in " ".join(child.cmdline())
-    ]
+    """The processes that listen on the server's port. Finding none fails, since a test of them all would then pass."""
+    children = psutil.Process(server.process.pid).children(recursive=True)
+    found = [child for child in children if any(c.status == psutil.CONN_LISTEN for c in child.net_connections("tcp"))]
+    assert len(found) == 2
+    return found
 
 
 def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tmp_path):
