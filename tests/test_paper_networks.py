@@ -71,7 +71,6 @@ def test_depth_looks_the_same_in_any_unit():
 
 
 def test_flow_points_the_way_that_the_picture_moved():
-    wanted = Input(kind=InputKind.FLOW, width=140, height=100)
     picture = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 28, 3), np.uint8), (140, 100))
     x, y, _ = np.median(with_flow(np.roll(picture, 3, axis=1), picture, InputKind.FLOW), axis=(0, 1))
     assert (x - ZERO, y - ZERO) == pytest.approx((3 * 800 / 140, 0), abs=2)

@@ -80,13 +80,13 @@ def test_train_logs_its_progress_and_stops_with_its_workers(tmp_path, number):
         job.assert_stops_on(number)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_after_an_engine_is_freed_does_not_segfault():
     script = "import gc, os, signal; from gesturewire import Engine; Engine(device='cpu'); gc.collect()\n"
     script += "signal.signal(signal.SIGINT, lambda *_: os._exit(7)); os.kill(os.getpid(), signal.SIGINT)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 7
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_bench_stops_with_its_server_and_does_not_segfault(tmp_path, number):
     with started(tmp_path, "bench", "--part", "alone", "--seconds", 100, "--device", "cpu") as job:
         wait_until(lambda: any("gesturewire serve" in member for member in job.members()), timeout=200)
