@@ -1,4 +1,4 @@
-"""Who may use the server."""
+"""Access control: checks of a request's token, host name and origin."""
 
 import hmac
 import ipaddress
@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 
 from gesturewire.server.settings import Settings
 
-# Nobody can register a name under these.
+# Nobody can register a name under these domains, so they cannot be used for DNS rebinding.
 _LOCAL_DOMAINS = ".localhost", ".local", ".internal", ".home.arpa", ".svc"
 
 
@@ -20,6 +20,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def has_token(settings: Settings, headers: Headers, offered: str | None = None) -> bool:
+    """Whether the client gave the right token, as `offered` or as a bearer token. True if the server has none."""
     if settings.token is None:
         return True
     scheme, _, bearer = headers.get("authorization", "").partition(" ")
@@ -39,7 +40,10 @@ def host_is_allowed(settings: Settings, headers: Headers) -> bool:
 
 
 def origin_is_allowed(settings: Settings, headers: Headers) -> bool:
-    """Any web page can open a socket to localhost, so without a token only known pages may."""
+    """Whether the page that opened this socket may use the server.
+
+    Any web page can open a socket to localhost, so without a token only loopback and listed origins are allowed.
+    """
     origin = headers.get("origin")
     if settings.token or origin is None or origin in settings.allowed_origins:
         return True

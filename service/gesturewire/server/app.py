@@ -1,4 +1,4 @@
-"""The routes."""
+"""The FastAPI application: its HTTP routes, its WebSocket route and their access check."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -79,14 +79,14 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
-        """200 while the process can do its job."""
+        """Liveness: 200 unless inference is stuck or failing."""
         if not (service.health.ok and service.shared.all_heard_from()):
             raise HTTPException(503, "Inference is stuck or failing.")
         return {"status": "ok"}
 
     @app.get("/readyz")
     async def readyz() -> dict[str, str]:
-        """200 once the models are warm, until the server starts to drain."""
+        """Readiness: 200 once the models are warm, until the server starts to drain."""
         if service.shared.draining or not service.shared.warm:
             raise HTTPException(503, "Draining." if service.shared.draining else "Warming up.")
         return {"status": "ready"}

@@ -133,7 +133,7 @@ def _sign(
         builder = builder.add_extension(extension, critical=True)
     for extension in [
         *non_critical,
-        x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]),  # Apple requires it, and it limits the CA to TLS.
+        x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]),  # Apple requires this, and it limits the CA to TLS.
         x509.SubjectKeyIdentifier.from_public_key(key.public_key()),  # Python 3.13 requires both identifiers.
         x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key()),
     ]:

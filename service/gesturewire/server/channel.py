@@ -1,4 +1,4 @@
-"""A WebSocket that speaks the protocol's messages, and ends in one of two ways: the client goes, or is refused."""
+"""A WebSocket that sends and receives the protocol's messages, with size limits, rate limits and timeouts."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from gesturewire.server.settings import LIMITS, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
-_WAITED_S = 0.02  # a message that took this long to come was not buffered
+_WAITED_S = 0.02  # A message that took this long to arrive was not already in the socket's buffer.
 
 
 class CloseCode(IntEnum):
@@ -26,10 +26,12 @@ class CloseCode(IntEnum):
 
 
 class ClientGone(Exception):
-    """It closed the socket, vanished, or stopped reading."""
+    """The client closed the socket, vanished, or stopped reading."""
 
 
 class Refusal(Exception):
+    """A reason to end a connection, with the fatal error and the close code that the client is sent."""
+
     def __init__(self, close_code: CloseCode, code: ErrorCode, message: str) -> None:
         super().__init__(message)
         self.close_code = close_code
@@ -37,6 +39,8 @@ class Refusal(Exception):
 
 
 class Channel:
+    """One client's socket. A failure is raised as `ClientGone`, or as a `Refusal` if the client must be told why."""
+
     def __init__(self, socket: WebSocket, settings: Settings) -> None:
         self.headers = socket.headers
         self._socket, self._settings, self._rate_limiter = socket, settings, RateLimiter()
@@ -55,7 +59,7 @@ class Channel:
         return self._unread.pop() if self._unread else await self._receive(started=True, may_flood=may_flood)
 
     async def _receive(self, started: bool, may_flood: bool = False) -> bytes | Start | Reset | End:
-        """The next frame or valid control message. A bad control message is answered here, and passed over."""
+        """The next frame or valid control message. A bad control message gets an error and is skipped."""
         timeout_s = self._settings.idle_timeout_s if started else self._settings.first_message_timeout_s
         try:
             async with asyncio.timeout(timeout_s):
@@ -104,7 +108,8 @@ class Channel:
             problem = "Messages keep coming faster than the limits in `ready`: slow down, or send a file as lossless."
             raise Refusal(CloseCode.REFUSED, ErrorCode.FLOODING, problem)
         if wait_s or time.monotonic() - asked_at < _WAITED_S:
-            await asyncio.sleep(wait_s)  # even for no time: taking a buffered message never yields to other sessions
+            # Even a sleep of zero is needed, because reading a buffered message never yields to other sessions.
+            await asyncio.sleep(wait_s)
         return data
 
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:

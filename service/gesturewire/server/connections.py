@@ -11,7 +11,8 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from gesturewire.server.settings import Settings
 
 _CHECK_EVERY_S = 1.0
-_MAX_UNSENT_BYTES = 1024 * 1024  # Our own sends wait far below this, but answers to a client's pings do not.
+# Backpressure stops our own sends far below this, but not the pongs that answer a client's pings.
+_MAX_UNSENT_BYTES = 1024 * 1024
 
 
 def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
@@ -74,7 +75,7 @@ def websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
             if transport.is_closing():
                 self._closing_since = min(self._closing_since, now)
             elif not transport.is_reading():
-                self._heard_at = now  # The silence is ours, and not the client's.
+                self._heard_at = now  # The server has paused reading, so the client is not to blame for the silence.
             if (
                 now - self._heard_at > 2 * settings.ping_interval_s
                 or now - self._closing_since > settings.send_timeout_s

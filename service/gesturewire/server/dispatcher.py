@@ -13,13 +13,15 @@ from gesturewire.engine.stream import Frame
 from gesturewire.server.metrics import Metrics
 
 Answer = Callable[[Outcome | None], None]
-"""It is called on the event loop with a frame's outcome, or with None if the frame was dropped."""
+"""A callback that runs on the event loop with a frame's outcome, or with None if the frame was dropped."""
 
 _STUCK_S = 30.0
-_LOAD_MEMORY_S = 10.0
+_LOAD_DECAY_S = 10.0
 
 
 class Dispatcher:
+    """A scheduler with a pool of inference threads. Call its methods only on the event loop."""
+
     def __init__(self, workers: int, max_batch: int, metrics: Metrics) -> None:
         self.scheduler = Scheduler[Answer](workers, max_batch)
         self._workers, self._metrics = workers, metrics
@@ -37,7 +39,7 @@ class Dispatcher:
     def load(self) -> float:
         """The share of the workers that has been busy, as an exponential moving average."""
         now, busy = time.monotonic(), len(self._running_since) / self._workers
-        self._load, self._load_at = busy + (self._load - busy) * math.exp((self._load_at - now) / _LOAD_MEMORY_S), now
+        self._load, self._load_at = busy + (self._load - busy) * math.exp((self._load_at - now) / _LOAD_DECAY_S), now
         return self._load
 
     def close(self) -> None:

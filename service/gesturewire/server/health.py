@@ -1,4 +1,4 @@
-"""Whether inference works, judged by running a blank frame through each model."""
+"""The health check behind liveness and readiness, which runs a blank frame through each model."""
 
 import asyncio
 import logging
@@ -17,9 +17,9 @@ log = logging.getLogger(__name__)
 
 
 class Health:
-    """The probe runs at the start, which warms the models, and after any session's fault.
+    """Probes inference at start-up, which also warms the models, and again after any session's fault.
 
-    One odd frame must not get a server restarted, but a GPU that has failed for good must.
+    The probe tells one odd frame, which must not get the server restarted, from a GPU that has failed for good.
     """
 
     def __init__(self, engines: Sequence[Engine], dispatcher: Dispatcher) -> None:
@@ -35,6 +35,7 @@ class Health:
         self._recheck_wanted.set()
 
     async def watch(self) -> None:
+        """Probe now and after each `recheck`, until cancelled. A probe that fails is repeated until it passes."""
         while True:
             self._recheck_wanted.clear()
             failure = await self._probe()

@@ -55,6 +55,7 @@ def mdns_names() -> list[str]:
 
 
 def check_certificate(certificate: Path, key: Path | None) -> None:
+    """Raise a `UserError` unless TLS can load this certificate and key."""
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
     except OSError as error:

@@ -18,13 +18,13 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def return_free_memory() -> None:
-    """glibc keeps what large frames once used, where it still counts against a container's limit."""
+    """Return freed heap memory to the system. glibc would keep it, and it would count against a container's limit."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
 
 
 class FrameMemory:
-    """One session's share of the server's memory for frames, which follows the largest frame that it has sent."""
+    """One session's share of the server's memory for frames, sized by the largest frame that it has sent."""
 
     def __init__(self, shared: SharedWorkerState, server_limit: int, modalities: int) -> None:
         self._shared, self._server_limit, self._modalities = shared, server_limit, modalities
@@ -37,7 +37,7 @@ class FrameMemory:
         if frame_bytes <= self._largest_frame:
             return
         queue_limit = min(max(_QUEUE_BYTES // frame_bytes, 1), MAX_IN_FLIGHT) * self._modalities
-        # A smaller share is never taken, since the queue can still be full of the earlier frames.
+        # The reservation never shrinks, since the queue can still be full of the earlier frames.
         needed = max((queue_limit + _UNQUEUED_FRAMES) * frame_bytes, self._reserved)
         if not self._shared.reserve_bytes(needed - self._reserved, self._server_limit):
             message = f"The server has no memory left for frames of {frame_bytes} bytes: scale them down, or try later."

@@ -31,7 +31,8 @@ class Metrics:
             "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=own
         )
         self.stage_seconds = {stage: stages.labels(stage) for stage in STAGES}
-        if len(shared.workers) > 1:  # then the library keeps each process's counts in a file, and adds them up
+        # In multiprocess mode, the library keeps each process's counts in a file and adds them up.
+        if len(shared.workers) > 1:
             self.registry = CollectorRegistry()
             MultiProcessCollector(self.registry)
         self.registry.register(_WholeServer(shared, max_sessions))
@@ -41,6 +42,8 @@ class Metrics:
 
 
 class _WholeServer(Collector):
+    """Collects the metrics that are read at each scrape, over all of the server's processes."""
+
     def __init__(self, shared: SharedWorkerState, max_sessions: int) -> None:
         self._shared, self._max_sessions = shared, max_sessions
 
@@ -50,7 +53,7 @@ class _WholeServer(Collector):
         yield GaugeMetricFamily(
             "gesturewire_load", "How busy inference has been lately, from 0 to 1.", self._shared.load
         )
-        with suppress(psutil.NoSuchProcess):  # the server is stopping
+        with suppress(psutil.NoSuchProcess):  # A process can be gone while the server is stopping.
             processes = [psutil.Process(worker.pid or None) for worker in self._shared.workers]
             seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
             yield CounterMetricFamily("process_cpu_seconds", "CPU time, over all processes.", seconds)

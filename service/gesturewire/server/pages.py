@@ -6,13 +6,13 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
 
-# A wheel carries the files inside the package; an editable install reads them from the checkout.
+# A wheel has the files inside the package; an editable install reads them from the checkout.
 _IN_WHEEL = Path(__file__).with_name("browser")
 _FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "clients" / "browser"
 
-# A page on another origin cannot import a module without the first. The second keeps an upgrade from mixing versions.
+# CORS lets a page on another origin import the library. No-cache keeps an upgrade from mixing versions.
 _HEADERS = {"Access-Control-Allow-Origin": "*", "Cache-Control": "no-cache"}
-# Python would take these from the system, and Windows' registry can call a script text/plain, which browsers refuse.
+# Python's own table comes from the system, and on Windows it can call a script text/plain, which browsers refuse.
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -23,7 +23,7 @@ _MEDIA_TYPES = {
 
 
 def add_pages(app: FastAPI, ca_certificate: Path | None) -> set[str]:
-    """Returns the paths that it added."""
+    """Add a route for each static file, and return the routes' paths."""
     files = [*_FOLDER.glob("gesturewire.*"), *_FOLDER.glob("demo/*"), *_FOLDER.glob("examples/*")]
     pages = {f"/{file.relative_to(_FOLDER).as_posix()}": file for file in files}
     pages["/"] = pages.pop("/demo/index.html")

@@ -1,4 +1,4 @@
-"""Sockets that have not yet sent their first message. They take no seat, and only so many are kept."""
+"""Limits the sockets that have not yet sent their first message. They do not count as sessions."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,25 +9,26 @@ from gesturewire_client.protocol import ErrorCode
 
 
 class PendingConnections:
-    """When it is full the longest-waiting goes, so silent sockets cannot shut out a client that speaks at once."""
+    """A bounded set that evicts its oldest socket, so silent sockets cannot shut out a client that speaks at once."""
 
-    def __init__(self, room: int) -> None:
-        self._room = room
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self._waiting: dict[asyncio.Timeout, None] = {}
 
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
-        if len(self._waiting) >= self._room:
+        """Count a socket as pending during the block. If it is evicted, the block is cancelled with a `Refusal`."""
+        if len(self._waiting) >= self._capacity:
             oldest = next(iter(self._waiting))
             del self._waiting[oldest]
             oldest.reschedule(0)
         try:
-            async with asyncio.timeout(None) as patience:
-                self._waiting[patience] = None
+            async with asyncio.timeout(None) as eviction:
+                self._waiting[eviction] = None
                 try:
                     yield
                 finally:
-                    self._waiting.pop(patience, None)
+                    self._waiting.pop(eviction, None)
         except TimeoutError:
             message = "Too many sockets are open and silent: connect again, and send start or a frame at once."
             raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message) from None

@@ -1,4 +1,4 @@
-"""uvicorn, set up for frames and taught to drain."""
+"""The listening socket, and a uvicorn server that is configured for frames and drains its sessions at shutdown."""
 
 import multiprocessing
 import socket
@@ -13,17 +13,18 @@ from gesturewire.server.memory import return_free_memory
 from gesturewire.server.service import Service
 from gesturewire.server.settings import LIMITS
 
-_TICKS_A_SECOND = 10  # uvicorn's
+_TICKS_A_SECOND = 10  # This is how often uvicorn calls `on_tick`.
 
 
 def listen(host: str, port: int, shared: bool = False) -> socket.socket:
-    """The kernel spreads connections over the `shared` listeners of one port."""
+    """Open a listening socket. The kernel spreads connections over the `shared` ones of a port (SO_REUSEPORT)."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048, reuse_port=shared)
     except OSError as error:
         raise UserError(f"Cannot listen on {host} port {port}: {error.strerror}. Change --host or --port.") from error
-    # Connections inherit it. asyncio sets it only on sockets that it made, and without it an event can wait 40 ms.
+    # Connections inherit TCP_NODELAY, which asyncio sets only on sockets that it made. Without it, Nagle's algorithm
+    # can delay an event by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -35,14 +36,14 @@ class DrainingServer(uvicorn.Server):
             http=http_protocol(service.settings),
             ws=websocket_protocol(service.settings),
             ws_ping_interval=service.settings.ping_interval_s,
-            ws_ping_timeout=None,  # Our WebSocket protocol has its own.
-            # Above our own limit, so that a client who is a little over is told why; uvicorn itself only closes.
+            ws_ping_timeout=None,  # Our WebSocket protocol has its own keep-alive timeout.
+            # This is above our own limit, so that a client who is a little over is told why. uvicorn only closes.
             ws_max_size=2 * LIMITS.max_frame_bytes,
-            ws_per_message_deflate=False,  # JPEG does not compress
+            ws_per_message_deflate=False,  # JPEG does not compress any further.
             ssl_certfile=tls_cert,
             ssl_keyfile=tls_key,
             log_config=None,
-            log_level="warning",  # the lines below this level include URLs, where a careless client puts its token
+            log_level="warning",  # Lower levels log URLs, where a careless client might put its token.
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
@@ -58,5 +59,5 @@ class DrainingServer(uvicorn.Server):
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self._service.drain()  # uvicorn would close every socket at once
+        await self._service.drain()  # This comes first, because uvicorn closes every socket at once.
         await super().shutdown(sockets)

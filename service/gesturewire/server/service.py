@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 
 class Service:
+    """The part of a server that one process runs: it admits sessions, serves them and drains them."""
+
     def __init__(self, engines: Sequence[Engine], settings: Settings, shared: SharedWorkerState | None = None) -> None:
         self.settings, self.shared = settings, shared or SharedWorkerState()
         self.metrics = Metrics(self.shared, settings.max_sessions)
@@ -47,10 +49,11 @@ class Service:
         self._sessions: set[Session] = set()
 
     def find(self, name: str) -> Engine | None:
+        """The engine of the model with this name, which may be `default`."""
         return self.engines.get(self.default_model if name == "default" else name)
 
     def report(self) -> None:
-        """Bring this process's row on the board up to date."""
+        """Publish this process's health and load in the shared worker state."""
         if self.health.ok:
             self.shared.own.healthy_at = time.monotonic()
         self.shared.own.warm, self.shared.own.load = self.health.warm, self.dispatcher.load()
@@ -62,13 +65,14 @@ class Service:
         try:
             async with asyncio.timeout(self.settings.drain_s):
                 await asyncio.gather(*(session.drain(self.settings.drain_s) for session in self._sessions))
-                while self._sessions:  # noqa: ASYNC110 - runs once, at shutdown
+                while self._sessions:  # noqa: ASYNC110 - This polls only at shutdown.
                     await asyncio.sleep(0.02)
         except TimeoutError:
             log.warning("Some sessions did not finish draining", extra={"sessions": len(self._sessions)})
 
     async def serve(self, socket: WebSocket) -> None:
-        # Accepted before any check: a refused handshake cannot tell a browser why.
+        """Serve one WebSocket until it closes, and tell the client of any refusal or fault."""
+        # The socket is accepted before any check, because a refused handshake cannot tell a browser why.
         await socket.accept()
         session_id.set(secrets.token_hex(8))
         channel = Channel(socket, self.settings)

@@ -1,4 +1,4 @@
-"""What an operator can set, and the limits that they cannot."""
+"""The server's settings, and its fixed limits on clients."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +17,7 @@ LIMITS = Limits(
     max_controls_a_second=CONTROLS_A_SECOND,
 )
 MAX_IN_FLIGHT = 4
-"""For each modality."""
+"""How many unacknowledged frames a client may have, for each modality."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Settings:
     """A client that sends nothing for twice this long, not even a pong, has vanished."""
     flood_timeout_s: float = 30
     drain_s: float = 5
-    """Under Docker's ten seconds from SIGTERM to SIGKILL."""
+    """The time that sessions get to finish at shutdown. It is under Docker's ten seconds from SIGTERM to SIGKILL."""
 
     @property
     def max_unstarted(self) -> int:
-        """Room for every session to reconnect at once."""
+        """The limit on pending connections, which is high enough for every session to reconnect at once."""
         return max(self.max_sessions, 16)

@@ -1,4 +1,4 @@
-"""What the processes of one server know of each other: a row of shared memory for each."""
+"""The state that a server's worker processes share: their sessions, reserved memory, health and load."""
 
 import ctypes
 import multiprocessing
@@ -11,6 +11,8 @@ SILENT_S = 30.0
 
 
 class WorkerStatus(ctypes.Structure):
+    """One worker process's record in shared memory. Only that process writes to it."""
+
     _fields_ = (
         ("pid", ctypes.c_int),
         ("sessions", ctypes.c_int),
@@ -23,6 +25,8 @@ class WorkerStatus(ctypes.Structure):
 
 
 class SharedWorkerState:
+    """Every worker process's status, from which come the whole server's limits, health and metrics."""
+
     def __init__(self, processes: int = 1) -> None:
         spawning = multiprocessing.get_context("spawn")
         self.workers: Any = spawning.RawArray(WorkerStatus, processes) if processes > 1 else [WorkerStatus()]
@@ -31,10 +35,12 @@ class SharedWorkerState:
 
     @property
     def own(self) -> WorkerStatus:
+        """This process's record."""
         worker: WorkerStatus = self.workers[self._index]
         return worker
 
     def claim_slot(self, index: int) -> None:
+        """Make the record at `index` this process's own."""
         self._index = index
         self.own.pid = os.getpid()
 
@@ -55,15 +61,18 @@ class SharedWorkerState:
         return any(worker.draining for worker in self.workers)
 
     def all_heard_from(self) -> bool:
+        """Whether every warm process has reported that it is healthy within the last `SILENT_S`."""
         return all(time.monotonic() - worker.healthy_at < SILENT_S for worker in self.workers if worker.warm)
 
     def add_session(self, limit: int) -> bool:
+        """Count a new session and return True, unless the whole server already has `limit` sessions."""
         with self._lock:
             free = self.sessions < limit
             self.own.sessions += free
         return free
 
     def reserve_bytes(self, count: int, limit: int) -> bool:
+        """Reserve memory for frames and return True, unless that would take the whole server past `limit`."""
         with self._lock:
             fits: bool = sum(worker.reserved_bytes for worker in self.workers) + count <= limit
             self.own.reserved_bytes += count * fits
