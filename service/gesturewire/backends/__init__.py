@@ -1,4 +1,4 @@
-"""Where networks run: OpenVINO on the CPU, batched torch on CUDA."""
+"""The backends that run networks, OpenVINO on the CPU and batched torch on CUDA, and the choice between them."""
 
 import ctypes
 import sys
@@ -14,14 +14,14 @@ from gesturewire.errors import UserError
 from gesturewire.regions import View
 
 ImageNetwork = Callable[[Sequence[View]], list[Floats]]
-"""Crops and brightens each view, and returns the network's outputs, batch first. Safe to call from several threads."""
+"""A thread-safe function that crops and brightens each view, and returns the network's outputs, batch first."""
 
 
 class Device(StrEnum):
     AUTO = "auto"
     CPU = "cpu"
     CUDA = "cuda"
-    TORCH_CPU = "torch-cpu"  # the CUDA code path, for checking it without a GPU
+    TORCH_CPU = "torch-cpu"  # This runs the CUDA code path on the CPU, to test it without a GPU.
 
     @property
     def torch_name(self) -> str:
@@ -29,6 +29,8 @@ class Device(StrEnum):
 
 
 class Backend(Protocol):
+    """Loads and runs the hand tracker's networks on one device."""
+
     device: Device
     workers: int
     """How many batches are worth running at once."""
@@ -39,13 +41,14 @@ class Backend(Protocol):
 
 
 def resolve_device(device: Device) -> Device:
+    """Turn `auto` into `cuda` if a GPU can be used, and otherwise into `cpu`."""
     if device is not Device.AUTO:
         return device
     return Device.CUDA if _gpu_extra_is_installed() and cuda_is_usable() else Device.CPU
 
 
 def open_backend(device: str, cores: int | None = None) -> Backend:
-    """`cores` is this process's share, if it is not alone."""
+    """Create a device's backend. `cores` is this process's share of the CPU, and defaults to every usable core."""
     if device not in list(Device):
         raise UserError(f"There is no device {device!r}: choose auto, cpu or cuda.")
     device = resolve_device(Device(device))
@@ -71,7 +74,7 @@ def _gpu_extra_is_installed() -> bool:
 
 
 def cuda_is_usable() -> bool:
-    """The driver is looked for first, since importing torch takes seconds and 200 MB."""
+    """Whether torch sees a GPU. The driver is looked for first, since importing torch takes seconds and 200 MB."""
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:

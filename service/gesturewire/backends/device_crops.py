@@ -1,4 +1,4 @@
-"""`Region.crop` and `brightened` for a whole batch, on the device."""
+"""Batched torch versions of `Region.crop` and `brightened`, which run on the device."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,8 @@ from gesturewire.regions import HIGHLIGHT_SHARE, LIGHT_METER_STEP, MAX_GAIN, WEL
 
 
 def crop_on_device(views: Sequence[View], size: int, extend_edges: bool, device: torch.device) -> Tensor:
-    """(views, size, size, 3), from 0 to 255. Nothing here waits for the device."""
-    pinned = device.type == "cuda"  # torch keeps pinned memory for reuse, and not before its copy has finished
+    """The brightened crops as (views, size, size, 3), from 0 to 255. Nothing here waits for the device."""
+    pinned = device.type == "cuda"  # torch reuses pinned memory, but never before its copy has finished.
     sides = np.array([frame.shape[1::-1] for frame, _ in views])
     width, height = np.maximum(sides.max(axis=0), 2).tolist()
     frames = torch.empty((len(views), height, width, 3), dtype=torch.uint8, pin_memory=pinned)

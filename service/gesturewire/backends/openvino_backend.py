@@ -1,4 +1,4 @@
-"""The CPU runtime: OpenVINO for the image networks, and arrays that stay on the host."""
+"""The CPU backend, which runs the hand tracker's networks with OpenVINO."""
 
 import queue
 import sys
@@ -11,23 +11,23 @@ from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork
 from gesturewire.regions import View, brightened
 
-# Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes it so.
+# Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
-# One core lasts as long as the process. Freeing the last one unmaps the signal stack, and Ctrl-C then segfaults.
+# One `Core` lasts as long as the process. Freeing the last one unmaps the signal stack, and Ctrl-C then segfaults.
 _CORE = openvino.Core()
 _SETTINGS = {
     "NUM_STREAMS": 1,
     "INFERENCE_NUM_THREADS": 1,
     "ENABLE_CPU_PINNING": False,
-    "INFERENCE_PRECISION_HINT": "f32",  # or some processors get bf16, and results depend on the machine
+    "INFERENCE_PRECISION_HINT": "f32",  # Some processors default to bf16, so results would depend on the machine.
 }
 
 
 class OpenVinoBackend:
     device = Device.CPU
-    max_batch = 4  # a batch saves little on a CPU, and its first frame waits for its last
+    max_batch = 4  # A batch saves little on a CPU, and its first frame waits for its last.
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
@@ -43,7 +43,7 @@ class _CompiledNetwork:
         steps.input().tensor().set_element_type(openvino.Type.u8)
         steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
         model = steps.build()
-        # A copy for each worker, run on the caller's own thread. One shared copy either serialises its callers or
+        # Each worker gets a copy, which runs on the caller's thread. One shared copy either serialises its callers or
         # hands each image to a thread of its own, which cost a tenth more.
         self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
         for _ in range(copies):
@@ -53,7 +53,7 @@ class _CompiledNetwork:
         crops = (brightened(region.crop(frame, self._size, self._extend_edges)) for frame, region in views)
         request = self._idle.get()
         try:
-            # One at a time: on a CPU a batch is no cheaper for each image.
+            # Crops run one at a time, because on a CPU a batch is no cheaper for each image.
             results = [request.infer(crop[None], share_inputs=True).to_tuple() for crop in crops]
         finally:
             self._idle.put(request)
@@ -61,7 +61,7 @@ class _CompiledNetwork:
 
 
 def _resized(model: "openvino.Model", size: int) -> "openvino.Model":
-    """Besides the input, the file fixes the size of each upsampling and the number of rows in each output."""
+    """Change the model's input size, and the upsampling sizes and output shapes that its file also fixes."""
     trained_size = model.input().shape[1]
     for node in model.get_ops():
         if node.get_type_name() == "Interpolate":

@@ -1,4 +1,4 @@
-"""The GPU runtime: whole batches through torch."""
+"""The GPU backend, which runs the hand tracker's networks on whole batches with torch."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,15 +16,15 @@ from gesturewire.regions import View
 
 
 class TorchBackend:
-    workers = 2  # one decodes its batch while the other waits for the device
+    workers = 2  # One worker decodes its batch while the other waits for the device.
     max_batch = BATCH_SIZES[-1]
 
     def __init__(self, device: Device, half: bool) -> None:
-        """`half` is for the tracker's networks, whose weights are float16 to begin with."""
+        """With `half`, the tracker's networks run in float16, the type in which their weights are stored."""
         self.device = device
         self._target = torch.device(device.torch_name)
         self._dtype = torch.float16 if half else torch.float32
-        torch.backends.cudnn.allow_tf32 = False  # so that float32 means the same as on the CPU
+        torch.backends.cudnn.allow_tf32 = False  # TF32 would make float32 less precise than it is on the CPU.
         torch.set_num_threads(1)
 
     @torch.no_grad()
@@ -41,7 +41,7 @@ class TorchBackend:
 
         @torch.no_grad()
         def run(views: Sequence[View]) -> list[Floats]:
-            # The outputs come back as one array: a single wait for the device, whatever the batch's size.
+            # The outputs come back as one array, so a batch of any size waits for the device only once.
             outputs = network(crop_on_device(views, size, extend_edges, self._target)).cpu().numpy()
             return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
 
