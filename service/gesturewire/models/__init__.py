@@ -1,1 +1,1 @@
-"""Models: a per-frame encoder and a temporal head, their folders, and the runtimes that execute them."""
+"""The model architectures, each a per-frame encoder and a temporal head, and the folders that store models."""

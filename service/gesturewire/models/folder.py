@@ -1,4 +1,4 @@
-"""A model on disk: `model.json` and `weights.safetensors`, or a subfolder for each member. Nothing is unpickled."""
+"""Model folders: `model.json`, and `weights.safetensors` or a subfolder for each fused member. Nothing is unpickled."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ from gesturewire_client.protocol import describe_problems
 SPEC_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 
-# Formats 1 and 2 did not name their features. These are the names of what they read, whatever is current now.
+# Formats 1 and 2 did not name their features. These are the ones that they read, so the names must never change.
 _FEATURES_BEFORE_FORMAT_3 = {"hands": "hand-and-motion-1", "fused": None}
 
 
@@ -72,7 +72,7 @@ def refuse_to_overwrite(folder: Path) -> None:
 
 @contextmanager
 def new_model_folder(folder: Path) -> Iterator[Path]:
-    """Yields a folder to fill, which then appears under its real name, whole or not at all."""
+    """Yield a staging folder to fill, and then rename it to `folder` atomically."""
     refuse_to_overwrite(folder)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +86,7 @@ def new_model_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_model(folder: Path, spec: ModelSpec, weights: dict[str, Floats] | None) -> None:
-    """A fused model has no weights of its own."""
+    """Write the spec, and the weights with their checksum. `weights` is None for a fused model, which has none."""
     if weights is not None:
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise UserError("Training diverged, and left weights that are not numbers: try a lower --rate.")

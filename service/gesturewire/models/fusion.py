@@ -1,4 +1,4 @@
-"""Joins models of the same gestures, each trained on its own modality, into one folder."""
+"""Late fusion: joins models of the same gestures, each trained on its own modality, into one model folder."""
 
 import shutil
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from gesturewire.models.spec import FUSED, DetectorSettings, ModelSpec
 
 
 def check_members(specs: Sequence[ModelSpec]) -> None:
+    """Raise a `UserError` unless there are at least two models, all with the same labels and frame rate."""
     if len(specs) < 2:
         raise UserError("A fused model needs at least two members.")
     for spec in specs:
@@ -35,7 +36,7 @@ def fuse(folders: Sequence[Path], out: Path) -> None:
         fps=specs[0].fps,
         window_frames=max(spec.window_frames for spec in specs),
         detector=DetectorSettings(
-            # The mean of several opinions is less extreme than any one of them.
+            # The lowest threshold is used, because averaging makes the members' probabilities less extreme.
             threshold=min(detector.threshold for detector in detectors),
             smoothing_ms=min(detector.smoothing_ms for detector in detectors),
             cooldown_ms=max(detector.cooldown_ms for detector in detectors),
@@ -44,7 +45,7 @@ def fuse(folders: Sequence[Path], out: Path) -> None:
     )
     with new_model_folder(out) as staged:
         for name, folder, spec in zip(names, folders, specs, strict=True):
-            read_weights(folder, spec)  # so that a damaged member is named now
+            read_weights(folder, spec)  # This reports a damaged member now, and not when the fused model is loaded.
             (staged / name).mkdir()
             for file in (SPEC_FILE, WEIGHTS_FILE):
                 shutil.copyfile(folder / file, staged / name / file)

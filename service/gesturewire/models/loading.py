@@ -1,4 +1,4 @@
-"""From a name or a folder to a model that is ready to run."""
+"""Loads a model, given its name or its folder."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""The default architecture: a hand tracker and a motion map under a learned temporal head."""
+"""The default architecture: a learned temporal head over hand landmarks and motion maps."""

@@ -1,4 +1,4 @@
-"""Turns one frame's hand and motion maps into the numbers that the head reads. Serving and the simulator share it."""
+"""Turns one frame's hand and motion maps into the head's feature vector. Serving and the simulator share this code."""
 
 import math
 from typing import NamedTuple
@@ -14,15 +14,16 @@ FRAME_MS = 1000 / FPS
 _LANDMARKS = 21
 _PALM = 0, 5, 9, 13, 17
 _TIPS = 4, 8, 12, 16, 20
-_KNUCKLES = 5, 5, 9, 13, 17  # the thumb is measured from the index finger's
-_MOVERS = 0, 4, 8, 9, 12, 20
-_BRIDGE_MS = 420.0  # a hand found again within this time is taken to have moved there
+_KNUCKLES = 5, 5, 9, 13, 17  # The thumb's tip is measured from the index finger's knuckle.
+_MOVERS = 0, 4, 8, 9, 12, 20  # The features include the velocities of these landmarks.
+_BRIDGE_MS = 420.0  # A hand that is found again within this time is taken to have moved there.
 
-# Spans that set the hand's scale, with their usual ratio to the palm's length. Some are always seen side-on.
+# Each span is two landmarks and their usual distance in palm lengths. Some spans are foreshortened in any view, so the
+# one that gives the largest scale is used.
 _SPANS = (0, 9, 1.0), (0, 5, 1.0), (0, 17, 0.9), (5, 17, 0.66), (5, 6, 0.5), (9, 10, 0.55), (1, 3, 0.8)
 
-# The vector holds the x of every directed value, then every y, then the plain values, then two about the camera.
-# Each kind has the pose's values, then the hand's movement's, then the motion maps'.
+# The features are the x of every 2D vector ("directed"), then every y, then the scalars ("plain"), then the camera's
+# aspect ratio and frame interval. Vectors and scalars are each ordered by source: pose, hand movement, motion maps.
 # The constant factors below bring each value to about unit size.
 _POSE_DIRECTED, _POSE_PLAIN = _LANDMARKS + 1, 3 + 2 * len(_TIPS)
 _HAND_DIRECTED, _HAND_PLAIN = _POSE_DIRECTED + len(_MOVERS) + 2, _POSE_PLAIN + 3
@@ -42,7 +43,7 @@ _NO_HAND = np.zeros(0, complex)
 
 
 class FeatureState(NamedTuple):
-    """The hand's last sighting, from which its movement is measured."""
+    """The landmarks of the hand when it was last seen, from which its movement is measured."""
 
     last_hand: Points = _NO_HAND
     unseen_ms: float = math.inf
@@ -114,10 +115,10 @@ def _describe_movement(
     hand: Points, before: Points, bridged: bool, elapsed_ms: float, directed: Points, plain: Floats
 ) -> None:
     scale, last_scale = _scale(hand), _scale(before)
-    # For each of the model's frames, so that repeating a slow camera's frame adds up to the distance.
-    pace, step = FRAME_MS / max(elapsed_ms, FRAME_MS / 2), 0j
+    # Movement is scaled to one tick, so that the repeats of a slow camera's frame add up to the true distance.
+    per_tick, step = FRAME_MS / max(elapsed_ms, FRAME_MS / 2), 0j
     for index, mover in enumerate(_MOVERS):
-        moved = (hand[mover] - before[mover]) * pace
+        moved = (hand[mover] - before[mover]) * per_tick
         directed[index] = _compress(8 * moved / (scale + last_scale))
         step += moved / len(_MOVERS)
     directed[len(_MOVERS)], directed[len(_MOVERS) + 1] = _compress(12 * step), 0.4 * _compress(30 * step / scale)
@@ -127,9 +128,9 @@ def _describe_movement(
 
 @kernel
 def _describe_motion(maps: Floats, hand: complex, reach: float, aspect: float, directed: Points, plain: Floats) -> None:
-    """Where the change lies, how it is shaped, how it moved, and how much of it is within `reach` of the hand."""
-    now, earlier, standing_out = _blob(maps[0]), _blob(maps[1]), _blob(maps[2])
-    for index, (mass, _, _, spread) in enumerate((now, earlier, standing_out)):
+    """Write the motion maps' features: the change's place, shape, drift and share within `reach` of the hand."""
+    now, earlier, foreground = _blob(maps[0]), _blob(maps[1]), _blob(maps[2])
+    for index, (mass, _, _, spread) in enumerate((now, earlier, foreground)):
         plain[2 * index], plain[2 * index + 1] = math.log1p(3 * mass) / 3, 4 * spread
     (mass, centre, slant, _), near, peak = now, 0.0, 0.0
     for row in range(maps.shape[1]):
@@ -140,14 +141,14 @@ def _describe_motion(maps: Floats, hand: complex, reach: float, aspect: float, d
     both_moved = min(mass, earlier[0])
     drift = (centre - earlier[1]) * both_moved / (both_moved + 0.2)
     offset = (centre - hand) * mass / (mass + 0.2) if reach else 0j
-    for index, vector in enumerate((3 * centre, 3 * standing_out[1], 10 * drift, 3 * offset, slant, standing_out[2])):
+    for index, vector in enumerate((3 * centre, 3 * foreground[1], 10 * drift, 3 * offset, slant, foreground[2])):
         directed[index] = vector
     plain[6], plain[7], plain[8] = near / (mass + 0.05), peak, 1
 
 
 @kernel
 def _blob(change: Floats) -> tuple[float, complex, complex, float]:
-    """A map's mass, centre, slant and spread."""
+    """A map's image moments: its mass, centroid, slant (orientation and elongation) and spread."""
     mass = x = y = xx = yy = xy = 0.0
     for row in range(len(change)):
         for column in range(len(change)):
@@ -162,7 +163,7 @@ def _blob(change: Floats) -> tuple[float, complex, complex, float]:
 
 @kernel
 def _cell_centre(row: int, column: int, size: int) -> complex:
-    """From the middle of the frame, as fractions of it."""
+    """A cell's offset from the middle of the frame, in fractions of the frame's width and height."""
     return complex((column + 0.5) / size - 0.5, (row + 0.5) / size - 0.5)
 
 
@@ -176,5 +177,6 @@ def _middle(hand: Points, landmarks: tuple[int, ...]) -> complex:
 
 @kernel
 def _compress(vector: complex) -> complex:
+    """Compress a vector's length with asinh, and keep its direction."""
     length = abs(vector) + 1e-6
     return vector * math.asinh(length) / length

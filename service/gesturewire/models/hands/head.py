@@ -15,9 +15,9 @@ WINDOW_FRAMES = 2 ** (LEVELS + 1) - 1
 PATCH = 4
 
 CACHE_STARTS = [0, *accumulate(2 ** (level + 1) + 1 for level in range(LEVELS))]
-"""A cache has, for each level, the inputs that its taps span, oldest first. These are the rows where they start."""
+"""The cache row at which each level starts. A level's rows are the inputs that its taps span, oldest first."""
 CACHE_ROWS = CACHE_STARTS[-1] + 1
-"""The last row holds the top level's output."""
+"""The number of rows in a cache. The last one holds the top level's output."""
 
 _PATCH_WIDTH, _BLOCK_WIDTH = 32, 64
 

@@ -1,4 +1,4 @@
-"""`head` for one tick on the CPU. A layer is a matrix whose last row is its bias."""
+"""numba kernels that run the temporal head for one tick on the CPU. A layer is a matrix whose last row is its bias."""
 
 import math
 
@@ -18,22 +18,22 @@ def embed(layers: tuple[Floats, ...], features: Floats, maps: Floats) -> Floats:
             cells[cell, channel] = planes[cell // (side * side), channel, cell % (side * side)]
     blocks = _convolve(to_blocks, _convolve(to_patches, cells, count), count)
     hand = _linear(features2, _relu(_linear(features1, features)))
-    return _normalise(_linear(to_frame, _relu(_add(hand, _linear(from_maps, blocks.reshape(count, -1))))))
+    return _rms_norm(_linear(to_frame, _relu(_add(hand, _linear(from_maps, blocks.reshape(count, -1))))))
 
 
 @kernel
-def advance(levels: Floats, history: Floats, x: Floats) -> Floats:
-    """A new history, one tick later. `head.CACHE_STARTS` gives the order of its rows."""
-    views, _, width = history.shape
-    aged, taps, start = np.empty(history.shape, np.float32), np.empty((views, 3, width), np.float32), 0
-    _copy(history.reshape(-1)[width:], aged.reshape(-1))
+def advance(levels: Floats, cache: Floats, x: Floats) -> Floats:
+    """The cache one tick later, given that tick's embeddings. `head.CACHE_STARTS` gives the order of its rows."""
+    views, _, width = cache.shape
+    aged, taps, start = np.empty(cache.shape, np.float32), np.empty((views, 3, width), np.float32), 0
+    _copy(cache.reshape(-1)[width:], aged.reshape(-1))
     for level in range(len(levels)):
         gap = 1 << level
         for view in range(views):
             _copy(x[view], aged[view, start + 2 * gap])
             for tap in range(3):
                 _copy(aged[view, start + tap * gap], taps[view, tap])
-        x = _normalise(_add(_relu(_linear(levels[level], taps.reshape(views, -1))), x))
+        x = _rms_norm(_add(_relu(_linear(levels[level], taps.reshape(views, -1))), x))
         start += 2 * gap + 1
     for view in range(views):
         _copy(x[view], aged[view, -1])
@@ -41,16 +41,16 @@ def advance(levels: Floats, history: Floats, x: Floats) -> Floats:
 
 
 @kernel
-def logits(layers: tuple[Floats, ...], history: Floats) -> Floats:
-    tops = np.empty((len(history), history.shape[2]), np.float32)
-    for view in range(len(history)):
-        _copy(history[view, -1], tops[view])
+def logits(layers: tuple[Floats, ...], cache: Floats) -> Floats:
+    tops = np.empty((len(cache), cache.shape[2]), np.float32)
+    for view in range(len(cache)):
+        _copy(cache[view, -1], tops[view])
     return _linear(layers[1], _relu(_linear(layers[0], tops)))
 
 
 @kernel
 def _linear(layer: Floats, x: Floats) -> Floats:
-    """Reading the weights is the cost, so each is read once, and not at all for an input of zero, as most are."""
+    """Apply a linear layer. It is memory-bound, so each weight is read once, and the many zero inputs are skipped."""
     out = np.empty((len(x), layer.shape[1]), np.float32)
     for row in range(len(x)):
         _copy(layer[-1], out[row])
@@ -65,7 +65,7 @@ def _linear(layer: Floats, x: Floats) -> Floats:
 
 @kernel
 def _convolve(layer: Floats, cells: Floats, images: int) -> Floats:
-    """`cells` has a row for each cell of some square images. The layer reads square tiles, which do not overlap."""
+    """Apply a convolution whose stride is its size, and a ReLU. `cells` has a row for each cell of square images."""
     side, size = int(math.sqrt(len(cells) // images)), int(math.sqrt((len(layer) - 1) // cells.shape[1]))
     tiles = np.empty((len(cells) // (size * size), size * size, cells.shape[1]), np.float32)
     for y in range(len(cells) // side):
@@ -74,7 +74,7 @@ def _convolve(layer: Floats, cells: Floats, images: int) -> Floats:
     return _relu(_linear(layer, tiles.reshape(len(tiles), -1)))
 
 
-# These work in place, and are loops because numba compiles array expressions and slice assignment slowly.
+# The helpers below work in place. They are loops because numba compiles array expressions and slice assignment slowly.
 
 
 @kernel
@@ -100,7 +100,7 @@ def _relu(x: Floats) -> Floats:
 
 
 @kernel
-def _normalise(x: Floats) -> Floats:
+def _rms_norm(x: Floats) -> Floats:
     for row in range(len(x)):
         power = 0.0
         for column in range(x.shape[1]):

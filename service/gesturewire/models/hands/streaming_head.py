@@ -11,7 +11,10 @@ from gesturewire.models.hands import head, head_kernels
 
 
 class StreamingHead(Protocol):
-    """A view is one version of a stream, such as its mirror image. A cache is (views, CACHE_ROWS, WIDTH)."""
+    """The head's streaming interface, which the CPU and torch versions share.
+
+    A view is one version of a stream, such as its mirror image. A cache is (views, CACHE_ROWS, WIDTH).
+    """
 
     def empty_cache(self, views: int) -> Array:
         """The cache of a stream that has not begun, whose embeddings count as zeros."""

@@ -32,7 +32,7 @@ class TorchHead(nn.Module):
         return {name: value.detach().cpu().contiguous().numpy() for name, value in (matrices | biases).items()}
 
     def embed(self, features: Tensor, maps: Tensor) -> Tensor:
-        """From (frames, FEATURE_SIZE) and (frames, 3, MAP_SIZE, MAP_SIZE) to (frames, WIDTH)."""
+        """Embed features (frames, FEATURE_SIZE) and maps (frames, 3, MAP_SIZE, MAP_SIZE) as (frames, WIDTH)."""
         layers = self._layers
         patches = layers["patches"](_tiles(maps.permute(0, 2, 3, 1), head.PATCH)).relu()
         motion = layers["maps"](layers["blocks"](_tiles(patches, 2)).relu().flatten(1))
@@ -64,7 +64,7 @@ class TorchHead(nn.Module):
         for tick in range(1, max(ticks)):
             behind = [index for index, count in enumerate(ticks) if count > tick]
             batch[behind] = self._advance(batch[behind], embedded[behind])
-        # Each is copied, since a view that one idle stream kept would keep its whole batch in memory.
+        # Each cache is copied, since a slice that one idle stream kept would keep its whole batch in memory.
         return [cache.clone() for cache in batch], self._classify(batch[:, :, -1]).cpu().numpy()
 
     def _advance(self, caches: Tensor, x: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class TorchHead(nn.Module):
 
 
 def _tiles(images: Tensor, size: int) -> Tensor:
-    """Joins the channels of each square of `size` cells, so that a linear layer acts as a strided convolution."""
+    """Join the channels of each square of `size` cells, so that a linear layer acts as a strided convolution."""
     count, side, _, channels = images.shape
     rows = images.reshape(count, side // size, size, side // size, size * channels)
     return rows.swapaxes(2, 3).reshape(count, side // size, side // size, size * size * channels)

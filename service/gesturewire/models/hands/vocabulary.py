@@ -27,4 +27,4 @@ def mirrored_label(label: str) -> str:
 
 
 MIRRORED_COLUMNS = [LABELS.index(mirrored_label(label)) for label in LABELS]
-"""For each label, the index of what it is in a mirror."""
+"""For each label, the index of the label that it becomes in a mirrored video."""

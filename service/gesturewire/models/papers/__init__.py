@@ -1,1 +1,1 @@
-"""RT3D and MsMHA-VTN. Everything here but `inputs` needs torch."""
+"""The papers' architectures, RT3D and MsMHA-VTN. Every module here but `inputs` needs torch."""

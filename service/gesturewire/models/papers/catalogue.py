@@ -1,4 +1,4 @@
-"""Each paper architecture as published, and the network for a spec."""
+"""The published configuration of each paper's architecture, and the function that builds a network from a spec."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""From a sensor's frame to the 8-bit picture that an encoder is shown. Training and serving share it."""
+"""Preprocessing, from a sensor's frame to an encoder's 8-bit input picture. Training and serving share this code."""
 
 import cv2
 import numpy as np
@@ -8,13 +8,13 @@ from gesturewire.models.spec import Input, InputKind
 
 WORKING_SIDE = 320
 ZERO = 128
-"""Where a signed channel has its zero."""
+"""The 8-bit level that stands for zero in a signed channel."""
 VECTOR_CHANNELS = {InputKind.NORMALS: [0, 1], InputKind.FLOW: [0, 1], InputKind.COLOUR_AND_FLOW: [3, 4]}
-"""The x and y of a direction, which must turn when the picture does."""
+"""The channels that hold a vector's x and y, which must be rotated when the picture is."""
 
-_FLOW_GAIN = 800  # levels for a movement of the picture's width, so a sixth of it in a tick saturates
-_SMOOTHING = 1.5  # in the encoder's pixels
-_DEPTH_GAIN = 45  # levels for a standard deviation
+_FLOW_GAIN = 800  # This is in 8-bit levels for each picture width, so moving a sixth of the width in a tick saturates.
+_SMOOTHING = 1.5  # This is the sigma of the Gaussian blur on depth, in the encoder's pixels.
+_DEPTH_GAIN = 45  # This is in 8-bit levels for each standard deviation of depth.
 
 
 def channels(kind: InputKind) -> int:
@@ -22,7 +22,7 @@ def channels(kind: InputKind) -> int:
 
 
 def shrink(frame: Pixels | Depths, wanted: Input) -> Pixels:
-    """All that can be made of one frame alone. The whole frame is used, whatever its shape."""
+    """Convert a frame and resize all of it, whatever its shape. Flow needs two frames, so `with_flow` adds that."""
     if wanted.kind is InputKind.NORMALS:
         smooth = _smoothed(frame, _SMOOTHING * frame.shape[1] / wanted.width)
         frame = np.asarray(ZERO + 127 * surface_normals(smooth), np.uint8)
@@ -32,7 +32,7 @@ def shrink(frame: Pixels | Depths, wanted: Input) -> Pixels:
 
 
 def with_flow(picture: Pixels, earlier: Pixels, kind: InputKind) -> Pixels:
-    """Completes a shrunk picture, given the one from a tick before."""
+    """The encoder's input for a shrunk picture, with dense optical flow (Farneback) from `earlier` if `kind` has it."""
     if kind not in (InputKind.FLOW, InputKind.COLOUR_AND_FLOW):
         return picture
     before, now = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (earlier, picture))
@@ -52,14 +52,14 @@ def surface_normals(depths: Depths | Floats) -> Floats:
 
 
 def _smoothed(depths: Pixels | Depths, spread: float) -> Floats:
-    """A sensor's readings come in steps, whose slopes would swamp the surface's own. Missing ones stay missing."""
+    """Blur depths, because the steps of a sensor's quantisation would swamp real slopes. Missing ones stay missing."""
     known = (depths > 0).astype(np.float32)
     total, weight = (cv2.GaussianBlur(plane, (0, 0), spread) for plane in (depths.astype(np.float32), known))
     return np.asarray(known * total / np.maximum(weight, 1e-6), np.float32)
 
 
 def _nearness(depths: Pixels | Depths) -> Pixels:
-    """Relative to the frame's own readings, so that the sensor's unit does not matter."""
+    """Depth as a grey picture in which nearer is brighter. It is standardised, so the sensor's unit does not matter."""
     known = (depths > 0).astype(np.uint8)
     mean, spread = (value.item() for value in cv2.meanStdDev(depths, mask=known))
     levels = (ZERO + (mean - depths.astype(np.float32)) * (_DEPTH_GAIN / (spread + 1e-3))).clip(32, 255)

@@ -1,4 +1,4 @@
-"""The shape that both papers' networks share."""
+"""The base class of both papers' networks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from gesturewire.arrays import Floats
 Cache = Any
 """What a network keeps of one stream's window. Each network has its own form of it."""
 
-# ImageNet's colour statistics, and then two channels of flow.
+# These are ImageNet's colour means and standard deviations, followed by those of the two flow channels.
 _MEAN, _SPREAD = (123.7, 116.3, 103.5, 128, 128), (58.4, 57.1, 57.4, 32, 32)
 
 
@@ -22,7 +22,7 @@ class WindowNetwork(nn.Module):
     classes: nn.Linear
 
     def encode(self, pictures: Tensor) -> Tensor:
-        """From 8-bit (frames, height, width, channels)."""
+        """Each frame's features, from 8-bit pictures of shape (frames, height, width, channels)."""
         mean, spread = (
             torch.tensor(values[: pictures.shape[3]], device=pictures.device) for values in (_MEAN, _SPREAD)
         )
@@ -37,14 +37,18 @@ class WindowNetwork(nn.Module):
         return self.logits(self.encode(clips.flatten(0, 1)).unflatten(0, clips.shape[:2]))
 
     def update_cache(self, caches: Sequence[Cache | None], features: Tensor) -> list[Cache]:
-        """A stream's first feature fills its window, as if the scene had stood still until then."""
+        """Add one frame's features to each stream's cache, and return the new caches.
+
+        A stream's first frame fills its window, as if the scene had stood still until then.
+        """
         raise NotImplementedError
 
     def cached_logits(self, caches: Sequence[Cache]) -> Tensor:
+        """Logits for each stream's current window, from its cache."""
         raise NotImplementedError
 
     def reusable_part(self) -> nn.Module:
-        """What `--freeze` keeps as it is."""
+        """The layers that `--freeze` leaves unchanged in transfer learning."""
         return self.encoder
 
     def weights(self) -> dict[str, Floats]:

@@ -15,6 +15,8 @@ _WIDTHS = 16, 32, 64, 128, 256
 
 @dataclass(frozen=True)
 class Layout:
+    """The layer sizes and pooling of one RT3D variant."""
+
     frames: int
     first_pooled_layer: int
     time_pools: Sequence[tuple[int, int, int]]

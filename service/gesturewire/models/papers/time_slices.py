@@ -1,8 +1,9 @@
 """RT3D's 3D layers, and a way to run them that reuses what does not change between windows.
 
-A 3D convolution is the sum of three 2D ones, its taps, on neighbouring time slices. A slice that the window's padding
-has not reached is *clean*: it will be met again, one place further back, once the window has moved on by a slice. So
-each tick convolves only the newest clean slice and the few at the two edges, and takes the other taps from the cache.
+A 3D convolution is the sum of three 2D ones, its taps, on neighbouring time slices. A slice is *clean* if the zero
+padding at the window's ends has not affected it. A clean slice recurs unchanged, one place further back, once the
+window has moved on by a slice. So each tick convolves only the newest clean slice and the few at the two edges, and
+takes the other taps from the cache.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ History = tuple[Tensor, ...]
 
 
 class SliceCache(NamedTuple):
+    """One stream's cached taps for each block, and the last block's output for its current window."""
+
     histories: list[History]
     output: Tensor
 
@@ -27,7 +30,7 @@ class _Span(NamedTuple):
 
     length: int
     edge: int
-    """How many at each end the padding has reached."""
+    """How many slices at each end the padding has affected."""
     ticks_apart: int
 
     @property
@@ -36,7 +39,7 @@ class _Span(NamedTuple):
 
     @property
     def fresh(self) -> list[int]:
-        """The places of those that no earlier window had."""
+        """The places of the slices that no earlier window had, and which must be computed."""
         return [*range(self.edge), *range(max(self.newest_clean, self.edge), self.length)]
 
     @property
@@ -50,6 +53,8 @@ class _Span(NamedTuple):
 
 
 class TimeBlock(nn.Module):
+    """A 3D convolution with batch normalisation, max pooling and a ReLU."""
+
     def __init__(self, width: int, pool: tuple[int, int, int]) -> None:
         super().__init__()
         self.convolution, self.norm, self.pool = nn.Conv3d(width, width, 3, padding=1), nn.BatchNorm3d(width), pool
@@ -59,16 +64,17 @@ class TimeBlock(nn.Module):
         return self.finish(self.convolution(x))
 
     def finish(self, convolved: Tensor) -> Tensor:
+        """Apply the layers that follow the convolution."""
         return functional.max_pool3d(self.norm(convolved), self.pool).relu()
 
     def train(self, mode: bool = True) -> "TimeBlock":
-        """Leaving training lays each tap's kernel out for 2D convolution, so the weights must be final by then."""
+        """Set the mode. Evaluation mode copies each tap's kernel for 2D convolution, so the weights must be final."""
         taps = [] if mode else self.convolution.weight.detach().unbind(2)
         self._kernels = [tap.contiguous(memory_format=torch.channels_last) for tap in taps]
         return super().train(mode)
 
     def tap(self, index: int, slices: Tensor) -> Tensor:
-        """(slices, streams, height, width, channels) through one tap. The middle one carries the bias."""
+        """Convolve (slices, streams, height, width, channels) with one tap. The middle tap adds the bias."""
         bias = self.convolution.bias if index == 1 else None
         flat = functional.conv2d(slices.flatten(0, 1).permute(0, 3, 1, 2), self._kernels[index], bias, padding=1)
         return flat.permute(0, 2, 3, 1).reshape(slices.shape)
@@ -77,6 +83,7 @@ class TimeBlock(nn.Module):
 def advance_slices(
     blocks: Sequence[TimeBlock], frames: int, caches: Sequence[SliceCache | None], features: Tensor
 ) -> list[SliceCache]:
+    """Each stream's cache one tick later, given its new frame's features. A cache of None starts a new window."""
     kept: list[list[History]] = [[] for _ in caches]
     fresh, span = features.permute(0, 2, 3, 1)[None], _Span(frames, edge=0, ticks_apart=1)
     for number, block in enumerate(blocks):
@@ -86,7 +93,7 @@ def advance_slices(
             for histories, cache, new in zip(kept, caches, (row.clone() for row in newest), strict=True):
                 histories.append((*cache.histories[number][1:], new) if cache else (new,) * span.history)
 
-        # Only the outputs that the next block does not have in its own cache.
+        # Only the outputs that the next block does not have in its own cache are computed.
         pooling, following, sums = block.pool[0], span.after(block.pool[0]), []
         for place in (pooling * pooled + offset for pooled in following.fresh for offset in range(pooling)):
             parts = [(tap, place + tap - 1) for tap in range(3) if 0 <= place + tap - 1 < span.length]
@@ -100,7 +107,10 @@ def advance_slices(
 
 
 def _fresh_taps(block: TimeBlock, fresh: Tensor, span: _Span) -> dict[tuple[int, int], Tensor]:
-    """By tap and place. At the window's edges, the first slice feeds no earlier output and the last no later one."""
+    """The fresh slices' convolutions, keyed by tap and place.
+
+    Two are left out at the window's edges, where the first slice feeds no earlier output and the last no later one.
+    """
     useful = [slice(-1), slice(None), slice(1, None)] if span.edge else [slice(None)] * 3
     return {
         (tap, place): convolved

@@ -23,7 +23,8 @@ class MultiscaleAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         queries, keys, values = (part.split(self.widths, -1) for part in self.query_key_value(x).chunk(3, -1))
-        heads = map(functional.scaled_dot_product_attention, queries, keys, values)  # each scales by its own width
+        # Each head's scores are scaled by its own width.
+        heads = map(functional.scaled_dot_product_attention, queries, keys, values)
         joined: Tensor = self.join(torch.cat(list(heads), -1))
         return joined
 
@@ -47,7 +48,8 @@ class MsmhaVtn(WindowNetwork):
     def __init__(self, widths: Sequence[int], frames: int, classes: int) -> None:
         super().__init__()
         self.encoder = resnet18()
-        # On depth or flow, ImageNet features vary little about a large mean, which positions would drown.
+        # On depth or flow, ImageNet features vary so little about their mean that the position encoding would drown
+        # them.
         self.standardise = nn.BatchNorm1d(FEATURES, eps=1e-3, affine=False)
         angles = torch.arange(frames)[:, None] / 10_000 ** (torch.arange(0, FEATURES, 2) / FEATURES)
         self.register_buffer("positions", torch.stack([angles.sin(), angles.cos()], -1).flatten(1), persistent=False)
