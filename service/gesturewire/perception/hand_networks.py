@@ -16,10 +16,10 @@ from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWOR
 from gesturewire.regions import Region, View, across_for
 
 PALM_INPUTS = CLOSE_INPUT, WIDE_INPUT = 128, 192
-"""The palm detector is convolutional throughout, so a close view can be smaller than the 192 it was trained at."""
+"""The palm detector is fully convolutional, so a close view can be smaller than the 192 pixels it was trained at."""
 
 _LANDMARK_INPUT = 224
-_MIN_PALM_SCORE = 0.3  # lenient, because the landmark network has the last word
+_MIN_PALM_SCORE = 0.3  # This is lenient, because the landmark network checks each palm afterwards.
 _MAX_PALMS = 4
 _PALM_AND_LOWER_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 
@@ -85,10 +85,11 @@ def _anchors(size: int) -> Points:
 
 
 def _decode_palms(boxes: Floats, logits: Floats, searched: Region, size: int) -> list[Palm]:
+    """Decode the detector's boxes, and merge overlapping ones by weighted non-maximum suppression (NMS)."""
     likely = logits > np.log(_MIN_PALM_SCORE / (1 - _MIN_PALM_SCORE))
     scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
     sides = boxes[:, 2:4].max(axis=1)
-    # The box's centre, the wrist and the middle knuckle.
+    # The three points are the box's centre, the wrist and the middle knuckle.
     points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _anchors(size)[likely, None]
     palms: list[Palm] = []
     while scores.any() and len(palms) < _MAX_PALMS:

@@ -1,4 +1,4 @@
-"""Reads what an image file's header says of its cost, without decoding anything."""
+"""Estimates the cost of decoding an image from its header alone."""
 
 import struct
 from contextlib import suppress
@@ -8,13 +8,14 @@ import simplejpeg
 _MAX_SEGMENTS = 30
 _BASELINE, _EXIF, _START_OF_SCAN = 0xC0, 0xE1, 0xDA
 _BASELINE_SEGMENTS = {_BASELINE, 0xC4, 0xDB, 0xDD, *range(0xE0, 0xF0), 0xFE}
-# Each takes about 50 ms on a slow core. Only a baseline JPEG can be decoded at a reduced scale, which is far quicker.
+# Each limit takes about 50 ms to decode on a slow core. Only a baseline JPEG can be decoded at a reduced scale, which
+# is far quicker.
 _CHEAP_BASELINE_PIXELS, _CHEAP_PIXELS = 3840 * 2160, 1920 * 1080
 _CHEAP_BYTES = 2 * 1024 * 1024
 
 
 def is_plain_jpeg(data: bytes) -> bool:
-    """Whether this is a baseline JPEG with no EXIF, which could turn it. Cameras and browsers send those."""
+    """Whether this is a baseline JPEG with no EXIF data, which could rotate it. Cameras and browsers send these."""
     markers = _jpeg_markers(data)
     return bool(markers) and _EXIF not in markers
 
@@ -37,7 +38,10 @@ def _jpeg_markers(data: bytes) -> set[int]:
 
 
 def _pixel_count(data: bytes) -> int | None:
-    """Pillow is not used, since merely opening a PNG or WebP with it can inflate metadata or allocate a canvas."""
+    """The number of pixels that a PNG, WebP or JPEG header states, or None if it cannot be read.
+
+    Pillow is not used, since merely opening a PNG or WebP with it can inflate metadata or allocate a canvas.
+    """
     with suppress(ValueError, KeyError, struct.error):
         match b"JPEG" if data.startswith(b"\xff\xd8") else data[12:16]:
             case b"IHDR":

@@ -1,4 +1,4 @@
-"""The motion stream: a tiny map of what changed, which still sees a stroke too blurred for the tracker."""
+"""Motion maps: tiny maps of what changed, which still show a stroke that is too blurred for the hand tracker."""
 
 import math
 from typing import NamedTuple
@@ -23,9 +23,9 @@ class MotionState(NamedTuple):
     previous: Floats
     """The last frame's thumbnail, as logarithms."""
     background: Floats
-    """A running average of those, against which a whole arm stands out."""
+    """A running average of the thumbnails, for background subtraction, in which a whole arm stands out."""
     change: Floats
-    """The last frame's first map."""
+    """The last frame's map of change."""
 
 
 def update_motion(state: MotionState | None, thumbnail: Pixels, elapsed_ms: float) -> tuple[MotionState, Floats]:
@@ -45,7 +45,7 @@ def make_thumbnail(frame: Pixels) -> Pixels:
 
 @kernel
 def _logarithms(levels: Pixels) -> Floats:
-    """With an offset that follows the exposure, they make a dim room look like a bright one."""
+    """The pixels' logarithms, with an offset that follows the exposure, so a dim room looks like a bright one."""
     total, table, logarithms = 0, np.empty(256, np.float32), np.empty(len(levels), np.float32)
     for index in range(len(levels)):
         total += int(levels[index])
@@ -58,21 +58,22 @@ def _logarithms(levels: Pixels) -> Floats:
 
 @kernel
 def _compare(current: Floats, previous: Floats, background: Floats, kept: float, maps: Floats) -> Floats:
-    """Fills the first and last maps, and returns the new background, which has `kept` of the old one."""
-    change, standing_out = np.empty(len(current), np.float32), np.empty(len(current), np.float32)
+    """Fill the change and foreground maps, and return the new background, in which the old one has weight `kept`."""
+    change, foreground = np.empty(len(current), np.float32), np.empty(len(current), np.float32)
     blend = np.empty(len(current), np.float32)
     for index in range(len(current)):
-        change[index], standing_out[index] = current[index] - previous[index], current[index] - background[index]
-        blend[index] = current[index] - kept * standing_out[index]
+        change[index], foreground[index] = current[index] - previous[index], current[index] - background[index]
+        blend[index] = current[index] - kept * foreground[index]
     _map_difference(change, maps[0].reshape(-1))
-    _map_difference(standing_out, maps[2].reshape(-1))
+    _map_difference(foreground, maps[2].reshape(-1))
     return blend
 
 
 @kernel
 def _map_difference(difference: Floats, cells: Floats) -> None:
+    """Turn a difference of thumbnails into a map from 0 to 1, which is written to the zeroed `cells`."""
     picture, side = difference.reshape(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3), THUMBNAIL_SIZE // 4
-    # What most of the picture shares is exposure, white balance or noise, not movement.
+    # Each colour's median is subtracted: what most of the picture shares is exposure, white balance or noise.
     sample = np.empty((3, side * side), np.float32)
     for index in range(side * side):
         for colour in range(3):
@@ -90,7 +91,7 @@ def _map_difference(difference: Floats, cells: Floats) -> None:
 
 @kernel
 def _quantile(values: Floats, share: float) -> np.float32:
-    """By bisection within the range of our logarithms. numba takes seconds to compile a sort."""
+    """A quantile of values between -8 and 8, found by bisection because numba takes seconds to compile a sort."""
     guess, step = np.float32(0), np.float32(4)
     for _ in range(22):
         below = 0

@@ -1,4 +1,4 @@
-"""One frame of one stream, and where in it something moved."""
+"""Finds where in a frame something moved, for the hand tracker and its palm search."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ _MOVING_CELL = 0.15
 
 
 class Motion(NamedTuple):
-    """Sums over the map's moving cells, and how those that are not the hand's lie in the frame."""
+    """The total change at the hand and elsewhere, and the centroid and spread, in pixels, of the change elsewhere."""
 
     of_hand: float
     elsewhere: float
@@ -20,15 +20,19 @@ class Motion(NamedTuple):
 
 
 class FrameMotion:
+    """A frame with its map of change."""
+
     def __init__(self, pixels: Pixels, change: Floats, elapsed_ms: float) -> None:
         self.pixels, self.elapsed_ms, self._change = pixels, elapsed_ms, change
         self._height, self._width = pixels.shape[:2]
         self._longer_side = max(self._width, self._height)
 
     def whole(self) -> Region:
+        """The square that covers the whole frame."""
         return Region(complex(self._width, self._height) / 2, self._longer_side)
 
     def motion(self, hand: Region | None) -> Motion:
+        """Sum the map's moving cells, split into those at the hand and the rest."""
         centre, radius = (hand.centre, self._radius(0.6 * hand.side)) if hand else (0j, -1.0)
         return Motion(*_survey(self._change, self._width, self._height, centre, radius, _MOVING_CELL)[1:])
 
@@ -56,7 +60,7 @@ class FrameMotion:
 def _survey(
     change: Floats, width: int, height: int, centre: complex, radius: float, floor: float
 ) -> tuple[int, float, float, complex, float]:
-    """Of the cells above `floor`: the count and sum inside a circle, and the sum, centre and spread outside it."""
+    """Sum the cells above `floor`: their count and sum inside a circle, and their sum, centre and spread outside it."""
     size, count, inside, outside, places, squares = len(change), 0, 0.0, 0.0, 0j, 0.0
     for row in range(size):
         for column in range(size):
