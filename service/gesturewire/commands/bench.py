@@ -1,3 +1,5 @@
+"""The `gesturewire bench` command."""
+
 import json
 import platform
 import sys

@@ -1,3 +1,5 @@
+"""The `gesturewire fuse` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +10,7 @@ def fuse(
     members: Annotated[list[Path], typer.Argument(help="Model folders with the same labels, one for each modality.")],
     out: Annotated[Path, typer.Option(help="The model folder to write. The model takes its name.")],
 ) -> None:
-    """Join models of different modalities into one that sums their probabilities."""
+    """Join models of different modalities into one that averages their probabilities."""
     from gesturewire.models import fusion
 
     fusion.fuse(members, out)

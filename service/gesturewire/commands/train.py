@@ -1,3 +1,5 @@
+"""The `gesturewire train` command."""
+
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +14,7 @@ from gesturewire.training.options import Optimiser, Options
 
 
 def _only(panel: str, description: str, **details: Any) -> Any:
+    """An option that applies only to some architectures, and is listed in their help panel."""
     return typer.Option(help=description, rich_help_panel=panel, **details)
 
 
@@ -53,7 +56,7 @@ def train(
     leave_out: Annotated[str | None, _only(_HANDS, "A person in cued.npz to keep back for testing.")] = None,
     weights_dir: WeightsDirOption = None,
 ) -> None:
-    """Train a model, or teach the default one new gestures. After a kill, the same command carries on."""
+    """Train a model, or teach the default one new gestures. After a kill, the same command resumes."""
     given = dict(locals())
     if not all(find_spec(package) for package in ("torch", "matplotlib", "huggingface_hub")):
         raise UserError("Training needs the train extra: run pip install '.[train]' in the checkout.")
