@@ -1,3 +1,5 @@
+"""The entry point of `python -m gesturewire`."""
+
 from gesturewire.cli import main
 
 if __name__ == "__main__":

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
-"""RGB, height x width x 3, or a batch of those."""
+"""An RGB image, height x width x 3, or a batch of them."""
 
 Array = Any
-"""A runtime's own kind: a numpy array, or a torch tensor on its device."""
+"""A backend's own array type: a numpy array, or a torch tensor on its device."""
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
 
 Points = NDArray[np.complexfloating]
-"""Image points as x + iy, y down, so that turning and scaling are one multiplication."""
+"""Image points as x + iy, with y down, so that rotating and scaling are one multiplication."""
 
 Depths = NDArray[np.uint16]
 """Distances in any unit, height x width, with 0 where the sensor has no reading."""

@@ -14,7 +14,7 @@ from gesturewire.errors import UserError, describe_os_error
 from gesturewire.logs import start_logging
 from gesturewire.shutdown import exit_on_signals
 
-_CLOSE_THEIR_OWN_SESSIONS = "serve", "stream"
+_HANDLE_THEIR_OWN_SIGNALS = "serve", "stream"
 
 
 class _Commands(TyperGroup):
@@ -56,7 +56,7 @@ def _before_command(
     context: typer.Context,
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    if context.invoked_subcommand not in _CLOSE_THEIR_OWN_SESSIONS:
+    if context.invoked_subcommand not in _HANDLE_THEIR_OWN_SIGNALS:
         exit_on_signals()
 
 

@@ -1,4 +1,4 @@
-"""What this process may really use of the machine."""
+"""The CPU cores and file descriptors that this process may use."""
 
 import math
 import os
@@ -10,7 +10,7 @@ import psutil
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """The cores it may run on, capped by the CPU quota of a container or a service, which the core count ignores."""
+    """The number of cores that this process may run on, capped by any cgroup CPU quota, such as a container's."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *(quota for folder in _cpu_cgroups(root) if (quota := _quota_cores(folder)))])
 
@@ -29,7 +29,10 @@ def _cpu_cgroups(root: Path) -> Iterator[Path]:
 
 
 def _quota_cores(cgroup: Path) -> int | None:
-    """Version 2 keeps the quota and its period in one file, and version 1 in two. No limit is `max` or `-1`."""
+    """A cgroup's CPU quota in cores, rounded up, or None if it has no limit (written as `max` or `-1`).
+
+    Version 2 of cgroups keeps the quota and its period in one file, and version 1 in two.
+    """
     text = _read(cgroup / "cpu.max") or f"{_read(cgroup / 'cpu.cfs_quota_us')} {_read(cgroup / 'cpu.cfs_period_us')}"
     match text.split():
         case [quota, period] if quota.isdecimal():
@@ -45,7 +48,7 @@ def _read(path: Path) -> str:
 
 
 def allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 files is for programs that use select."""
+    """Raise the soft limit on open files to the hard limit. The usual 1,024 only protects programs that use select."""
     if sys.platform == "linux":
         _, most = psutil.Process().rlimit(psutil.RLIMIT_NOFILE)
         psutil.Process().rlimit(psutil.RLIMIT_NOFILE, (most, most))

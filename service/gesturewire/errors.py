@@ -1,4 +1,4 @@
-"""Errors that are the user's to put right."""
+"""Errors that the user can fix, and their messages."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ _MOST_NAMED = 20
 
 
 class UserError(Exception):
-    """Its message says what to change, and is shown without a traceback."""
+    """An error whose message tells the user what to change, and is shown without a traceback."""
 
 
 def describe_os_error(error: OSError) -> str:
@@ -16,7 +16,7 @@ def describe_os_error(error: OSError) -> str:
 
 
 def name_all(what: str, problems: Sequence[str]) -> None:
-    """Raises one error for all of them, so that they can be fixed in one go."""
+    """Raise one `UserError` that lists the problems, if there are any, so that they can be fixed in one go."""
     if problems:
         more = [f"and {len(problems) - _MOST_NAMED} more"] if len(problems) > _MOST_NAMED else []
         raise UserError("\n  ".join([f"Some {what}:", *problems[:_MOST_NAMED], *more]))

@@ -16,7 +16,7 @@ class _ChecksummedEntries(CompileResultCacheImpl):  # type: ignore[misc]
     """Stores a checksum with each entry, because damaged machine code can load and then crash the process."""
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        """The files get names of their own, since numba's plain cache cannot read them."""
+        """The cache files' base name, which differs from numba's because its plain cache cannot read these files."""
         return f"{super().get_filename_base(fullname, abiflags)}.sha256"
 
     def reduce(self, compiled: Any) -> tuple[bytes, bytes]:

@@ -1,4 +1,4 @@
-"""Compiles the arithmetic that runs for every frame. On arrays this small, numpy's time is nearly all in its calls."""
+"""Compiles the per-frame arithmetic with numba. On arrays this small, numpy's time is nearly all call overhead."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,9 +12,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Call it with one type and layout of arguments only: another is compiled afresh, which stalls every stream.
+    """A decorator that compiles a function with numba and caches the result on disk.
 
-    The copy on disk is renewed only when the function's own file changes, so it must use nothing from our other files.
+    Call the function with one type and layout of arguments only: another is compiled afresh, which stalls every stream.
+    The cache is invalidated only when the function's own file changes, so it must use nothing from our other files.
     """
     dispatcher = numba.njit(function, error_model="numpy")
     with suppress(RuntimeError):  # No folder is writable, so each start compiles.

@@ -1,4 +1,4 @@
-"""Log lines with named fields, as text or as JSON. Those written on a socket's behalf carry its session's id."""
+"""Structured logging, as text or as JSON. Lines about a socket include its session's id."""
 
 import json
 import logging

@@ -17,7 +17,7 @@ _QUIET_TRACKER = "ignore:resource_tracker:UserWarning"
 
 
 class ProcessPool(ProcessPoolExecutor):
-    """Its workers leave Ctrl-C to the parent, and exit when the parent does, even if it is killed."""
+    """A process pool whose workers leave Ctrl-C to the parent, and exit when the parent does, even if it is killed."""
 
     def __init__(self, workers: int, initializer: Callable[[], None] | None = None) -> None:
         if _QUIET_TRACKER not in (filters := os.environ.get("PYTHONWARNINGS", "")):
@@ -27,7 +27,7 @@ class ProcessPool(ProcessPoolExecutor):
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         if sys.platform == "win32":
             return super().submit(fn, *args, **kwargs)
-        # Workers start here and inherit the mask, which keeps Ctrl-C from them during their slow imports.
+        # Workers start here and inherit the signal mask, which blocks Ctrl-C during their slow imports.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return super().submit(fn, *args, **kwargs)

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def with_bar(items: Iterable[T], title: str, total: int, shown: bool = True) -> Iterator[T]:
+    """Yield the items, and report progress on standard error if `shown`."""
     console = Console(stderr=True)
     if not shown:
         yield from items
@@ -26,7 +27,7 @@ def with_bar(items: Iterable[T], title: str, total: int, shown: bool = True) -> 
 
 
 def _with_log_lines(items: Iterable[T], title: str, total: int) -> Iterator[T]:
-    """A thread writes the lines, because one item can take minutes."""
+    """Yield the items and log the progress. A thread writes the lines, because one item can take minutes."""
     done, finished = 0, threading.Event()
 
     def report() -> None:

@@ -1,4 +1,4 @@
-"""Turned squares of a frame: what the hand tracker's networks are shown."""
+"""Rotated square regions of a frame, and their crops, which are the input of the hand tracker's networks."""
 
 from dataclasses import dataclass
 
@@ -7,20 +7,23 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Pixels, Points
 
-# The networks miss hands in dim pictures that they find once the exposure is put right.
+# The networks miss hands in dim crops, so a crop is brightened until its highlights reach WELL_LIT.
 WELL_LIT, MAX_GAIN = 210, 5.0
+# The highlights are the brightest thirtieth of a sample of every eighth row and column.
 LIGHT_METER_STEP, HIGHLIGHT_SHARE = 8, 30
 
 
 @dataclass(frozen=True, slots=True)
 class Region:
+    """A square in a frame, at any rotation, in whole pixels."""
+
     centre: complex
     across: complex
     """The square's top edge, from its left end to its right, in pixels."""
 
     def __post_init__(self) -> None:
-        # Each crop follows from the last one's landmarks. Whole pixels stop the rounding differences between
-        # runtimes and batch sizes from growing through that loop.
+        # Each crop depends on the last one's landmarks. Whole pixels stop the rounding differences between
+        # backends and batch sizes from growing through that feedback loop.
         object.__setattr__(self, "centre", _rounded(self.centre))
         object.__setattr__(self, "across", _rounded(self.across))
 
@@ -46,16 +49,18 @@ class Region:
 
 
 View = tuple[Pixels, Region]
+"""A frame, and the region of it that a network is shown."""
 
 
 def brightened(crop: Pixels) -> Pixels:
-    sample = np.sort(crop[::LIGHT_METER_STEP, ::LIGHT_METER_STEP], axis=None, kind="stable")  # a radix sort
+    # For bytes, "stable" selects a radix sort.
+    sample = np.sort(crop[::LIGHT_METER_STEP, ::LIGHT_METER_STEP], axis=None, kind="stable")
     gain = min(WELL_LIT / (int(sample[-len(sample) // HIGHLIGHT_SHARE]) + 1), MAX_GAIN)
     return np.asarray(cv2.convertScaleAbs(crop, alpha=gain)) if gain > 1 else crop
 
 
 def across_for(upward: complex) -> complex:
-    """The unit top edge of a square whose up is `upward`."""
+    """The direction of a square's top edge, as a unit vector, given the direction that is up in the square."""
     return 1j * upward / abs(upward) if upward else 1
 
 

@@ -1,4 +1,4 @@
-"""Ends a command at once on Ctrl-C or SIGTERM, with its child processes and without its half-written files.
+"""Ends a command at once on Ctrl-C or SIGTERM, stopping its child processes and removing its half-written files.
 
 No exception is raised, as it would be by default. A KeyboardInterrupt inside a numba kernel becomes a SystemError, and
 one elsewhere waits for every thread and pool to finish its work.
@@ -55,7 +55,10 @@ def _wait_for_signal(reader: socket.socket) -> None:
 
 
 def _exit(signal_number: int) -> NoReturn:
-    """Both threads may run this together, and it takes no lock that the interrupted code could hold."""
+    """Stop the child processes, remove the staging folders and exit.
+
+    The main thread and the waiting thread may run this together. It takes no lock that the interrupted code could hold.
+    """
     try:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
@@ -63,6 +66,6 @@ def _exit(signal_number: int) -> NoReturn:
         for folder in list(_staging_folders):
             shutil.rmtree(folder, ignore_errors=True)
         if os.isatty(_STDERR):
-            os.write(_STDERR, _SHOW_CURSOR)  # A progress bar hides it.
+            os.write(_STDERR, _SHOW_CURSOR)  # A progress bar hides the cursor.
     finally:
         os._exit(128 + signal_number)

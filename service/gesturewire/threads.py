@@ -5,6 +5,6 @@ from threadpoolctl import threadpool_limits
 
 
 def disable_library_threads() -> None:
-    """Frames run side by side with a core each, and a library's threads would only spin against that."""
+    """Limit OpenCV and BLAS to one thread. Batches already run on every core, so more threads would only contend."""
     cv2.setNumThreads(1)
     threadpool_limits(1, user_api="blas")
