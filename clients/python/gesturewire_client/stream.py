@@ -1,4 +1,4 @@
-"""One connection to a server: frames out under flow control, typed messages in."""
+"""One connection to a server, which sends frames under flow control and receives typed messages."""
 
 import asyncio
 import logging
@@ -53,7 +53,10 @@ class StreamError(Exception):
 
 
 class Stream:
-    """Iterate over it for the server's messages, in another task than the one that sends, or after `end`."""
+    """An open session, which sends frames and yields the server's messages.
+
+    Iterate over it in a different task from the one that sends, or after `end`.
+    """
 
     def __init__(self, socket: websockets.ClientConnection, ready: Ready, acks: bool) -> None:
         self.ready = ready
@@ -66,7 +69,7 @@ class Stream:
         self._finished = False
 
     async def wait_for_room(self) -> None:
-        """Return once fewer than `max_in_flight` frames are unacknowledged. Capture after this to stay current."""
+        """Wait until fewer than `max_in_flight` frames are unacknowledged. Capture after this, so frames are fresh."""
         while len(self._captured_at) >= self.ready.max_in_flight and not self._finished:
             self._acked.clear()
             await self._acked.wait()
@@ -129,7 +132,7 @@ class Stream:
         ):
             message.delay.capture_to_receipt_ms = round(1000 * (time.monotonic() - captured_at), 2)
         if isinstance(message, SessionWarning):
-            log.warning("%s", message.message)  # It is logged too, since most programs look only for gestures.
+            log.warning("%s", message.message)  # Warnings are logged too, since most programs look only for gestures.
         if isinstance(message, Ack):
             self._captured_at.pop((message.seq, message.modality or Modality.COLOUR), None)
             self._acked.set()
@@ -144,7 +147,8 @@ async def connect(
     """Open a session. Acks are passed on only with `acks` or `options.scores`, and must then be read."""
     options = options or Start()
     async with await _open(url, tls) as socket:
-        with suppress(websockets.ConnectionClosed):  # a refusal that came first is still there to be read
+        # If the server has already refused, its error can still be read below.
+        with suppress(websockets.ConnectionClosed):
             await socket.send(options.model_dump_json(exclude_none=True))
         try:
             ready = await asyncio.wait_for(_receive(socket), _READY_TIMEOUT_S)
@@ -184,7 +188,7 @@ async def _receive(socket: websockets.ClientConnection) -> Ready | Message:
         except websockets.ConnectionClosed as closed:
             raise _closed(closed) from None
         except ValidationError as error:
-            if error.errors()[0]["type"] == "union_tag_invalid":  # a newer server may add kinds of message
+            if error.errors()[0]["type"] == "union_tag_invalid":  # A newer server may add kinds of message.
                 continue
             raise StreamError("closed", "The server sent a message that breaks the protocol.") from error
         if isinstance(message, Error) and message.fatal:
