@@ -12,7 +12,7 @@ from support import ROOT, require, serving, wait_until
 
 @contextmanager
 def behind_nginx(folder, count):
-    """Yields the address of nginx and the replicas. Only addresses and /tmp differ from the shipped files."""
+    """Yield the address of nginx and the replicas. Only addresses and /tmp differ from the shipped files."""
     require(shutil.which("nginx"), "nginx is not on PATH")
     with ExitStack() as stack:
         replicas = [stack.enter_context(serving("--device", "cpu", "--processes", 1)) for _ in range(count)]

@@ -16,7 +16,7 @@ PAYLOAD_BYTES = 60_000
 
 
 def encode_units(path):
-    """Each frame's H.264 units."""
+    """Encode a clip as H.264, and return each frame's NAL units."""
     encoder = av.CodecContext.create("libx264", "w")
     encoder.width, encoder.height, encoder.pix_fmt, encoder.time_base = 640, 480, "yuv420p", Fraction(1, 30)
     encoder.options = {"tune": "zerolatency", "preset": "ultrafast", "x264-params": f"slice-max-size={PAYLOAD_BYTES}"}

@@ -1,4 +1,4 @@
-"""Bad input names its cause, and the same session then recognises a gesture."""
+"""Bad input gets an error that names its cause, and the same session then recognises a gesture."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The benchmark runs and reports. What it measures is never asserted."""
+"""The benchmark runs and reports each part. No test asserts a timing."""
 
 import json
 

@@ -1,3 +1,5 @@
+"""The frame clock, which places a stream's frames on the model's time grid."""
+
 import random
 
 import pytest

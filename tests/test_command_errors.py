@@ -21,7 +21,7 @@ from support import GESTUREWIRE, require, run_cli
 
 @contextmanager
 def little_room():
-    """Writes past 50 kB fail partway, as they do on a full disk, but with EFBIG."""
+    """Make writes past 50 kB fail partway, as they do on a full disk, but with EFBIG."""
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
     try:
@@ -68,7 +68,7 @@ def test_unreadable_tracker_weights_give_one_line(tmp_path):
 
 @pytest.fixture
 def pip_failure(tmp_path, monkeypatch):
-    """Fetches the weights with only the given settings of pip, and returns the message."""
+    """A function that fetches the weights with only the given settings of pip, and returns the error message."""
 
     def fetch(**settings):
         for name in [name for name in os.environ if name.startswith("PIP_")]:

@@ -1,3 +1,5 @@
+"""The number of usable cores under cgroup CPU quotas."""
+
 import pytest
 
 from gesturewire.cores import usable_cores

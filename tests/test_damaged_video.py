@@ -1,4 +1,4 @@
-"""Damaged and cut-off videos are read as far as they decode and are reported. Whole ones never are."""
+"""Damaged and cut-off videos are read as far as they decode, and are reported. Intact ones are never reported."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Each layout, built small from its description."""
+"""Reading each dataset layout, from a small example that is built from the layout's description."""
 
 import unicodedata
 from pathlib import Path

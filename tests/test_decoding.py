@@ -1,3 +1,5 @@
+"""Decoding images, and parsing frame headers."""
+
 import numpy as np
 import pytest
 from hypothesis import given

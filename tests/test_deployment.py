@@ -1,4 +1,4 @@
-"""The deployment files against their published schemas."""
+"""The deployment files, validated against their published schemas."""
 
 import sys
 

@@ -1,3 +1,5 @@
+"""The detector, which turns probabilities into gesture events."""
+
 from itertools import pairwise
 
 import numpy as np
@@ -26,7 +28,7 @@ def detect(rows, **changes):
 
 
 def fires(script, **changes):
-    """One character for each 100 ms: the label that has probability 0.9."""
+    """The events for a script in which each character is the label that has probability 0.9 for 100 ms."""
     rows = [[0.9 if label == sure else 0.05 for label in SPEC.labels] for sure in script]
     return [(event.label, event.time_ms) for event in detect(rows, **changes)]
 

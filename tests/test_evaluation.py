@@ -1,3 +1,5 @@
+"""Scoring events against labelled clips, and `gesturewire evaluate`."""
+
 import json
 from pathlib import Path
 

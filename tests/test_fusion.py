@@ -16,7 +16,7 @@ from gesturewire.training.options import Options
 from gesturewire_client.sources import encode_depth
 from support import SWIPES, Wire, run_cli, serving, swipe_frames, write_frames
 
-KINDS = [InputKind.FLOW, InputKind.NORMALS, InputKind.INFRARED]  # of modalities 0, 1 and 2
+KINDS = [InputKind.FLOW, InputKind.NORMALS, InputKind.INFRARED]  # These read modalities 0, 1 and 2.
 
 
 def footage(label):

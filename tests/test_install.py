@@ -16,7 +16,7 @@ from support import ROOT, require, run_cli, serving, swipe_path
 
 
 def install(tmp_path, requirement):
-    """Returns the new environment's bin folder."""
+    """Install the requirement into a new virtual environment, and return its bin folder."""
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     pip = [tmp_path / "env/bin/pip", "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt"]
     subprocess.run([*pip, requirement], check=True, cwd=tmp_path)

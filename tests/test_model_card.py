@@ -1,3 +1,5 @@
+"""The model card agrees with the shipped model's `model.json`."""
+
 from gesturewire.evaluation.printing import describe_share
 from gesturewire.evaluation.scoring import Share
 from support import ROOT

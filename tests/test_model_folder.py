@@ -1,3 +1,5 @@
+"""Writing and loading model folders, including damaged ones and those of earlier releases."""
+
 import json
 import shutil
 import zipfile

@@ -1,4 +1,4 @@
-"""Quick forms of benchmarks/unattended.py, against a real server. They count, and time nothing."""
+"""Short forms of benchmarks/unattended.py, against a real server. They assert counts, and never timings."""
 
 import asyncio
 import json

@@ -1,3 +1,5 @@
+"""The papers' networks, their inputs and their augmentation."""
+
 import math
 
 import cv2
@@ -79,7 +81,8 @@ def test_flow_points_the_way_that_the_picture_moved():
 def test_a_clip_is_turned_as_a_whole_and_its_vectors_turn_with_it():
     torch.manual_seed(3)
     clips = torch.full((6, 2, 40, 60, 3), ZERO, dtype=torch.uint8)
-    clips[..., 0], clips[..., 2] = ZERO + 100, 4 * torch.arange(60)  # a vector and a slope, both along x
+    # The clips hold a vector and a slope, both along x.
+    clips[..., 0], clips[..., 2] = ZERO + 100, 4 * torch.arange(60)
     varied = augment(clips, InputKind.NORMALS)
     assert torch.equal(varied[:, 0], varied[:, 1])
     vector = torch.complex(*(varied[:, 0, 20, 30, :2] - ZERO).T)

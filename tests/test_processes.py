@@ -1,4 +1,4 @@
-"""One server as several processes."""
+"""One server that runs as several worker processes."""
 
 import json
 import signal
@@ -12,7 +12,7 @@ TWO = "--processes", 2, "--device", "cpu"
 
 
 def workers(server):
-    """The processes that listen on the server's port. Finding none fails, since a test of them all would then pass."""
+    """The processes that listen on the server's port. There must be some, since a check of an empty list would pass."""
     children = psutil.Process(server.process.pid).children(recursive=True)
     found = [child for child in children if any(c.status == psutil.CONN_LISTEN for c in child.net_connections("tcp"))]
     assert len(found) == 2

@@ -36,7 +36,7 @@ def test_sending_waits_for_acks_and_messages_are_typed(server):
     *messages, summary = asyncio.run(main())
     assert isinstance(summary, Summary)
     assert sum(isinstance(message, Ack) for message in messages) == len(swipe_frames("swipe_left"))
-    # Sent all at once in live mode, most would be dropped.
+    # Without flow control, most of these frames would be dropped in live mode.
     assert summary.frames["processed"] > 3 * summary.frames["dropped"]
     [gesture] = (message for message in messages if isinstance(message, Gesture))
     assert gesture.label == "swipe_left"

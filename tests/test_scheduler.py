@@ -1,4 +1,4 @@
-"""Turns, priority and drops, driven by hand with no socket, thread or real clock."""
+"""The scheduler's turns, priority and drops, tested with no socket, thread or real clock."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ CHEAP, COSTLY = np.zeros((4, 4, 3), np.uint8), encoded(Image.new("1", (3000, 300
 
 
 class Driver:
-    """A frame's tag is its stream's letter and its number. Streams with capital letters are lossless."""
+    """Drives a scheduler. A frame's tag is its stream's letter and its number, and a capital letter means lossless."""
 
     def __init__(self, engine, workers=1, max_batch=1):
         self.engine, self.scheduler, self.streams, self.counts = engine, Scheduler(workers, max_batch), {}, {}

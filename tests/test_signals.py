@@ -12,7 +12,7 @@ import pytest
 
 from support import GESTUREWIRE, swipe_frames, wait_until
 
-PATIENCE_S = 20
+TIMEOUT_S = 20
 
 
 class Job:
@@ -21,8 +21,8 @@ class Job:
     def __init__(self, process, log):
         self.process, self.log = process, log
 
-    def members(self):
-        """The processes of its group that are still running."""
+    def processes(self):
+        """The command lines of its group's processes that are still running."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error, ProcessLookupError):
@@ -35,11 +35,11 @@ class Job:
         assert text in self.log.read_text()
 
     def assert_stops_on(self, number):
-        """A terminal sends Ctrl-C to the whole group, and `kill` sends its signal to one process."""
+        """Send a signal and check that the job ends. Ctrl-C goes to the whole group, as it does from a terminal."""
         before = len(self.log.read_text())
         (os.killpg if number == signal.SIGINT else os.kill)(self.process.pid, number)
-        assert self.process.wait(PATIENCE_S) == (-number if number == signal.SIGKILL else 128 + number)
-        wait_until(lambda: not self.members(), PATIENCE_S)
+        assert self.process.wait(TIMEOUT_S) == (-number if number == signal.SIGKILL else 128 + number)
+        wait_until(lambda: not self.processes(), TIMEOUT_S)
         assert [line for line in self.log.read_text()[before:].splitlines() if " INFO " not in line] == []
 
 
@@ -51,7 +51,8 @@ def started(folder, *arguments, command=GESTUREWIRE, **options):
             stdout=file,
             stderr=file,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # The tests may be a background job.
+            # The tests may run as a background job, which ignores SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )
     try:
@@ -76,7 +77,7 @@ def test_ctrl_c_stops_evaluate_in_the_middle_of_a_long_clip(tmp_path):
 def test_train_logs_its_progress_and_stops_with_its_workers(tmp_path, number):
     with started(tmp_path, "train", "--out", tmp_path / "model", "--device", "cpu") as job:
         job.wait_for_log("Simulating: ")
-        assert any("spawn_main" in member for member in job.members())
+        assert any("spawn_main" in line for line in job.processes())
         job.assert_stops_on(number)
 
 
@@ -89,7 +90,7 @@ def test_ctrl_c_after_an_engine_is_freed_does_not_segfault():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_bench_stops_with_its_server_and_does_not_segfault(tmp_path, number):
     with started(tmp_path, "bench", "--part", "alone", "--seconds", 100, "--device", "cpu") as job:
-        wait_until(lambda: any("gesturewire serve" in member for member in job.members()), timeout=200)
+        wait_until(lambda: any("gesturewire serve" in line for line in job.processes()), timeout=200)
         wait_until(lambda: any(child.net_connections() for child in psutil.Process(job.process.pid).children()))
         job.assert_stops_on(number)
 

@@ -1,4 +1,4 @@
-"""Video files and folders as people have them."""
+"""Reading video files, image folders and local cameras."""
 
 import asyncio
 import io

@@ -1,4 +1,4 @@
-"""A real uvicorn, in this process so that its waits can be made short."""
+"""The server's timeouts and health, on a real uvicorn that runs in this process so that they can be shortened."""
 
 import socket
 import threading
@@ -22,7 +22,7 @@ from support import Wire, swipe_frames, wait_until
 
 
 @pytest.fixture
-def impatient(engine, request):
+def short_timeouts(engine, request):
     settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
     service = Service([engine], replace(settings, **getattr(request, "param", {})))
     server = DrainingServer(service, None, None)
@@ -37,16 +37,16 @@ def impatient(engine, request):
 
 
 @pytest.mark.parametrize("starts", [False, True])
-def test_a_silent_client_is_told_and_let_go(impatient, starts):
-    with Wire(impatient[1]) as wire:
+def test_a_silent_client_is_told_and_let_go(short_timeouts, starts):
+    with Wire(short_timeouts[1]) as wire:
         if starts:
             wire.start()
         assert wire.read()["code"] == "idle"
         assert wire.read_until_closed() == 1008
 
 
-def test_a_client_that_never_reads_loses_its_session(impatient, caplog):
-    service, port = impatient
+def test_a_client_that_never_reads_loses_its_session(short_timeouts, caplog):
+    service, port = short_timeouts
     caplog.set_level("INFO", "gesturewire")
     deaf = socket.create_connection(("127.0.0.1", port))
     deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
@@ -59,16 +59,18 @@ def test_a_client_that_never_reads_loses_its_session(impatient, caplog):
     assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 1500
 
 
-QUICK_PINGS = pytest.mark.parametrize("impatient", [{"ping_interval_s": 0.3, "idle_timeout_s": 600}], indirect=True)
+QUICK_PINGS = pytest.mark.parametrize(
+    "short_timeouts", [{"ping_interval_s": 0.3, "idle_timeout_s": 600}], indirect=True
+)
 
 
 @QUICK_PINGS
-def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(impatient, monkeypatch):
+def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(short_timeouts, monkeypatch):
     def stall_at_first(batch):
         time.sleep(stalls.pop() if stalls else 0)
         return real_process(batch)
 
-    service, port = impatient
+    service, port = short_timeouts
     stalls, real_process = [3], service.find("hands").process
     monkeypatch.setattr(service.find("hands"), "process", stall_at_first)
     with Wire(port) as wire:
@@ -78,8 +80,8 @@ def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frame
 
 
 @QUICK_PINGS
-def test_a_client_that_stops_answering_pings_loses_its_session(impatient):
-    service, port = impatient
+def test_a_client_that_stops_answering_pings_loses_its_session(short_timeouts):
+    service, port = short_timeouts
     with socket.create_connection(("127.0.0.1", port), timeout=30) as vanished:
         protocol = ClientProtocol(parse_uri(f"ws://127.0.0.1:{port}/v1/stream"))
         protocol.send_request(protocol.connect())
@@ -91,12 +93,12 @@ def test_a_client_that_stops_answering_pings_loses_its_session(impatient):
         wait_until(lambda: service.shared.sessions == 0, timeout=15)
 
 
-def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(impatient, monkeypatch):
+def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(short_timeouts, monkeypatch):
     def hang_then_fail(batch):
         release.wait(30)
         raise ZeroDivisionError
 
-    service, port = impatient
+    service, port = short_timeouts
     release, health = threading.Event(), f"http://127.0.0.1:{port}/healthz"
     monkeypatch.setattr(dispatcher, "_STUCK_S", 0)
     monkeypatch.setattr(service.find("hands"), "process", hang_then_fail)
@@ -107,13 +109,13 @@ def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(imp
         assert wire.read_until_closed() == 1011
     assert wire.of("error")[0]["code"] == "internal"
     monkeypatch.setattr(dispatcher, "_STUCK_S", 30)
-    wait_until(lambda: httpx.get(health).status_code == 503)  # since a blank frame fails too
+    wait_until(lambda: httpx.get(health).status_code == 503)  # The health check's blank frame fails too.
     monkeypatch.undo()
     wait_until(lambda: httpx.get(health).status_code == 200)
 
 
-def test_a_flood_of_messages_is_slowed_and_then_let_go(impatient):
-    with Wire(impatient[1]) as wire:
+def test_a_flood_of_messages_is_slowed_and_then_let_go(short_timeouts):
+    with Wire(short_timeouts[1]) as wire:
         allowed = wire.start()["limits"]["max_controls_a_second"]
         for _ in range(100 * allowed):
             wire.say("reset")
@@ -121,14 +123,14 @@ def test_a_flood_of_messages_is_slowed_and_then_let_go(impatient):
 
 
 @pytest.mark.parametrize("sent", [b"", b"GET /healthz HTTP/1.1\r\n"])
-def test_a_request_that_never_arrives_whole_is_cut_off(impatient, sent):
-    with socket.create_connection(("127.0.0.1", impatient[1]), timeout=30) as mute:
+def test_a_request_that_never_arrives_whole_is_cut_off(short_timeouts, sent):
+    with socket.create_connection(("127.0.0.1", short_timeouts[1]), timeout=30) as mute:
         mute.sendall(sent)
         assert mute.recv(1) == b""
 
 
-def test_while_draining_readiness_fails_and_new_sessions_are_sent_away(impatient):
-    service, port = impatient
+def test_while_draining_readiness_fails_and_new_sessions_are_sent_away(short_timeouts):
+    service, port = short_timeouts
     service.shared.own.draining = True
     assert [httpx.get(f"http://127.0.0.1:{port}/{path}").status_code for path in ("readyz", "healthz")] == [503, 200]
     with Wire(port) as wire:

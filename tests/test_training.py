@@ -1,3 +1,5 @@
+"""Training `hands`: its examples, their mirroring and targets, and reproducibility."""
+
 from dataclasses import asdict
 from functools import partial
 

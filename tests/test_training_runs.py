@@ -1,4 +1,4 @@
-"""Resuming, several processes, transfer, and what is refused before training starts."""
+"""Resuming, distributed training, transfer learning, and what is refused before training starts."""
 
 import shutil
 import socket
