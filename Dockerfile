@@ -1,7 +1,7 @@
 ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
-# "[gpu]" adds torch, whose wheels carry the CUDA libraries.
+# "[gpu]" adds torch, whose wheels include the CUDA libraries.
 ARG EXTRAS=""
 ENV PATH=/opt/gesturewire/bin:$PATH
 WORKDIR /source

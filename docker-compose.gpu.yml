@@ -1,3 +1,4 @@
+# This adds an NVIDIA GPU to docker-compose.yml:
 # docker compose -f docker-compose.yml -f docker-compose.gpu.yml up --build
 services:
   gesturewire:

@@ -1,3 +1,4 @@
+# This runs several replicas behind nginx:
 # GESTUREWIRE_TOKEN=... docker compose -f deploy/docker-compose.yml up --build
 name: gesturewire-replicas
 services:

@@ -10,9 +10,10 @@ spec:
     - type: Resource
       resource:
         name: cpu
-        target: { type: Utilization, averageUtilization: 50 } # low, since open streams do not move to a new pod
+        # The target is low, since open streams do not move to a new pod.
+        target: { type: Utilization, averageUtilization: 50 }
   behavior:
-    scaleDown: # each pod that goes makes its clients reconnect
+    scaleDown: # Scaling down is slow, because removing a pod makes its clients reconnect.
       stabilizationWindowSeconds: 600
       policies:
         - { type: Pods, value: 1, periodSeconds: 120 }

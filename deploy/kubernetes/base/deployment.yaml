@@ -11,10 +11,10 @@ spec:
     metadata:
       labels: { app: gesturewire }
     spec:
-      # 5 s for the endpoints to drop this pod, 5 s to drain, 2 s to close, and a margin.
+      # This allows 5 s for the endpoints to drop this pod, 5 s to drain, 2 s to close, and a margin.
       terminationGracePeriodSeconds: 15
       automountServiceAccountToken: false
-      enableServiceLinks: false # or the Service would set GESTUREWIRE_PORT to a URL
+      enableServiceLinks: false # Service links would set GESTUREWIRE_PORT to a URL.
       securityContext:
         runAsNonRoot: true
         seccompProfile: { type: RuntimeDefault }
@@ -28,7 +28,7 @@ spec:
               valueFrom:
                 secretKeyRef: { name: gesturewire, key: token }
             - { name: GESTUREWIRE_LOG_FORMAT, value: json }
-            # A full pod refuses, and the client's next try reaches another.
+            # A full pod refuses new sessions, and the client's next try can reach another pod.
             - { name: GESTUREWIRE_MAX_SESSIONS, value: "20" }
           resources:
             requests: { cpu: "2", memory: 1Gi }

@@ -6,7 +6,7 @@ spec:
   selector:
     matchLabels: { app: gesturewire }
   strategy:
-    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 } # there may be no spare GPU
+    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 } # There may be no spare GPU for an extra pod.
   template:
     spec:
       tolerations:
