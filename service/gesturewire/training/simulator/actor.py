@@ -1,4 +1,4 @@
-"""One arm's movement through a clip, built up move by move, and the marks that say what should fire when."""
+"""One arm's movement through a clip, built up move by move, with annotations of what should fire when."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ SECONDS = np.arange(0, 9, 1 / 60)
 
 @dataclass(frozen=True)
 class Stage:
-    """Where a hand can both reach and be seen."""
+    """The area, in metres, that the wrist can reach while the hand stays in view."""
 
     left: float
     right: float
@@ -26,6 +26,7 @@ class Stage:
     z: float
 
     def at(self, across: float, down: float) -> Pose:
+        """The position at these fractions of the stage's width and height."""
         return {"x": self.left + across * self.width, "y": self.top + down * self.height, "z": self.z}
 
     @property
@@ -44,6 +45,8 @@ def ease(progress: Floats) -> Floats:
 
 
 class Actor:
+    """One arm's animation: a curve for each of the skeleton's channels, to which moves are added at time `now`."""
+
     def __init__(self, rng: Rng, camera: Camera) -> None:
         self.rng, self.camera = rng, camera
         self.now = 0.0
@@ -52,13 +55,13 @@ class Actor:
         self.resting = True
         self.stage = self._new_stage()
         self.pose = self.rest_pose()
-        """Where the moves so far end."""
+        """The pose in which the moves so far end."""
         self.channels: dict[str, Floats] = {name: np.full(len(SECONDS), float(self.pose[name])) for name in CHANNELS}
 
     def _new_stage(self) -> Stage:
         z = -self.rng(0.1, min(0.4, 0.42 * self.camera.distance))
         left, right, top, bottom = self.camera.view(z)
-        # The stage is for the wrist, and the hand stands above it.
+        # The stage bounds the wrist, so it leaves room above for the hand.
         top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, 0.36)
         left, right = max(left + 0.02, -0.52), min(right - 0.04, 0.22)
         return Stage(left, max(right, left + 0.1), min(top, bottom - 0.08), bottom, z)
@@ -79,7 +82,7 @@ class Actor:
         return place | turn | shapes.relaxed(rng) | {"elbow_out": rng(0, 0.3)}
 
     def move(self, seconds: float, target: Pose, advance: float = 1) -> None:
-        """With `advance` under 1 the next move begins before this one ends, and the two blend."""
+        """Move to `target`. With `advance` under 1, the next move begins before this one ends, and the two blend."""
         skew = self.rng.log(0.75, 1.3)
         progress = ((SECONDS - self.now) / seconds).clip(0, 1)
         travel, turn = ease(progress**skew), ease(progress ** (skew * self.rng.log(0.75, 1.3)))
@@ -89,7 +92,7 @@ class Actor:
         self.now += seconds * advance
 
     def overlay(self, seconds: float, offsets: Callable[[Floats], dict[str, Floats]], fade: float = 0.15) -> None:
-        """Add a passing movement, given as a function of the time since it began. The clock stays."""
+        """Add temporary offsets, given as a function of the time since they began. This does not advance `now`."""
         since = SECONDS - self.now
         envelope = ease(since / fade) * ease((seconds - since) / fade)
         for name, values in offsets(since).items():
@@ -115,8 +118,9 @@ class Actor:
         self.resting = False
 
     def lower(self) -> None:
+        """Lower the hand to a resting pose."""
         rng, rest = self.rng, self.rest_pose()
-        if rng.chance(0.5):  # straight down, from wherever it is
+        if rng.chance(0.5):  # The hand drops nearly straight down from where it is.
             rest["x"] += rng(0.4, 0.9) * (self.pose["x"] - rest["x"])
         seconds = rng(0.4, 1.1)
         loosened = rng.pick(shapes.relaxed, shapes.relaxed, shapes.fist)(rng)

@@ -1,4 +1,4 @@
-"""A camera, somewhere between arm's length and the far side of a room."""
+"""A simulated pinhole camera, placed at random between arm's length and the far side of a room."""
 
 import numpy as np
 
@@ -18,16 +18,16 @@ class Camera:
         self._tilt = np.exp(1j * rng.about(0.06))
 
     def project(self, points: Floats) -> Points:
-        """From metres to frame heights from the top left corner."""
+        """Project points in metres to image coordinates, in frame heights from the top left corner."""
         offset = points[..., 0] + 1j * points[..., 1] - self._centre
         return np.asarray(offset * self.scale(points[..., 2]) * self._tilt + complex(self.aspect, 1) / 2)
 
     def scale(self, z: Floats) -> Floats:
-        """Frame heights for each metre at a depth."""
+        """The length of a metre in the image, in frame heights, at depth `z`."""
         return np.asarray(self._focal / np.maximum(self.distance + z, 0.2))
 
     def view(self, z: float) -> tuple[float, float, float, float]:
-        """The left, right, top and bottom of what is seen at a depth."""
+        """The left, right, top and bottom of the field of view at depth `z`, in metres."""
         half, centre = 0.5 / float(self.scale(np.array(z))), self._centre
         return (
             centre.real - half * self.aspect,

@@ -1,4 +1,4 @@
-"""What hands do when nothing should fire."""
+"""Hand movements that are not gestures: the hard negatives, in which nothing should fire."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ def _fidget(actor: Actor, seconds: float, hertz: float, sizes: dict[str, float])
 
 
 def talk(actor: Actor) -> None:
+    """Gesticulate as in conversation."""
     rng, began = actor.rng, actor.now
     for _ in range(rng.pick(1, 2, 3)):
         place = somewhere(actor) if actor.resting else {k: actor.pose[k] + rng.about(0.05) for k in "xy"}
@@ -27,7 +28,7 @@ def talk(actor: Actor) -> None:
 
 
 def point(actor: Actor) -> None:
-    """Steering an imaginary cursor."""
+    """Point at the screen, as if steering a cursor."""
     rng = actor.rng
     if actor.resting or actor.pose["little"] < 0.5 or actor.pose["index"] > 0.3:
         turn = bearing(rng(-15, 45), rng(10, 65), rng(-10, 60), rng(-10, 70))
@@ -41,7 +42,7 @@ def point(actor: Actor) -> None:
 
 
 def roll(actor: Actor) -> None:
-    """The forearm lies across the body and turns like a crank."""
+    """Hold the forearm across the body and turn it like a crank."""
     rng, stage = actor.rng, actor.stage
     radius = rng(0.04, 0.16)
     level = rng.pick(
@@ -66,7 +67,7 @@ def roll(actor: Actor) -> None:
 
 
 def touch_self(actor: Actor) -> None:
-    """The face, the hair or the chest: scratching, drinking, leaning on a hand."""
+    """Touch the face, the hair or the chest, as in scratching, drinking or leaning on a hand."""
     rng = actor.rng
     place = {"x": rng(-0.15, 0.03), "y": rng(-0.22, 0.04), "z": rng(-0.16, -0.04), "elbow_out": rng(0, 0.8)}
     turn = bearing(rng(-5, 60), rng(-25, 25), 0, rng(90, 190))
@@ -75,7 +76,7 @@ def touch_self(actor: Actor) -> None:
     actor.prepare(place | turn | rng.pick(shapes.relaxed, shapes.flat, shapes.closed, shapes.pointing)(rng))
     size = rng(0, 0.02)
     _fidget(actor, rng(0.2, 2.5), rng(0.5, 2.5), {"x": size, "y": size, "knuckles": 600 * size})
-    if rng.chance(0.3):  # and away again, palm up
+    if rng.chance(0.3):  # The hand then moves away, palm up.
         away = {"y": actor.pose["y"] + rng(0.04, 0.2), "z": actor.pose["z"] - rng(0.05, 0.2), "pitch": rng(40, 90)}
         actor.move(rng(0.4, 0.9), away | {"twist": rng(130, 190)})
         actor.wait(rng(0, 0.5))
@@ -89,7 +90,7 @@ def other_sign(actor: Actor) -> None:
 
 
 def squeeze(actor: Actor) -> None:
-    """Fingers that work while the hand is side-on or palm up."""
+    """Open and close the fingers while the hand is side-on or palm up."""
     rng = actor.rng
     turn = bearing(rng(-10, 30), rng(30, 95), rng(0, 60), rng(85, 180))
     actor.prepare(somewhere(actor) | shapes.relaxed(rng) | turn)
@@ -100,13 +101,14 @@ def squeeze(actor: Actor) -> None:
 
 
 def drum(actor: Actor) -> None:
+    """Drum the fingers."""
     rng = actor.rng
     actor.prepare(somewhere(actor) | shapes.relaxed(rng) | bearing(rng(-10, 20), rng(10, 90), 0, rng(-10, 40)))
     _fidget(actor, rng(0.8, 2.5), rng(1.5, 3.5), dict.fromkeys(("index", "middle", "ring", "little"), rng(0.06, 0.2)))
 
 
 def raise_loosely(actor: Actor) -> None:
-    """Up and down again, reaching for the screen, or just staying up."""
+    """Raise a loose hand and leave it up for a while, sometimes reaching for the screen."""
     rng = actor.rng
     hand = rng.pick(shapes.relaxed, shapes.flat)(rng) | shapes.turned_away(rng)
     if rng.chance(0.15):
@@ -120,7 +122,7 @@ def raise_loosely(actor: Actor) -> None:
 
 
 def stray(actor: Actor) -> None:
-    """An open hand that moves too slowly to be a swipe."""
+    """Move an open hand too slowly for a swipe."""
     rng = actor.rng
     actor.prepare(somewhere(actor) | shapes.flat(rng) | shapes.turned_away(rng))
     actor.wait(rng(0, 1))

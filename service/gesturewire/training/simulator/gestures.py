@@ -1,4 +1,4 @@
-"""The gestures other than swipes."""
+"""Scripts for the gestures other than swipes."""
 
 import numpy as np
 
@@ -11,20 +11,22 @@ from gesturewire.training.simulator.skeleton import Pose
 
 
 def somewhere(actor: Actor) -> Pose:
+    """A random position on the actor's stage."""
     return actor.stage.at(actor.rng(0.1, 0.8), actor.rng(0.15, 0.9)) | {"elbow_out": actor.rng(0, 0.4)}
 
 
 def hold(actor: Actor, label: str, pose: Pose) -> None:
+    """Form a pose somewhere on the stage, annotate it and hold it."""
     rng = actor.rng
     target = somewhere(actor) | pose
-    if rng.chance(0.25):  # in two goes: roughly there, and then presented
+    if rng.chance(0.25):  # The hand first gets roughly there, and then presents the pose.
         actor.prepare(
             target | {"x": target["x"] + rng.about(0.03), "y": target["y"] + rng(0, 0.07), "z": target["z"] + 0.05}
         )
         actor.move(rng(0.3, 0.6), target)
     else:
         actor.prepare(target)
-    if rng.chance(0.7):  # people push a sign towards whoever it is for, and take a while to settle
+    if rng.chance(0.7):  # People push a sign towards whoever it is for, and take a while to settle.
         settled = {axis: actor.pose[axis] + rng.about(0.016) for axis in "xy"} | {"z": actor.pose["z"] - rng(0, 0.12)}
         actor.move(rng(0.3, 1.2), settled, advance=0)
     held = rng(0.8, 2) if rng.chance(0.8) else rng(2, 7)
@@ -33,7 +35,9 @@ def hold(actor: Actor, label: str, pose: Pose) -> None:
 
 
 def stop(actor: Actor) -> None:
-    if not actor.resting:  # from a fist it would be zoom_in, and from an open palm nothing
+    # A raised hand first relaxes and turns away. Opening from a fist would be `zoom_in`, and a palm that is already
+    # open would form no new pose.
+    if not actor.resting:
         actor.move(0.7, shapes.relaxed(actor.rng) | shapes.turned_away(actor.rng))
     hold(
         actor,
@@ -98,7 +102,7 @@ def wave(actor: Actor) -> None:
 
 
 def shake(actor: Actor) -> None:
-    """A short, loose wave from the forearm, in which the hand flips between side-on and facing."""
+    """Make a short, loose wave from the forearm, in which the hand flips between side-on and facing the camera."""
     rng = actor.rng
     loose = shapes.shape(rng, (rng(0, 0.33),) * 4, rng(0, 25), rng(0.3, 1.3), rng(0, 0.9))
     actor.prepare(somewhere(actor) | loose | bearing(rng.about(12), rng(-10, 50), 0, rng(20, 85)))
@@ -122,7 +126,7 @@ def shake(actor: Actor) -> None:
 
 def circle(actor: Actor) -> None:
     rng, stage = actor.rng, actor.stage
-    # y is down, so a growing angle is clockwise for the camera, and so counterclockwise for the performer.
+    # The y axis points down, so a growing angle is clockwise for the camera and counterclockwise for the performer.
     label, way = rng.pick(("circle_counterclockwise", 1), ("circle_clockwise", -1))
     radius = min(rng(0.06, 0.25), max(0.6 * min(stage.height, stage.width), 0.055))
     period, turns = rng(0.7, 1.5) + 2.5 * radius * rng(0, 1), rng.pick(rng(1, 1.25), rng(1, 3), rng(3, 8))
@@ -149,7 +153,8 @@ def circle(actor: Actor) -> None:
         actor.channels[name] += values - values[0]
         actor.pose[name] += values[-1] - values[0]
     actor.overlay(seconds, lambda t: dict(zip("xy", 0.12 * radius * rng.drift(t, 0.6, 2).T, strict=True)))
-    # Later turns count as the hand nears the top: the start has left the window by then, but the top is always known.
+    # Later turns fire as the hand nears the top of the circle. By then the starting point has left the head's window,
+    # but the top can always be recognised.
     to_top = (way * (-np.pi / 2 - first) / (2 * np.pi) - 0.12) % 1
     for count in [0.85, *(n + to_top for n in range(1, 9) if n + to_top > 1.5)]:
         if count < turned[-1]:

@@ -1,4 +1,4 @@
-"""Swipes by a hand that stays up like a remote control: each leaves a resting place, and comes back to it."""
+"""Swipes by a hand that stays raised, like a remote control. Each leaves a home position and returns to it."""
 
 from gesturewire.training.annotations import stroke_annotation
 from gesturewire.training.simulator import gestures, shapes
@@ -11,7 +11,7 @@ _WAYS = {"swipe_left": 1, "swipe_right": -1, "swipe_up": -1j, "swipe_down": 1j}
 
 
 def flick_fingers(actor: Actor) -> None:
-    """The fingers rest pointing at the camera, and swing from the wrist and the knuckles."""
+    """Swipe from the wrist and the knuckles, with fingers that rest pointing at the camera."""
     rng, label = actor.rng, actor.rng.pick(*_WAYS)
     home, swing = _flick_poses(rng, label)
     actor.prepare(gestures.somewhere(actor) | rng.pick(shapes.flat, shapes.two_fingers)(rng) | home)
@@ -21,7 +21,7 @@ def flick_fingers(actor: Actor) -> None:
 
 
 def glide_palm(actor: Actor) -> None:
-    """A palm that has been shown, and so has fired `stop`, slides a short way."""
+    """Show a palm, which fires `stop`, and then swipe by sliding it a short way."""
     rng, label = actor.rng, actor.rng.pick(*_WAYS)
     gestures.stop(actor)
     lean = {"roll": _WAYS[label].real * rng(-5, 25), "z": rng.about(0.025)}
@@ -48,7 +48,7 @@ def _shift(rng: Rng, label: str, metres: float) -> Pose:
 
 def _repeat(actor: Actor, label: str, change: Pose, seconds: float) -> None:
     rng, home = actor.rng, {name: actor.pose[name] for name in change}
-    # Until it slows in view, a palm that slides down may just be leaving.
+    # A downward slide is annotated late, because until the palm slows in view it may just be leaving the picture.
     late = 0.25 * seconds if label == "swipe_down" and change["y"] > 0.08 else 0
     while actor.now < 8:
         size, pace = rng(0.85, 1.15), rng(0.85, 1.15)

@@ -1,7 +1,7 @@
-"""Paints a performance as the thumbnails that the motion stream reads.
+"""Renders a performance as the thumbnails from which the motion maps are computed.
 
-Crude shapes are enough at this size. What must be right is what fools a frame difference: blur, low contrast, shadows,
-exposure, noise, other people and a camera that moves.
+Crude shapes are enough at this size. The realism goes into what fools frame differencing: blur, low contrast, shadows,
+exposure, noise, other people and a moving camera.
 """
 
 from collections.abc import Iterator
@@ -22,8 +22,10 @@ _FINGERS = np.arange(1, 21).reshape(5, 4)
 
 
 class Painter:
+    """A renderer for one performance, with a random room, body and lighting (domain randomisation)."""
+
     def __init__(self, performance: Performance, rng: Rng) -> None:
-        self._show, self._rng = performance, rng
+        self._performance, self._rng = performance, rng
         self._height = round((_CANVAS_AREA / performance.aspect) ** 0.5)
         self._size = round(self._height * performance.aspect), self._height
         self._skin = np.array([1, rng(0.65, 0.9), rng(0.5, 0.85)]) * rng(60, 240)
@@ -35,12 +37,12 @@ class Painter:
         self._shadow = rng.scatter(1)[0] * 0.12 * performance.body_metre if rng.chance(0.3) else None
         self._shadow_depth = rng(0.75, 0.96)
         self.exposure = rng.log(0.008, 0.07)
-        """Seconds for which the shutter is open."""
+        """The time for which the shutter is open, in seconds."""
 
         seconds, quiet = performance.seconds, not performance.annotations
         self._passers = [self._passer() for _ in range(rng.pick(1, 1, 2) if rng.chance(0.55 if quiet else 0.04) else 0)]
         self.shake: Points = rng.path(seconds, rng(0.3, 2)) * (rng.log(0.0005, 0.006) if rng.chance(0.2) else 0)
-        """How far the camera's own movement has shifted the picture."""
+        """The shift of the picture by camera shake at each time, in frame heights."""
         if rng.chance(0.2 if quiet else 0):
             start, length = rng(seconds[0], seconds[-1] - 2), rng(0.3, 3)
             during = ease((seconds - start) / 0.3) * ease((start + length - seconds) / 0.3)
@@ -48,11 +50,13 @@ class Painter:
             self.shake += (ease((seconds - start) / length) - 0.5) * complex(rng.about(0.5), rng.about(0.2))
 
     def paint(self, indices: Integers) -> Iterator[Pixels]:
-        """A thumbnail for each index into the performance's times."""
-        rng, seconds = self._rng, self._show.seconds
+        """Yield a thumbnail for each index into the performance's times."""
+        rng, seconds = self._rng, self._performance.seconds
         shading = np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 5) * rng(0.05, 0.3)) * rng.log(0.25, 1.4)
         gains = np.exp(rng.drift(seconds, rng(0.2, 2))[:, 0] * rng.log(0.001, 0.03))
-        switch_at = rng(seconds[0], seconds[-1]) if rng.chance(0.04 if self._show.annotations else 0.2) else np.inf
+        switch_at = (
+            rng(seconds[0], seconds[-1]) if rng.chance(0.04 if self._performance.annotations else 0.2) else np.inf
+        )
         switched = shading * np.exp(self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3) * rng(0.05, 0.4) + rng.about(0.6))
         noise = rng.generator.standard_normal((8, *shading.shape), np.float32) * np.float32(rng.log(0.2, 4))
         adapts, gain, usual = rng(0, 0.3) * rng.chance(0.6), 1.0, None
@@ -61,7 +65,9 @@ class Painter:
         noise += np.clip(flicker**3, -8, 8) * np.float32(rng.log(0.03, 1))
         # A raised hand keeps the screen's light off parts of the scene.
         blocked = self._blotches(THUMBNAIL_SIZE, THUMBNAIL_SIZE, 8) * (rng.log(0.02, 0.3) * rng.chance(0.5))
-        raised = np.clip(1.3 - self._show.arms[0].hand[:, 9].imag, 0, 1) * (1 + 0.15 * rng.drift(seconds, 1.5)[:, 0])
+        raised = np.clip(1.3 - self._performance.arms[0].hand[:, 9].imag, 0, 1) * (
+            1 + 0.15 * rng.drift(seconds, 1.5)[:, 0]
+        )
         for count, index in enumerate(indices):
             picture = self._expose(int(index))
             brightness = sum(cv2.mean(picture)) + 1
@@ -72,13 +78,14 @@ class Painter:
             yield np.asarray(cv2.convertScaleAbs(lit + noise[(count * 3 + count // 8) % 8]))
 
     def _expose(self, index: int) -> Floats:
-        show, height = self._show, self._height
+        """Render one frame with motion blur and camera shake, before lighting and noise."""
+        performance, height = self._performance, self._height
         scene = self._room.copy()
         for sprite, path in self._passers:
             self._paste(scene, sprite, path[index])
-        self._paste(scene, self._body, show.neck[index] - show.neck[0])
-        earlier = max(index - max(round(self.exposure / (show.seconds[1] - show.seconds[0])), 1), 0)
-        arms = [arm for arm in show.arms if min(arm.hand[index].imag.min(), arm.elbow[index].imag) < 1.25]
+        self._paste(scene, self._body, performance.neck[index] - performance.neck[0])
+        earlier = max(index - max(round(self.exposure / (performance.seconds[1] - performance.seconds[0])), 1), 0)
+        arms = [arm for arm in performance.arms if min(arm.hand[index].imag.min(), arm.elbow[index].imag) < 1.25]
         blur = max((abs(arm.hand[index, 12] - arm.hand[earlier, 12]) * height for arm in arms), default=0)
         steps = int(min(1 + blur / 3, 4))
         total = np.zeros(scene.shape, np.float32)
@@ -138,8 +145,8 @@ class Painter:
         return np.asarray(cv2.convertScaleAbs(canvas * np.exp(grain)))
 
     def _person(self, metre: float, shirt: Floats, neck: complex | None = None) -> Pixels:
-        """A body, with its opacity as a fourth channel."""
-        rng, neck = self._rng, complex(self._show.neck[0]) if neck is None else neck
+        """A sprite of a body, with an alpha channel."""
+        rng, neck = self._rng, complex(self._performance.neck[0]) if neck is None else neck
         cloth = self._texture(shirt, things=rng.pick(0, 0, 6))
         outline = np.zeros(cloth.shape[:2], np.uint8)
 
@@ -166,11 +173,12 @@ class Painter:
         return sprite
 
     def _passer(self) -> tuple[Pixels, Points]:
-        rng, show = self._rng, self._show
-        metre = min(show.body_metre, 1.5) * rng.log(0.25, 1 if show.annotations else 1.6)
-        sprite = self._person(metre, self._colour(), complex(show.aspect / 2, rng(-0.1, 0.65)))
-        since = show.seconds - rng(show.seconds[0] + 1, show.seconds[-1] - 2)
-        if rng.chance(0.4):  # stops for a while, and may turn back
+        """A passer-by's sprite, and its offset at each time."""
+        rng, performance = self._rng, self._performance
+        metre = min(performance.body_metre, 1.5) * rng.log(0.25, 1 if performance.annotations else 1.6)
+        sprite = self._person(metre, self._colour(), complex(performance.aspect / 2, rng(-0.1, 0.65)))
+        since = performance.seconds - rng(performance.seconds[0] + 1, performance.seconds[-1] - 2)
+        if rng.chance(0.4):  # The passer-by stops for a while, and may turn back.
             since = np.minimum(since, 0) + rng.sign() * np.maximum(since - rng(0.3, 3), 0)
         velocity = rng.sign() * rng(0.4, 1.9) * metre * np.exp(1j * rng.about(0.25))
         return sprite, since * velocity + 0.015j * metre * np.sin(11 * since)

@@ -1,4 +1,4 @@
-"""Scripts a few seconds of one person, and projects them into the camera's view."""
+"""Scripts a few seconds of one person's movement, and projects it into the camera's view."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import SHOULDER, elbow_points, hand_points
 
 DISTANT_METRE = 0.75
-"""A person is distant when a metre of them takes up less of the frame's height than this."""
+"""A person counts as distant when a metre at their depth spans less than this share of the frame's height."""
 
 _ACTIONS: dict[Callable[[Actor], None], float] = {
     swipes.sideways: 23,
@@ -49,31 +49,35 @@ _TREMOR = {"x": 0.004, "y": 0.004, "z": 0.004, "roll": 2, "pitch": 3, "twist": 3
 
 @dataclass(frozen=True)
 class Arm:
-    """In frame heights, at each of a performance's times."""
+    """An arm's image coordinates, in frame heights, at each of a performance's times."""
 
     hand: Points
     elbow: Points
     shoulder: Points
     metre: Floats
-    """How long a metre looks at the hand."""
+    """The length of a metre at the hand's depth, in frame heights."""
     handedness: float
     seen: NDArray[np.bool] | None = None
-    """For a recorded hand, when the real tracker had it."""
+    """For a recorded hand, whether the real tracker found it at each time."""
 
 
 @dataclass(frozen=True)
 class Performance:
+    """A person's movement as the camera sees it, with its annotations. The first arm makes the gestures."""
+
     seconds: Floats
     begins: float
-    """When the camera starts."""
+    """The time at which the camera starts to record."""
     aspect: float
     arms: list[Arm]
     neck: Points
     body_metre: float
+    """The length of a metre at the body's depth, in frame heights."""
     annotations: list[Annotation]
 
 
 def improvise(rng: Rng, seconds: float, only: Callable[[Actor], None] | None = None) -> Performance:
+    """Script a random sequence of gestures and distractions, or repeat the action `only`."""
     camera = Camera(rng)
     actor, other = Actor(rng, camera), Actor(rng, camera)
     actor.wait(rng(0.1, 1))
@@ -85,16 +89,15 @@ def improvise(rng: Rng, seconds: float, only: Callable[[Actor], None] | None = N
             actor.wait(rng(0.1, 1))
         elif not actor.resting:
             actor.wait(rng(0.2, 0.6))
-    if rng.chance(0.1):  # the idle hand is in view too
+    if rng.chance(0.1):  # The idle hand is in view too.
         other.now = -2
         other.prepare(other.rest_pose() | other.stage.at(rng(0.2, 0.7), rng(0.5, 1)))
     _join_in(other, actor)
 
     begins = min(rng(0, 1) ** 2 * 2, SECONDS[-1] - seconds)
     annotations = actor.annotations
-    if (
-        annotations and annotations[0].label in _POSES and rng.chance(0.25)
-    ):  # the pose is already held in the first frame
+    if annotations and annotations[0].label in _POSES and rng.chance(0.25):
+        # The pose is already held in the first frame.
         begins = min(annotations[0].onset + 0.1, SECONDS[-1] - seconds)
         if begins > annotations[0].onset:
             annotations = [
@@ -105,7 +108,7 @@ def improvise(rng: Rng, seconds: float, only: Callable[[Actor], None] | None = N
         begins = min(begins, max(annotations[0].onset - (0.3 if annotations[0].label == "swipe_up" else 0), 0))
 
     sway = _body_sway(rng, restless=idle or rng.chance(0.2))
-    if idle and rng.chance(0.35):  # nobody in front of the camera
+    if idle and rng.chance(0.35):  # Nobody is in view: the body is moved far below the picture.
         sway += [0, 5, 0]
     arms = [_project(actor, sway, side=1), _project(other, sway, side=-1)]
     body_metre = float(camera.scale(np.array(0.0)))
@@ -113,6 +116,7 @@ def improvise(rng: Rng, seconds: float, only: Callable[[Actor], None] | None = N
 
 
 def _join_in(other: Actor, actor: Actor) -> None:
+    """Make the other arm mirror the actor's during its two-handed intervals."""
     for start, end in actor.two_handed:
         share = ease((SECONDS - start) / 0.4) * ease((end + 0.4 - SECONDS) / 0.4)
         lag = actor.rng.about(0.07)
@@ -122,7 +126,7 @@ def _join_in(other: Actor, actor: Actor) -> None:
 
 def _body_sway(rng: Rng, restless: bool) -> Floats:
     sway = rng.drift(SECONDS, rng(0.15, 0.6), 3) * [1, 0.4, 1] * rng.log(0.0015, 0.035 if restless else 0.01)
-    if restless and rng.chance(0.5):  # leaning, sitting down, standing up
+    if restless and rng.chance(0.5):  # The person leans, sits down or stands up.
         shift = [rng.about(0.15), rng.about(0.1), rng.about(0.08)]
         sway += (ease((SECONDS - rng(0, 6)) / rng(0.5, 1.5))[:, None] - rng(0, 1)) * shift
     return sway

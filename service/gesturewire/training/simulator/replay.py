@@ -1,4 +1,4 @@
-"""Stages recorded hands as performances, with an arm, a body and a room made up around them."""
+"""Turns recorded hand landmarks into performances, by making up an arm and a body around them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,8 @@ _STROKES = {"open_grab": "zoom_in", "close_grab": "zoom_out"} | {
 
 
 class Replayer:
+    """A source of random performances from a folder of recorded landmark data sets."""
+
     def __init__(self, folder: Path, leave_out: str | None = None) -> None:
         cued = read_recordings(folder, "cued")
         if leave_out and leave_out not in (people := sorted({recording.label for recording in cued})):
@@ -30,14 +32,16 @@ class Replayer:
         self._cued = [(recording, find_strokes(recording)) for recording in cued if recording.label != leave_out]
         self._strokes = [stroke for stroke in read_recordings(folder, "strokes") if stroke.label in _STROKES]
         poses = [pose for pose in read_recordings(folder, "poses") if pose.label not in _NEARLY_STOP]
-        # The cued recordings are full of real open palms that must not fire, so real ones that must need weight.
+        # Real `stop` poses are oversampled, to balance the cued recordings' many open palms that must not fire.
         self._poses = [pose for pose in poses for _ in range(5 if pose.label == "five_fingers" else 1)]
         self._signs = [sign for sign in read_recordings(folder, "signing") if not np.isnan(sign.hands).all()]
 
     def perform(self, rng: Rng) -> Performance:
+        """Replay a random stroke, pose or sequence of sign language words."""
         return rng.weighted({self._stroke: 1, self._pose: 2.5, self._sign: 3})(rng)
 
     def perform_cue(self, rng: Rng) -> Performance:
+        """Replay a cued recording from shortly before one of its strokes, at a random speed."""
         recording, annotations = rng.pick(*self._cued)
         assert recording.seconds is not None
         start = rng.pick(*(annotation for annotation in annotations if annotation.label)).onset - rng(0.15, 1.6)
@@ -50,7 +54,8 @@ class Replayer:
             return replace(annotation, onset=onset, plain_from=first, plain_until=last)
 
         annotations = [retimed(annotation) for annotation in annotations if start < annotation.plain_until < start + 10]
-        # Cut out of a longer recording, a resting hand looks like a pose that has just been formed.
+        # The time before the first stroke is ignored, because a resting hand at the start of an excerpt looks like a
+        # pose that has just been formed.
         return _stage(
             rng,
             recording.hands,
@@ -79,7 +84,7 @@ class Replayer:
 def _stage(
     rng: Rng, hands: Points, seconds: Floats, annotations: list[Annotation], pauses: tuple[float, float] = (0, 0)
 ) -> Performance:
-    """Before and after the recording, and the pauses around it, the hand is below the picture."""
+    """Build a performance around recorded hands. Outside the recording and its `pauses`, they are below the picture."""
     aspect, middle = rng.pick(4 / 3, 4 / 3, 16 / 9), complex(np.nanmean(hands))
     hands = (hands - middle).real * rng(0.9, 1.25) + 1j * (hands - middle).imag
     zoom = rng.log(0.6, 1.2) * np.exp(1j * rng.about(0.1))

@@ -1,4 +1,4 @@
-"""Seeded randomness in the few forms that the simulator asks for."""
+"""A seeded random number generator with the distributions that the simulator uses."""
 
 import math
 from collections.abc import Mapping
@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 
 class Rng:
+    """A wrapper of numpy's generator. Calling it as `rng(low, high)` draws from a uniform distribution."""
+
     def __init__(self, *seed: int) -> None:
         self.generator = np.random.default_rng(seed)
 
@@ -19,10 +21,11 @@ class Rng:
         return low + (high - low) * self.generator.random()
 
     def log(self, low: float, high: float) -> float:
-        """As likely to be between 1 and 2 as between 2 and 4."""
+        """Draw from a log-uniform distribution."""
         return math.exp(self(math.log(low), math.log(high)))
 
     def about(self, spread: float) -> float:
+        """Draw from a normal distribution with mean 0 and standard deviation `spread`."""
         return self.generator.normal(0, spread)
 
     def chance(self, probability: float) -> bool:
@@ -39,14 +42,16 @@ class Rng:
         return list(weights)[self.generator.choice(len(shares), p=shares / shares.sum())]
 
     def scatter(self, *shape: int) -> Points:
+        """Draw 2D points, as complex numbers, with standard normal coordinates."""
         return self.generator.normal(size=shape) + 1j * self.generator.normal(size=shape)
 
     def drift(self, seconds: Floats, hertz: float, channels: int = 1) -> Floats:
-        """Smooth noise of unit spread, (times, channels)."""
+        """Smooth noise of unit variance and frequencies around `hertz`, with shape (times, channels)."""
         rates = hertz * self.generator.uniform(0.3, 1.7, (4, channels))
         phases = self.generator.random((4, channels))
         return np.asarray(np.sin(2 * np.pi * (seconds[:, None, None] * rates + phases)).sum(axis=1) / math.sqrt(2))
 
     def path(self, seconds: Floats, hertz: float) -> Points:
+        """Smooth 2D noise, as a complex number for each time."""
         x, y = self.drift(seconds, hertz, 2).T
         return np.asarray(x + 1j * y)

@@ -1,11 +1,11 @@
-"""Hand shapes and bearings, each drawn afresh with a person's variation."""
+"""Hand shapes and orientations. Each call draws a new random variation, as between people."""
 
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import Pose
 
 
 def shape(rng: Rng, curls: tuple[float, ...], knuckles: float = 0, spread: float = 0.3, thumb: float = 0) -> Pose:
-    """`thumb` runs from -1, across the palm, to 1, stretched out."""
+    """A hand shape with these finger curls. `thumb` runs from -1 (across the palm) to 1 (stretched out)."""
     fingers = zip(("index", "middle", "ring", "little"), curls, strict=True)
     pose = {name: curl + rng.about(0.03) for name, curl in fingers}
     return pose | {"knuckles": knuckles, "spread": spread, "thumb_out": max(thumb, 0), "thumb_in": max(-thumb, 0)}
@@ -29,7 +29,7 @@ def fist(rng: Rng) -> Pose:
 
 
 def bunched(rng: Rng) -> Pose:
-    """Fingertips meeting the thumb."""
+    """A hand whose fingertips meet the thumb."""
     return shape(rng, (rng(0.2, 0.5),) * 4, rng(25, 55), 0, rng(-0.9, -0.4))
 
 
@@ -52,7 +52,7 @@ def two_fingers(rng: Rng) -> Pose:
 
 
 def other_sign(rng: Rng) -> Pose:
-    """Counting, OK, rock, call me: deliberate shapes that mean nothing here."""
+    """A deliberate sign that is not in the vocabulary, such as counting, OK, rock or call me."""
     curls, thumb = rng.pick(
         ((0, 0, 1, 1), rng(-1, 1)),
         ((0, 1, 1, 1), rng(-1, 1)),
@@ -67,6 +67,7 @@ def other_sign(rng: Rng) -> Pose:
 
 
 def bearing(roll: float = 0, pitch: float = 0, yaw: float = 0, twist: float = 0) -> Pose:
+    """A hand orientation, in degrees."""
     return {"roll": roll, "pitch": pitch, "yaw": yaw, "twist": twist}
 
 
@@ -75,7 +76,7 @@ def facing_camera(rng: Rng) -> Pose:
 
 
 def turned_away(rng: Rng) -> Pose:
-    """Any way that people hold a hand, but for upright with the palm to the camera."""
+    """Any common orientation other than upright with the palm to the camera."""
     return rng.pick(
         bearing(rng(-20, 40), rng(0, 60), rng(-10, 50), rng(75, 130)),
         bearing(rng(-20, 20), rng(60, 115), rng(-50, 70), rng(-10, 180)),

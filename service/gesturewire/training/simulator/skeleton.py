@@ -1,7 +1,7 @@
-"""A right hand and arm, from joint angles to points in space.
+"""Forward kinematics for a right hand and arm: from joint angles to points in space.
 
-Space is in metres as an unmirrored camera sees it: x right, y down, z away, from the middle of the shoulders. So +x is
-the performer's left. Left hands come from mirroring.
+Coordinates are in metres from the middle of the shoulders, as an unmirrored camera sees them: x right, y down and z
+away. So +x is the performer's left. A left hand is made by mirroring.
 """
 
 import numpy as np
@@ -13,13 +13,13 @@ Pose = dict[str, float]
 """Values for some CHANNELS. Angles are in degrees; at zero the fingers point up and the palm faces the camera."""
 
 CHANNELS = (
-    *("x", "y", "z"),  # the wrist
-    "roll",  # leans the fingers towards +x
-    "pitch",  # tips them towards the camera
-    "yaw",  # about the vertical; turns the front of the hand towards +x
-    "twist",  # about the hand's own length; at 90 the palm faces +x
-    *("index", "middle", "ring", "little"),  # 0 straight, 1 curled
-    "knuckles",  # bends straight fingers at their base
+    *("x", "y", "z"),  # These are the wrist's position.
+    "roll",  # Roll leans the fingers towards +x.
+    "pitch",  # Pitch tips the fingers towards the camera.
+    "yaw",  # Yaw is about the vertical axis, and turns the front of the hand towards +x.
+    "twist",  # Twist is about the hand's long axis. At 90 the palm faces +x.
+    *("index", "middle", "ring", "little"),  # A finger is straight at 0 and curled at 1.
+    "knuckles",  # This bends straight fingers at their base.
     "spread",
     "thumb_out",
     "thumb_in",
@@ -56,7 +56,7 @@ def hand_points(channels: dict[str, Floats], rng: Rng) -> Floats:
 
 
 def elbow_points(wrist: Floats, elbow_out: Floats) -> Floats:
-    """The elbow hangs below the line from shoulder to wrist, or swings out to the side."""
+    """The elbow's position at each time. It hangs below the line from shoulder to wrist, or swings out sideways."""
     reach = wrist - SHOULDER
     length = np.linalg.norm(reach, axis=1, keepdims=True) + 1e-6
     hang = np.stack([-0.15 - elbow_out, 1 - 0.6 * elbow_out, 0.1 + 0 * elbow_out], axis=1)

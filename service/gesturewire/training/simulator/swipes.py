@@ -1,4 +1,4 @@
-"""Swipes, in the styles that people use, with their wind-ups and return strokes."""
+"""Scripts for swipes in the styles that people use, with their wind-ups and return strokes."""
 
 from functools import partial
 
@@ -55,7 +55,7 @@ def upwards(actor: Actor) -> None:
         _flick(actor, "swipe_up", low, high)
     else:
         seconds = float(np.clip(travel / rng.log(0.28, 1.2), 0.25, 1.0))
-        # Only the pause in view tells it from raising the hand.
+        # Only a pause in view before the stroke tells this swipe from raising the hand.
         _perform(actor, "swipe_up", low, high, seconds, shows_palm=style == "palm", least_pause=0.15)
 
 
@@ -66,7 +66,7 @@ def downwards(actor: Actor) -> None:
     pitch = rng(-15, 85 if style == "flick" else 35)
     high |= bearing(rng(-12, 45), pitch, 0, rng(-15, 35))
     low |= bearing(rng(-10, 20), rng(0, 40) if style == "palm" else pitch + rng(55, 100), rng(0, 20), rng(-10, 30))
-    if style != "palm" and rng.chance(0.5):  # fingers that point at the camera are often read as curled
+    if style != "palm" and rng.chance(0.5):  # The tracker often reads fingers that point at the camera as curled.
         low |= shapes.shape(rng, (rng(0.2, 0.8),) * 4, knuckles=rng(0, 35), thumb=rng(-0.6, 0.4))
         low["y"] += 0.04
     if style == "flick":
@@ -78,7 +78,7 @@ def downwards(actor: Actor) -> None:
 
 
 def throw(actor: Actor) -> None:
-    """A closed hand springs open towards where it is thrown. It often breaks into pointing, and goes back to it."""
+    """Swipe by springing a closed hand open in the swipe's direction, often in the middle of pointing."""
     rng, amid_pointing = actor.rng, actor.rng.chance(0.6)
     if amid_pointing:
         point(actor)
@@ -119,7 +119,7 @@ def throw(actor: Actor) -> None:
 
 def _flick(actor: Actor, label: str, start: Pose, end: Pose) -> None:
     rng = actor.rng
-    if rng.chance(0.3):  # with two fingers, and then only its snap tells it from pointing
+    if rng.chance(0.3):  # A flick with two fingers must be quick, since only its speed tells it from pointing.
         hand, seconds, least_pause = shapes.two_fingers(rng), rng(0.1, 0.24), 0.4
     else:
         hand, seconds, least_pause = shapes.flat(rng), rng(0.12, 0.45), 0.2
@@ -148,10 +148,11 @@ def _perform(
     shows_palm: bool,
     least_pause: float = -0.12,
 ) -> None:
+    """Swipe from `start` to `end`, sometimes with a wind-up, a return stroke or repeats."""
     rng = actor.rng
     hand = shapes.flat(rng) | {"elbow_out": rng(0, 0.4)}
     start, end = hand | start, hand | {"knuckles": rng(-5, 30)} | end
-    if not actor.resting and rng.chance(0.5):  # from where the hand already is
+    if not actor.resting and rng.chance(0.5):  # The swipe starts near where the hand already is.
         shift = {axis: rng(0.6, 1) * (actor.pose[axis] - start[axis]) for axis in "xy"}
         start, end = (pose | {axis: pose[axis] + shift[axis] for axis in "xy"} for pose in (start, end))
     actor.prepare(start)

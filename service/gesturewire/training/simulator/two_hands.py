@@ -1,4 +1,4 @@
-"""Movements that the other hand mirrors. None is a gesture, even where one hand alone would have made one."""
+"""Two-handed movements, in which one hand mirrors the other. None is a gesture, even if it would be with one hand."""
 
 from gesturewire.training.simulator import gestures, shapes, swipes
 from gesturewire.training.simulator.actor import Actor
@@ -17,7 +17,7 @@ def both_hands(actor: Actor) -> None:
 
 
 def _flail(actor: Actor) -> None:
-    """Clapping, shrugging, stretching."""
+    """Move the arms about, as in clapping, shrugging or stretching."""
     rng = actor.rng
     for _ in range(rng.pick(2, 3, 4, 5)):
         place = actor.stage.at(0, rng(0.2, 1)) | {"x": rng(max(actor.stage.left, -0.5), -0.04)}
@@ -28,7 +28,7 @@ def _flail(actor: Actor) -> None:
 
 
 def _hold_together(actor: Actor) -> None:
-    """Palms together, or open like a book."""
+    """Hold the palms together, or open like a book."""
     rng = actor.rng
     place = actor.stage.at(0, rng(0.3, 0.9)) | {"x": rng(-0.06, -0.02)}
     actor.prepare(place | shapes.flat(rng) | bearing(rng(-5, 25), rng(0, 45), 0, rng(65, 110)))
