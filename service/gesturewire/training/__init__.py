@@ -1,1 +1,1 @@
-"""Training of the `hands` head."""
+"""Training for every architecture: the shared loop, the `hands` recipes with their simulator, and the papers'."""

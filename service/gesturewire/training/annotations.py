@@ -1,4 +1,4 @@
-"""When a gesture should fire, and the training targets that follow from that."""
+"""Annotations of when a gesture should fire, and the per-frame training targets that follow from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,35 +9,43 @@ from gesturewire.arrays import Floats, Integers
 from gesturewire.models.hands.vocabulary import LABELS
 
 IGNORE_INDEX = -1
-"""The target of a frame in which firing is neither right nor wrong."""
+"""The target of a frame that the loss ignores, because firing there is neither right nor wrong."""
 
 _LINGER_S = 0.27
 
 
 @dataclass(frozen=True)
 class Annotation:
+    """One gesture in a clip, and the interval in which it should fire. Times are in seconds."""
+
     label: str | None
-    """None for a stretch of a recording in which it is not known what should fire."""
+    """The gesture, or None for an ignored stretch, in which it is not known what should fire."""
     onset: float
-    """Seconds at which the gesture begins."""
+    """The time at which the gesture begins."""
     plain_from: float
+    """The time from which the gesture is unambiguous. Frames from here to `plain_until` have it as their target."""
     plain_until: float
     may_fire_early: float = 0.1
-    """How many seconds before `plain_from` an event would be no mistake."""
+    """The length of the ignored margin before `plain_from`, in which an event would be no mistake."""
 
     @property
     def ends(self) -> float:
-        """When a stroke's movement stops."""
+        """The time at which a stroke's movement stops."""
         return self.plain_until - _LINGER_S
 
 
 def stroke_annotation(label: str, onset: float, seconds: float) -> Annotation:
+    """Annotate a movement that lasts `seconds`. It should fire from two thirds of the way through."""
     return Annotation(label, onset, onset + 0.66 * seconds, onset + seconds + _LINGER_S, may_fire_early=0.14 * seconds)
 
 
 def pose_annotation(label: str, formed: float, held: float) -> Annotation:
-    # A palm waits longer than a thumb, since so many other gestures begin with one. The mark ends while the forming is
-    # still in the window: that, and not the pose alone, is what fires.
+    """Annotate a pose that is formed at time `formed` and then held for `held` seconds.
+
+    A palm waits longer than a thumb before it fires, since many other gestures begin with a palm. The annotation ends
+    while the forming of the pose is still in the head's window, so the head learns to fire on the forming and not on
+    the held pose alone.
+    """
     wait = 0.34 if label == "stop" else 0.2
     return Annotation(label, formed, formed + wait, formed + min(held, 2.2), may_fire_early=0.08)
 
@@ -47,6 +55,7 @@ def ignored_annotation(start: float, end: float) -> Annotation:
 
 
 def frame_targets(annotations: Iterable[Annotation], seconds: Floats) -> Integers:
+    """The class index of each frame: its gesture's, IGNORE_INDEX in the margins around that, and otherwise 0."""
     targets = np.zeros(len(seconds), np.int8)
     for annotation in annotations:
         around = (seconds >= annotation.plain_from - annotation.may_fire_early) & (

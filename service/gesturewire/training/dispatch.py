@@ -1,4 +1,4 @@
-"""Picks the recipe that the options ask for."""
+"""Picks the training recipe that the options ask for, and refuses the options that do not apply to it."""
 
 from pathlib import Path
 

@@ -18,12 +18,14 @@ from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.workspace import whole_file
 
 Curves = list[dict[str, float]]
-"""A row of figures for each epoch."""
+"""The learning curves: a row of metrics for each epoch."""
 
 _CHECKPOINT_EVERY_S = 120
 
 
 class Task(Protocol):
+    """What the loop needs from an architecture: its network, loss, optimiser step and checkpoint state."""
+
     samples: int
 
     @property
@@ -35,7 +37,7 @@ class Task(Protocol):
         """Apply and clear the gradients. `progress` runs from 0 to 1."""
 
     def end_epoch(self) -> dict[str, float]:
-        """Figures for the curves."""
+        """Finish an epoch, and return its metrics for the learning curves."""
 
     def state_dict(self) -> dict[str, Any]: ...
 
@@ -46,12 +48,14 @@ class Task(Protocol):
 class Schedule:
     epochs: int
     batch: int
-    """For each process."""
+    """The batch size of each process."""
     seed: int
 
 
 @dataclass
-class _Place:
+class _LoopState:
+    """How far the loop has got, as saved in a checkpoint."""
+
     step: int = 0
     losses: list[float] = field(default_factory=list)
     curves: Curves = field(default_factory=list)
@@ -69,45 +73,48 @@ class _Loss(nn.Module):
 
 
 def fit(task: Task, schedule: Schedule, context: DistributedContext, checkpoint: Path | None = None) -> Curves:
-    """Each step's randomness comes from its number, so a resumed training ends as an unbroken one would."""
+    """Train the task, resuming from `checkpoint` if it exists, and return the learning curves.
+
+    Each step is seeded by its number, so a resumed training ends as an uninterrupted one would.
+    """
     steps = math.ceil(task.samples / (schedule.batch * context.size))
-    place, saved_at = _resume(task, context, checkpoint), time.monotonic()
+    state, saved_at = _resume(task, context, checkpoint), time.monotonic()
     # A task averages its batch norms' statistics at each epoch's end, so they are not copied from one process.
     loss = DistributedDataParallel(_Loss(task), broadcast_buffers=False) if context.size > 1 else _Loss(task)
-    for epoch in range(place.step // steps, schedule.epochs):
+    for epoch in range(state.step // steps, schedule.epochs):
         shuffled = np.random.default_rng([schedule.seed, epoch]).permutation(task.samples)
-        batches = np.resize(shuffled, (steps, context.size, schedule.batch))[place.step % steps :, context.rank]
+        batches = np.resize(shuffled, (steps, context.size, schedule.batch))[state.step % steps :, context.rank]
         for samples in with_bar(batches, f"Epoch {epoch + 1} of {schedule.epochs}", len(batches), context.is_main):
-            rng = np.random.default_rng([schedule.seed, place.step, context.rank, 1])
-            place.losses.append(_backward(loss, samples, rng, context))
-            task.update((place.step + 0.5) / (steps * schedule.epochs))
-            place.step += 1
-            if place.step % steps == 0:
-                place.curves.append({"loss": float(np.mean(place.losses))} | task.end_epoch())
-                place.losses = []
+            rng = np.random.default_rng([schedule.seed, state.step, context.rank, 1])
+            state.losses.append(_backward(loss, samples, rng, context))
+            task.update((state.step + 0.5) / (steps * schedule.epochs))
+            state.step += 1
+            if state.step % steps == 0:
+                state.curves.append({"loss": float(np.mean(state.losses))} | task.end_epoch())
+                state.losses = []
             if (
                 checkpoint
                 and context.is_main
-                and (not place.losses or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S)
+                and (not state.losses or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S)
             ):
                 with whole_file(checkpoint) as file:
-                    torch.save({"place": vars(place), "task": task.state_dict()}, file)
+                    torch.save({"place": vars(state), "task": task.state_dict()}, file)
                 saved_at = time.monotonic()
         if context.is_main:
-            figures = ", ".join(f"{name} {value:.3g}" for name, value in place.curves[-1].items())
+            figures = ", ".join(f"{name} {value:.3g}" for name, value in state.curves[-1].items())
             print(f"Epoch {epoch + 1} of {schedule.epochs}: {figures}", flush=True)
-    return place.curves
+    return state.curves
 
 
-def _resume(task: Task, context: DistributedContext, checkpoint: Path | None) -> _Place:
+def _resume(task: Task, context: DistributedContext, checkpoint: Path | None) -> _LoopState:
     found = context.is_main and checkpoint and checkpoint.exists()
     saved = context.broadcast(_load_checkpoint(checkpoint) if checkpoint and found else None)
     if not saved:
-        return _Place()
+        return _LoopState()
     task.load_state_dict(saved["task"])
     if context.is_main:
         print(f"Resuming after step {saved['place']['step']}.", flush=True)
-    return _Place(**saved["place"])
+    return _LoopState(**saved["place"])
 
 
 def _load_checkpoint(path: Path) -> Any:

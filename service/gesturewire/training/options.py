@@ -1,4 +1,4 @@
-"""What `gesturewire train` was asked for. None leaves a choice to the architecture's recipe."""
+"""The options of `gesturewire train`. A value of None leaves the choice to the architecture's recipe."""
 
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
@@ -22,7 +22,8 @@ class Options:
     rate: float | None = None
     seed: int = 1
     start_from: Path | None = None
-    cache: Path | None = field(default=None, repr=False)  # it changes no result, so it may differ on resuming
+    # The cache changes no result, so it is left out of the repr that identifies a training on resuming.
+    cache: Path | None = field(default=None, repr=False)
     freeze: bool = False
     modality: InputKind | None = None
     fps: float | None = None
@@ -36,7 +37,7 @@ class Options:
     leave_out: str | None = None
 
     def refuse(self, *names: str, because: str) -> None:
-        """An option is never silently ignored."""
+        """Raise a UserError if any of the named options was given, so that none is silently ignored."""
         for option in fields(self):
             if option.name in names and getattr(self, option.name) is not option.default:
                 raise UserError(f"--{option.name.replace('_', '-')} does not apply {because}.")

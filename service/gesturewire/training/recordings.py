@@ -1,4 +1,4 @@
-"""Reads the recorded landmark sets, and finds the strokes in the one that marks only its prompts."""
+"""Reads the recorded landmark data sets, and finds the strokes in `cued.npz`, which records only its prompts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from gesturewire.models.hands.features import hand_scale
 from gesturewire.training.annotations import Annotation, ignored_annotation, stroke_annotation
 
 ASPECT = 4 / 3
-"""The sets do not record theirs; hands look right at this one."""
+"""The aspect ratio that is assumed for the recordings. They do not state theirs, and hands look right at this one."""
 
 _TIPS = [8, 12, 16, 20]
 _DIRECTIONS = {"swipe_left": 1, "swipe_right": -1, "swipe_up": -1j, "swipe_down": 1j}
@@ -21,9 +21,10 @@ _DIRECTIONS = {"swipe_left": 1, "swipe_right": -1, "swipe_up": -1j, "swipe_down"
 class Recording:
     label: str
     hands: Points
-    """(frames, hands, 21) in frame heights, unmirrored, NaN where no hand was seen."""
+    """The landmarks, (frames, hands, 21), unmirrored and in frame heights. They are NaN where no hand was seen."""
     seconds: Floats | None
     cues: list[tuple[str, float]]
+    """Each prompt that the person was shown, and its time in seconds."""
 
 
 def read_recordings(folder: Path, name: str) -> list[Recording]:
@@ -44,13 +45,17 @@ def read_recordings(folder: Path, name: str) -> list[Recording]:
 
 
 def resample(hand: Points, seconds: Floats, new_seconds: Floats) -> Points:
-    """One hand's (frames, 21) landmarks at other times, bridging the frames in which it was not seen."""
+    """Interpolate one hand's (frames, 21) landmarks at `new_seconds`, across any frames in which it was not seen."""
     seen = ~np.isnan(hand[:, 0])
     return np.stack([np.interp(new_seconds, seconds[seen], point) for point in hand[seen].T], axis=1)
 
 
 def find_strokes(recording: Recording) -> list[Annotation]:
-    """A mark for each prompt, model-labelled: the stroke is the run of fastest movement in the prompted direction."""
+    """A model-labelled annotation for each prompt.
+
+    The stroke is the run of fastest movement in the prompted direction. A prompt to rotate, or one that is followed by
+    too little movement, becomes an ignored stretch.
+    """
     assert recording.seconds is not None
     annotations = []
     for cue, at in recording.cues:

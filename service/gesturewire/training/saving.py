@@ -1,4 +1,4 @@
-"""Writes a trained model's folder, with its curves."""
+"""Writes a trained model's folder, with its learning curves."""
 
 import csv
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Where a training keeps what it needs to carry on after a kill."""
+"""The folder of checkpoints and prepared data from which an interrupted training resumes."""
 
 import hashlib
 import os
@@ -15,14 +15,14 @@ from gesturewire.training.distributed import DistributedContext
 
 
 class Workspace:
-    """A folder beside the model's, which is removed once the model is written."""
+    """The `OUT.training` folder beside the model's. It is removed once the model is written."""
 
     def __init__(self, out: Path, cache: Path | None, settings: object, context: DistributedContext) -> None:
         refuse_to_overwrite(out)
         self._context = context
         self.folder = out.resolve().with_name(f"{out.resolve().name}.training")
         self.cache = cache or self.folder / "cache"
-        """Prepared data, each file named by what it was made from."""
+        """The folder of prepared data. Each file is named by a fingerprint of what it was made from."""
         stamp = self.folder / f"settings-{fingerprint(settings, context.size)}"
         context.wait()
         if self.folder.exists() and not stamp.exists() and any(self.folder.glob("*.checkpoint")):
@@ -45,16 +45,17 @@ class Workspace:
     def remove(self) -> None:
         self._context.wait()
         if self._context.local_rank == 0:
-            shutil.rmtree(self.folder, ignore_errors=True)  # machines that share a disk race to do it
+            shutil.rmtree(self.folder, ignore_errors=True)  # Machines that share a disk race to remove it.
 
 
 def fingerprint(*sources: object) -> str:
+    """A short hash of the sources' reprs, for use as a cache key."""
     return hashlib.sha256(repr(sources).encode()).hexdigest()[:24]
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears complete or not at all."""
+    """Open a file for an atomic write: it appears under its name complete or not at all."""
     try:
         with staging_folder(path.parent) as staging:
             # With "wb", numpy would write past Python's file object, and report a full disk without its cause.

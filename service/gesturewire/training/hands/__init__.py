@@ -1,1 +1,1 @@
-"""Training the default model on simulation, and teaching it gestures of a user's own."""
+"""Trains the default model on simulated clips, and teaches it a user's own gestures."""

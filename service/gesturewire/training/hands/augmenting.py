@@ -1,4 +1,4 @@
-"""Varies an example each time it is used, which costs far less than simulating another."""
+"""Data augmentation for the `hands` head. Varying an example costs far less than simulating another."""
 
 from dataclasses import replace
 
@@ -11,11 +11,12 @@ from gesturewire.perception.motion import MAP_SIZE
 from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.simulator.filming import Example
 
-# Indexed by target; UNSURE is -1 and so takes the last entry.
+# This table is indexed by target. IGNORE_INDEX is -1, so it takes the last entry.
 _MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, IGNORE_INDEX])
 
 
 def jitter(example: Example, rng: np.random.Generator) -> Example:
+    """Randomly rotate and stretch the example's features, and give each one a random gain and offset."""
     features = example.features.astype(np.float32)
     x, y = features[:, :DIRECTED].copy(), features[:, DIRECTED : 2 * DIRECTED].copy()
     turn, stretch = rng.normal(0, (0.1, 0.07)).tolist()
@@ -25,12 +26,13 @@ def jitter(example: Example, rng: np.random.Generator) -> Example:
 
 
 def augment(example: Example, rng: np.random.Generator) -> Example:
+    """Jitter the features, shift and scale the motion maps, and mirror half of the examples with their targets."""
     features = jitter(example, rng).features
     rows, columns = ((np.arange(MAP_SIZE) + shift).clip(0, MAP_SIZE - 1) for shift in rng.integers(-2, 3, 2))
     maps = example.maps.take(rows, axis=2).take(columns, axis=3)
     maps = np.asarray(cv2.convertScaleAbs(maps.reshape(-1, MAP_SIZE), alpha=rng.uniform(0.6, 1.35))).reshape(maps.shape)
 
-    # Some go without a picture, so that the hand stream learns to stand alone.
+    # Modality dropout: some examples lose their motion, so that the head learns to work from the landmarks alone.
     if example.hand_suffices and rng.random() < 0.25:
         features, maps = features * WITHOUT_MOTION, maps * 0
     if rng.random() < 0.5:

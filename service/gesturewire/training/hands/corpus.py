@@ -1,4 +1,4 @@
-"""Makes the training clips, on every core. Each depends only on the seed and its own number."""
+"""Generates the training clips in parallel. Each clip depends only on the seed and its own number."""
 
 from dataclasses import dataclass, fields
 from functools import cache
@@ -26,13 +26,17 @@ _replayer = cache(Replayer)
 
 @dataclass(frozen=True)
 class Corpus:
+    """An endless, reproducible sequence of training clips, simulated or replayed from recorded landmarks."""
+
     seed: int
     landmarks: Path | None = None
     cued: bool = False
-    """Only clips of the cued recordings, which are otherwise left out."""
+    """True to generate only clips of the cued recordings, which are otherwise left out."""
     leave_out: str | None = None
     pictures: bool = True
+    """False to paint no pictures for the simulated clips, which leaves their motion maps blank."""
     zooms: bool = False
+    """True to generate only zoom gestures."""
 
     def example(self, number: int) -> Example:
         rng = Rng(self.seed, number)
@@ -45,11 +49,12 @@ class Corpus:
         return film(improvise(rng, CLIP_SECONDS), rng, self.pictures)
 
     def check(self) -> None:
+        """Load the recordings now, so that a missing file or a wrong `leave_out` is reported before training starts."""
         if self.landmarks:
             _replayer(self.landmarks, self.leave_out)
 
     def examples(self, numbers: range, folder: Path, context: DistributedContext) -> list[Example]:
-        """Kept in `folder` as they are made."""
+        """The examples with these numbers. They are cached in `folder`, and only the missing ones are generated."""
         parts = [numbers[start : start + _CLIPS_IN_FILE] for start in range(0, len(numbers), _CLIPS_IN_FILE)]
         files = [(part, folder / f"{fingerprint(self, part, HAND_FEATURES)}.npz") for part in parts]
         if missing := [job for job in context.local_share(files) if not job[1].exists()]:

@@ -1,4 +1,4 @@
-"""A user's recordings of a gesture, as the tracker saw them, and when in each the gesture is made."""
+"""Tracks the hand in a user's recordings of a gesture, and finds when in each recording the gesture is made."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,33 +18,37 @@ from gesturewire.models.hands.features import FPS, hand_scale
 from gesturewire.progress import with_bar
 from gesturewire.training.recordings import resample
 
-_FEWEST_SIGHTINGS = 5
-_STILL = 0.035  # palm lengths a tick
+_MIN_FRAMES_WITH_HAND = 5
+_STILL = 0.035  # A hand that moves fewer palm lengths than this in a tick is still.
 _POSE_SHARE = 0.6
 _LOW_IN_FRAME = 0.7
 
 
 @dataclass(frozen=True)
 class Demonstration:
+    """One recorded performance of a gesture, as landmarks at the model's frame rate."""
+
     label: str | None
-    """None for something that must not fire as a taught gesture."""
+    """The gesture, or None for a negative example, which must not fire as a taught gesture."""
     hand: Points
-    """(ticks, 21) in frame heights, from the first sighting to the last, with gaps bridged."""
+    """The landmarks, (ticks, 21) in frame heights, from the first frame with a hand to the last, with gaps filled."""
     handedness: float
     aspect: float
     progress: Floats
-    """From 0 to 1: how much of a stroke's path has been travelled, or whether a pose has formed."""
+    """For each tick, the share of a stroke's path that has been travelled, or 1 while a pose is held and else 0."""
     is_pose: bool
 
 
 def watch_all(engine: Engine, clips: Sequence[Clip], taught: Sequence[str], cores: int) -> list[Demonstration]:
+    """Track the hand through every clip. If any clips cannot be used, one error names them all."""
     with ThreadPoolExecutor(cores) as pool:
         outcomes = list(with_bar(pool.map(partial(_watch, engine, taught), clips), "Watching", len(clips)))
     name_all("clips cannot be used", [outcome for outcome in outcomes if isinstance(outcome, str)])
-    return [shown for outcome in outcomes if isinstance(outcome, list) for shown in outcome]
+    return [demonstration for outcome in outcomes if isinstance(outcome, list) for demonstration in outcome]
 
 
 def _watch(engine: Engine, taught: Sequence[str], clip: Clip) -> list[Demonstration] | str:
+    """The clip's demonstrations, or a message that says why it cannot be used."""
     try:
         seconds, hands, handedness, aspect = _track(engine, clip)
     except UserError as error:
@@ -52,7 +56,7 @@ def _watch(engine: Engine, taught: Sequence[str], clip: Clip) -> list[Demonstrat
     demonstrations = []
     for span in clip.spans or [Span(clip.background)]:
         during = (1000 * seconds >= (span.start_ms or 0)) & (1000 * seconds <= (span.end_ms or np.inf))
-        if during.sum() >= _FEWEST_SIGHTINGS:
+        if during.sum() >= _MIN_FRAMES_WITH_HAND:
             hand = resample(
                 hands[during], seconds[during], np.arange(min(seconds[during]), max(seconds[during]), 1 / FPS)
             )
@@ -73,13 +77,14 @@ def _track(engine: Engine, clip: Clip) -> tuple[Floats, Points, Floats, float]:
 
 
 def _progress(hand: Points) -> tuple[Floats, bool]:
+    """The gesture's progress at each tick, and whether it is a pose, in which the hand is mostly still."""
     padded = np.pad(hand, ((2, 1), (0, 0)), "edge")
     steps = np.diff(sliding_window_view(padded, 3, axis=0).mean(axis=2), axis=0)
     steps /= np.median([hand_scale(points) for points in hand])
     speed = np.abs(steps).mean(axis=1)
     still = speed < _STILL
     if still.mean() > _POSE_SHARE:
-        # The longest stillness is the pose.
+        # The pose is the longest run of still ticks.
         runs = np.cumsum(~still)
         return (runs == np.bincount(runs[still]).argmax()).astype(float), True
     # A hand that comes up from below the picture, or goes back there, is not yet or no longer making the gesture.

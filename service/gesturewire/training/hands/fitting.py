@@ -1,4 +1,4 @@
-"""Fitting a head to examples, as a task for the training loop."""
+"""The training loop's task for the `hands` head: per-frame cross-entropy on augmented examples."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,10 +17,10 @@ from gesturewire.training.simulator.filming import Example
 
 BATCH_CLIPS = 24
 
-_GESTURE_WEIGHT = 1.5  # most frames are background
+_GESTURE_WEIGHT = 1.5  # Gestures get a higher class weight, because most frames are background.
 
 Source = Callable[[np.random.Generator], Example]
-"""Gives another variation of one example each time."""
+"""A function that returns a new augmentation of one example on each call."""
 
 
 class HeadTask:
@@ -41,13 +41,14 @@ class HeadTask:
             torch.from_numpy(np.concatenate([getattr(example, part) for example in batch])).to(self._device)
             for part in ("features", "maps", "targets")
         )
-        maps = maps if maps.any() else maps[:1]  # blank ones need embedding only once
+        maps = maps if maps.any() else maps[:1]  # A batch of blank maps needs only one embedding.
         logits = self.network(self.network.embed(features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH))
         return functional.cross_entropy(
             logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=IGNORE_INDEX
         )
 
     def update(self, progress: float) -> None:
+        """Step the optimiser. The learning-rate schedule is a linear warm-up, a plateau and a linear decay to zero."""
         self._optimiser.step(self._peak_rate * min(progress / 0.03, (1 - progress) / 0.8, 1))
 
     def end_epoch(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
-"""Muon for the head's inner matrices, which converge in far fewer steps with it, and AdamW for the rest.
+"""The head's optimiser: Muon for the hidden layers' matrices, and AdamW for the other parameters.
 
-torch's own Muon computes in bfloat16, which most CPUs emulate slowly.
+The matrices converge in far fewer steps with Muon. It is implemented here because torch's own Muon computes in
+bfloat16, which most CPUs emulate slowly.
 """
 
 from typing import Any
@@ -24,7 +25,7 @@ class MuonAdamW:
         for matrix, velocity in zip(self._matrices, self._velocities, strict=True):
             assert matrix.grad is not None
             direction = _orthogonalise(matrix.grad.lerp(velocity.lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM))
-            # Scaled to the size of an Adam update, so that one rate serves both.
+            # The update is scaled to the size of Adam's, so that one learning rate serves both optimisers.
             matrix.mul_(1 - rate * _WEIGHT_DECAY).sub_(direction, alpha=0.2 * rate * max(matrix.shape) ** 0.5)
             matrix.grad = None
         self._adam.param_groups[0]["lr"] = rate
@@ -41,7 +42,7 @@ class MuonAdamW:
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Newton-Schulz iteration: pushes every singular value towards 1."""
+    """Push every singular value of the matrix towards 1, by Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalise(matrix.T).T
     x: Tensor = matrix / (matrix.square().sum().sqrt() + 1e-7)

@@ -1,4 +1,4 @@
-"""The whole of training `hands`: simulate, fit, and write a model folder."""
+"""The training recipe for `hands`: simulate clips, fit the head, and write a model folder."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -46,7 +46,10 @@ def hands_spec(name: str) -> ModelSpec:
 
 
 def train_hands(out: Path, options: Options, context: DistributedContext) -> None:
-    """The cued recordings come only in a short last pass, so leaving a person out of them repeats only that."""
+    """Train the head from random weights, in a main pass and, with recorded landmarks, a short fine-tuning pass.
+
+    Only the fine-tuning pass uses the cued recordings, so leaving a person out of them changes only that pass.
+    """
     cued = Corpus(options.seed, options.data, cued=True, leave_out=options.leave_out)
     cued.check()
     workspace, clips = Workspace(out, options.cache, (options, HAND_FEATURES), context), options.clips or _CLIPS
@@ -65,9 +68,10 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
     weights = fitted(weights, examples, "main", options.epochs or _EPOCHS, options.rate or _RATE)
     count = _FINISHING_CLIPS if options.finishing_clips is None else options.finishing_clips
     if options.data and count:
-        # Among earlier clips, so that nothing is forgotten.
+        # Clips from the main pass are mixed in, to prevent catastrophic forgetting.
         mixed = cued.examples(range(clips, clips + count), workspace.cache, context) + examples[: _REHEARSED * count]
-        # The open palm that pauses before it closes is too rare in the main pass not to be taken for `stop`.
+        # Extra zooms are added, because an open palm that pauses before it closes is rare in the main pass and would
+        # otherwise be taken for `stop`.
         mixed += Corpus(options.seed, zooms=True).examples(
             range(clips + count, clips + 2 * count), workspace.cache, context
         )

@@ -32,12 +32,13 @@ from gesturewire.training.saving import save_trained
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.workspace import Workspace
 
-_REHEARSALS, _OTHER_CLIPS = 300, 400  # for each gesture, and in all
+_REHEARSALS, _OTHER_CLIPS = 300, 400  # These count the examples of each gesture, and the simulated negative clips.
 _EPOCHS, _BATCH, _RATE = 5, 16, 4e-3
 _LEAD_MS = 1000
 
 
 def teach(out: Path, options: Options, context: DistributedContext, weights_dir: Path | None) -> None:
+    """Fine-tune a second head on the new gestures in `options.data`, and write a model folder with both heads."""
     assert options.data
     base = options.start_from or DEFAULT_MODEL_FOLDER
     spec = read_spec(base)
@@ -52,19 +53,19 @@ def teach(out: Path, options: Options, context: DistributedContext, weights_dir:
         read_weights(base, spec),
     )
     disable_library_threads()
-    # A recording that is learned from is worth every network run that the tracker wants.
+    # Training data should be tracked as well as possible, so the inference budget is unlimited.
     engine = Engine(base, open_backend(Device.CPU, context.cores), weights_dir=weights_dir, budget=UNLIMITED_BUDGET)
     demonstrations = watch_all(engine, clips, new, context.cores)
 
-    # The simulator's gestures and fidgets are what must not fire.
+    # The simulator's gestures and fidgets are the negative examples.
     others = Corpus(options.seed, pictures=False).examples(
         range(options.clips or _OTHER_CLIPS), workspace.cache, context
     )
     sources: list[Source] = [partial(augment, replace(other, targets=0 * other.targets + OTHER)) for other in others]
     for target, label in [(OTHER, None), *enumerate(new, FIRST_TAUGHT)]:
-        if shown := [demonstration for demonstration in demonstrations if demonstration.label == label]:
-            for number in range(max(_REHEARSALS, len(shown))):
-                example = rehearse(shown[number % len(shown)], target, Rng(options.seed, target, number))
+        if recorded := [demonstration for demonstration in demonstrations if demonstration.label == label]:
+            for number in range(max(_REHEARSALS, len(recorded))):
+                example = rehearse(recorded[number % len(recorded)], target, Rng(options.seed, target, number))
                 sources.append(partial(jitter, example))
 
     shapes = head.weight_shapes(FIRST_TAUGHT + len(new))

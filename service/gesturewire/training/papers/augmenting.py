@@ -1,4 +1,7 @@
-"""One random crop, rotation and change of light for each whole clip. Nothing is flipped, which would change labels."""
+"""Data augmentation for the papers' models: one random crop, rotation and colour jitter for each whole clip.
+
+Nothing is flipped, because that would change some labels.
+"""
 
 import math
 
@@ -15,16 +18,16 @@ _LIT = InputKind.COLOUR, InputKind.INFRARED, InputKind.COLOUR_AND_FLOW
 
 
 def augment(clips: Tensor, kind: InputKind) -> Tensor:
-    """(clips, frames, height, width, channels), from 8-bit to floats on the same scale."""
+    """Augment 8-bit clips of shape (clips, frames, height, width, channels). The result is floats on that scale."""
     count, frames, height, width, channels = clips.shape
 
-    def spread(*shape: int) -> Tensor:
+    def uniform(*shape: int) -> Tensor:
         return 2 * torch.rand(count, *shape, device=clips.device) - 1
 
-    angle, crop = _MAX_TURN * spread(), 1 - (1 - _SMALLEST_CROP) * spread().abs()
-    cos, sin, shift = angle.cos(), angle.sin(), (1.1 - crop)[:, None] * spread(2)
+    angle, crop = _MAX_TURN * uniform(), 1 - (1 - _SMALLEST_CROP) * uniform().abs()
+    cos, sin, shift = angle.cos(), angle.sin(), (1.1 - crop)[:, None] * uniform(2)
     rows = [crop * cos, -crop * sin * height / width, shift[:, 0], crop * sin * width / height, crop * cos, shift[:, 1]]
-    with torch.autocast(clips.device.type, enabled=False):  # bfloat16 is too coarse for a pixel's place
+    with torch.autocast(clips.device.type, enabled=False):  # Pixel coordinates need more precision than bfloat16's.
         grid = functional.affine_grid(torch.stack(rows, 1).view(-1, 2, 3), [count, 1, height, width], False)
         planes = clips.permute(0, 1, 4, 2, 3).flatten(1, 2).float()
         planes = functional.grid_sample(planes, grid, padding_mode="border", align_corners=False)
@@ -35,6 +38,6 @@ def augment(clips: Tensor, kind: InputKind) -> Tensor:
         cos, sin = cos.view(-1, 1, 1, 1), sin.view(-1, 1, 1, 1)
         varied[..., vector] = torch.stack([cos * x + sin * y, cos * y - sin * x], -1) + ZERO
     if kind in _LIT:
-        gain = (0.4 * spread(1, 1, 1, 1) + 0.08 * spread(1, 1, 1, 3)).exp()
-        varied[..., :3] = (varied[..., :3] * gain + 20 * spread(1, 1, 1, 1)).clip(0, 255)
+        gain = (0.4 * uniform(1, 1, 1, 1) + 0.08 * uniform(1, 1, 1, 3)).exp()
+        varied[..., :3] = (varied[..., :3] * gain + 20 * uniform(1, 1, 1, 1)).clip(0, 255)
     return varied

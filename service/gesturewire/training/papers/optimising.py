@@ -1,4 +1,4 @@
-"""Each paper's optimiser and its schedule."""
+"""Each paper's optimiser and learning-rate schedule."""
 
 from typing import Any
 
@@ -10,11 +10,15 @@ from gesturewire.training.options import Optimiser
 DEFAULT_RATES = {Optimiser.SGD: 1e-3, Optimiser.ADAM: 1e-4}
 
 _PLATEAU_EPOCHS = 10
-_ADAM_DECAYS_AT = 0.5, 0.75  # epochs 50 and 75 of the paper's 100
+_ADAM_DECAYS_AT = 0.5, 0.75  # These are epochs 50 and 75 of the paper's 100.
 
 
 class Optimising:
-    """RT3D's SGD is slowed tenfold on a plateau of the validation loss, and MsMHA-VTN's Adam at fixed points."""
+    """An optimiser with its learning-rate schedule.
+
+    The rate falls tenfold: for RT3D's SGD on a plateau of the validation loss, and for MsMHA-VTN's Adam at fixed
+    points.
+    """
 
     def __init__(self, parameters: list[Tensor], kind: Optimiser, rate: float | None) -> None:
         self._rate = rate or DEFAULT_RATES[kind]

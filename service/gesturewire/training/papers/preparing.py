@@ -1,4 +1,4 @@
-"""Decodes every clip once, before training starts, into the pictures or features that the network is shown."""
+"""Decodes every clip once, before training starts, and caches the pictures or features that the network reads."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,10 +27,12 @@ _ENCODING_BATCH = 32
 
 @dataclass(frozen=True)
 class Sampling:
+    """How a clip is sampled into the rows of its cached array."""
+
     input: Input
     fps: float
     phases: int
-    """Rows kept for each tick. More than one lets a window start between ticks, and run faster or slower."""
+    """The number of rows for each tick. More than one lets a window start between ticks, and run faster or slower."""
 
     @property
     def row_ms(self) -> float:
@@ -38,7 +40,7 @@ class Sampling:
 
 
 def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, context: DistributedContext) -> list[Path]:
-    """An array file for each clip. Every broken clip is named."""
+    """Cache each clip's pictures as an array file, and return the paths. One error names all the broken clips."""
     files = [
         cache / f"{fingerprint(_identity(clip, sampling.input), sampling, PICTURE_FEATURES)}.npy" for clip in clips
     ]
@@ -51,7 +53,7 @@ def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, con
 
 
 def encode_once(network: WindowNetwork, pictures: Sequence[Path], context: DistributedContext) -> list[Path]:
-    """For a frozen encoder: an array file of features for each one of pictures."""
+    """Run a frozen encoder over each file of pictures, cache the features, and return their paths."""
     encoder = fingerprint([value.double().sum().item() for value in network.encoder.state_dict().values()])
     files = [path.with_name(f"{path.stem}-{encoder}.npy") for path in pictures]
     jobs = context.local_share(list(zip(pictures, files, strict=True)))
@@ -66,7 +68,7 @@ def encode_once(network: WindowNetwork, pictures: Sequence[Path], context: Distr
 
 
 def _identity(clip: Clip, shown: Input) -> object:
-    """Changes when the footage does."""
+    """A cache key for the clip, which changes when its footage does."""
     [footage] = footage_for(clip, [shown.kind.modality]).values()
     paths = sorted(footage.path.iterdir()) if footage.path.is_dir() else [footage.path]
     stamps = [(path.name, stat.st_size, stat.st_mtime_ns) for path in paths if path.exists() and (stat := path.stat())]
@@ -74,6 +76,7 @@ def _identity(clip: Clip, shown: Input) -> object:
 
 
 def _prepare(sampling: Sampling, job: tuple[Clip, Path]) -> str | None:
+    """Write a clip's array file if it is missing. Return an error message if the clip cannot be read."""
     clip, path = job
     if path.exists():
         return None
@@ -88,7 +91,7 @@ def _prepare(sampling: Sampling, job: tuple[Clip, Path]) -> str | None:
 
 
 def _pictures(clip: Clip, sampling: Sampling) -> Iterator[Pixels]:
-    """Each row has the first frame at or after its time."""
+    """Yield a picture for each row: the first frame at or after the row's time."""
 
     def picture(frame: SourceFrame) -> Pixels:
         try:

@@ -1,4 +1,4 @@
-"""The whole of training a paper's model: read the clips, fit, tune the detector, and write a model folder."""
+"""The training recipe for a paper's model: read the clips, fit, tune the detector, and write a model folder."""
 
 import random
 from collections import defaultdict
@@ -29,7 +29,7 @@ from gesturewire.training.workspace import Workspace
 
 _EPOCHS, _BATCH = 100, 8
 _VALIDATION_SHARE = 0.12
-_FEW_CLIPS = 2000  # with more there is variety enough, and three times the disk would hurt
+_FEW_CLIPS = 2000  # A larger data set is varied enough with one row a tick, and three rows would take too much disk.
 
 
 def train_paper_model(out: Path, options: Options, context: DistributedContext) -> None:
@@ -102,12 +102,12 @@ def _spec(name: str, clips: Sequence[Clip], options: Options) -> ModelSpec:
 
 
 def _with_validation(clips: Sequence[Clip]) -> list[Clip]:
-    """If the data names no validation clips, some of each label become those."""
+    """The clips with a validation split. If the data has none, a share of each label is held out as one."""
     if any(clip.split is Split.VALIDATION for clip in clips):
         return list(clips)
     groups: dict[str, list[Path]] = defaultdict(list)
     for clip in clips:
         groups[clip.spans[0].label if len(clip.spans) == 1 else clip.background].append(clip.path)
-    luck = random.Random(0)
-    held = {path for group in groups.values() for path in luck.sample(group, round(_VALIDATION_SHARE * len(group)))}
+    rng = random.Random(0)
+    held = {path for group in groups.values() for path in rng.sample(group, round(_VALIDATION_SHARE * len(group)))}
     return [replace(clip, split=Split.VALIDATION) if clip.path in held else clip for clip in clips]

@@ -1,4 +1,4 @@
-"""The network that a training starts from: random, ImageNet's, or another model's."""
+"""Initialises a network for training: randomly, with an encoder pretrained on ImageNet, or from another model."""
 
 import os
 from pathlib import Path
@@ -36,7 +36,8 @@ def starting_network(spec: ModelSpec, start_from: Path | None, seed: int) -> Win
 
 
 def imagenet_file() -> str:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
+    """The path of ResNet-18's ImageNet weights, which are downloaded from the Hugging Face hub if not cached."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # huggingface_hub reads this when it is imported.
     from huggingface_hub import hf_hub_download
 
     try:

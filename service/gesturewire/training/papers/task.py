@@ -1,4 +1,4 @@
-"""Classifying windows, as a task for the training loop."""
+"""The training loop's task for the papers' models: classifying windows of frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _NORMS, _MOMENTUM = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), 0.1
 class WindowTask:
     network: WindowNetwork
     frozen: bool
-    """Then the samples hold features, not pictures."""
+    """True when the encoder is frozen, in which case the samples hold features and not pictures."""
     frames: int
     sampling: Sampling
     training: Sequence[Sample]
@@ -35,11 +35,11 @@ class WindowTask:
 
     def __post_init__(self) -> None:
         self.samples = len(self.training)
-        self._young_norms = [layer for layer in self.network.modules() if isinstance(layer, _NORMS)]
+        self._new_norms = [layer for layer in self.network.modules() if isinstance(layer, _NORMS)]
         self._enter_training()
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
-        self._settle_norms()
+        self._set_norm_momentum()
         return functional.cross_entropy(*self._predict([self.training[index] for index in samples], rng))
 
     def update(self, progress: float) -> None:
@@ -71,11 +71,14 @@ class WindowTask:
         self.network.load_state_dict(state["network"])
         self.optimising.load_state_dict(state["optimising"])
 
-    def _settle_norms(self) -> None:
-        """A new norm's statistics start as a plain mean, or after a short training its first values would remain."""
-        for norm in self._young_norms:
+    def _set_norm_momentum(self) -> None:
+        """Make a new batch norm's running statistics a plain mean over its first batches.
+
+        With the usual momentum, their initial values would still show after a short training.
+        """
+        for norm in self._new_norms:
             norm.momentum = max(1 / (int(norm.num_batches_tracked or 0) + 1), _MOMENTUM)
-        self._young_norms = [norm for norm in self._young_norms if norm.momentum != _MOMENTUM]
+        self._new_norms = [norm for norm in self._new_norms if norm.momentum != _MOMENTUM]
 
     def _enter_training(self) -> None:
         self.network.train()

@@ -1,4 +1,4 @@
-"""Chooses the detector's threshold and smoothing, by streaming held-out clips through the serving cache."""
+"""Tunes the detector's threshold and smoothing by grid search, on held-out clips that are streamed as in serving."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +22,7 @@ _MOST_CLIPS = 300
 def tuned(
     spec: ModelSpec, network: WindowNetwork, prepared: Sequence[tuple[Clip, Path]], sampling: Sampling, data: str
 ) -> ModelSpec:
+    """The spec with the detector settings that give the best Levenshtein accuracy, and with that accuracy recorded."""
     chosen = prepared[:: len(prepared) // _MOST_CLIPS + 1]
     playbacks = [_play(network, *item, sampling) for item in with_bar(chosen, "Tuning the detector", len(chosen))]
     trials = []
@@ -30,7 +31,8 @@ def tuned(
             changes = {"threshold": threshold, "smoothing_ms": round(1000 * (ticks - 0.5) / spec.fps)}
             settings = spec.detector.model_copy(update=changes)
             report = score([playback.redetected(spec, settings) for playback in playbacks])
-            # Among equals the quieter, then the quicker. Hits count too, so that a weak model is not simply silenced.
+            # Ties go to more hits and fewer false events, and then to less smoothing. Counting the hits keeps a weak
+            # model from simply being silenced.
             hits = sum(gesture.recall.right for gesture in report.gestures.values())
             trials.append(((report.levenshtein_accuracy or 0, 2 * hits - report.false_events, -ticks), settings))
     (accuracy, *_), settings = max(trials, key=lambda trial: trial[0])

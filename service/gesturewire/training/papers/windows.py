@@ -1,4 +1,4 @@
-"""Which stretches of the clips are the training samples."""
+"""Chooses the windows of the clips that are the training samples."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -13,24 +13,31 @@ from gesturewire.errors import UserError
 from gesturewire.models.spec import ModelSpec
 from gesturewire.training.papers.preparing import Sampling
 
-# As shares of a gesture: it counts once most of it has been seen, and is background while hardly begun.
+# These are shares of a gesture. A window has its label once most of it has been seen, and is background while it has
+# hardly begun.
 _SEEN, _BEGUN = 0.75, 0.2
-# As shares of a window: it still counts a little after its end, and is background once well past.
+# These are shares of a window. It keeps the label a little after the gesture's end, and is background once well past.
 _LINGERS, _PAST = 0.15, 0.7
 _PACE = 0.25
 
 
 @dataclass(frozen=True)
 class Sample:
+    """A labelled window of a clip's cached array, whose end can lie anywhere in a range of rows."""
+
     file: Path
     target: int
     earliest: float
-    """The row at which its window can end, at the earliest."""
+    """The first row at which the window can end."""
     latest: float
     usual: float
+    """The row at which the window ends when it is not augmented."""
 
     def read(self, frames: int, phases: int, rng: np.random.Generator | None) -> NDArray[np.generic]:
-        """With `rng`, the window's place and pace vary. Before a clip's start stands its first frame, as in serving."""
+        """Read the window. With `rng`, its position and speed are random (temporal augmentation).
+
+        The time before a clip's start is padded with its first frame, as in serving.
+        """
         end, pace = self.usual, 1.0
         if rng:
             end, pace = rng.uniform(self.earliest, self.latest), np.exp(rng.uniform(-_PACE, _PACE))
@@ -41,6 +48,7 @@ class Sample:
 
 
 def labelled_samples(clip: Clip, file: Path, spec: ModelSpec, sampling: Sampling) -> Iterator[Sample]:
+    """Yield a sample for each gesture in the clip, or one background sample if it has none."""
     window, last = (spec.window_frames - 1) * sampling.phases, _last_row(file)
     for label, start, end in _stretches(clip, last, sampling) or [(clip.background, 0, last)]:
         earliest, latest = start + min(_SEEN * (end - start), window), min(end + _LINGERS * window, last)
@@ -48,11 +56,11 @@ def labelled_samples(clip: Clip, file: Path, spec: ModelSpec, sampling: Sampling
 
 
 def background_samples(prepared: Sequence[tuple[Clip, Path]], spec: ModelSpec, sampling: Sampling) -> list[Sample]:
-    """What a stream shows between gestures: the gaps in continuous clips, and the first moments of trimmed ones."""
+    """Samples of the background class: the gaps in continuous clips, and the first moments of trimmed ones."""
     window, samples = max((spec.window_frames - 1) * sampling.phases, 1), []
     continuous = any(span.end_ms is not None for clip, _ in prepared for span in clip.spans)
     if not continuous and not all(clip.spans for clip, _ in prepared):
-        return []  # the data has its own
+        return []  # The data has background clips of its own.
     for clip, file in prepared:
         last, clear_from = _last_row(file), 0.0
         for _, start, end in [*_stretches(clip, last, sampling), ("", last, last)]:
@@ -68,6 +76,7 @@ def _last_row(file: Path) -> int:
 
 
 def _stretches(clip: Clip, last: int, sampling: Sampling) -> list[tuple[str, float, float]]:
+    """The label, first row and last row of each gesture in the clip."""
     stretches = []
     for span in clip.spans:
         start, end = (
