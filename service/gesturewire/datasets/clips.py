@@ -1,4 +1,4 @@
-"""What every layout is read into."""
+"""The types that describe a labelled clip, whichever layout it was read from."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -19,20 +19,23 @@ SPLIT_NAMES = {split.value: split for split in Split} | {"val": Split.VALIDATION
 
 @dataclass(frozen=True)
 class Span:
-    """One gesture in a clip. Without times, it may be anywhere."""
+    """One gesture in a clip. If it has no times, it may be anywhere in the clip."""
 
     label: str
     start_ms: float | None = None
     end_ms: float | None = None
     repeats: bool = False
+    """True when the gesture is made more than once, so that one or more events are right."""
 
 
 @dataclass(frozen=True)
 class Footage:
+    """One sensor's recording of a clip."""
+
     path: Path
     """A video, or a folder of frames."""
     offset_ms: float = 0
-    """Added to its times, to bring it into step with the other sensors."""
+    """An offset that is added to its times, to synchronise it with the other sensors."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,11 @@ class Clip:
     mirrored: bool = False
     split: Split | None = None
     sensors: dict[Modality, Footage] = field(default_factory=dict)
-    """If empty, `path` is the footage, of whichever modality the model reads."""
+    """The footage of each modality. If this is empty, `path` is the footage, of whichever modality the model reads."""
     background: str = BACKGROUND
-    """Its class, if it has no spans."""
+    """The clip's class if it has no spans."""
 
 
 def frames_span(label: str, first: int, last: int, fps: float) -> Span:
-    """From frame numbers that start at 1 and include both ends."""
+    """Make a span from frame numbers that start at 1 and include both ends."""
     return Span(label, 1000 * (first - 1) / fps, 1000 * (last - 1) / fps)

@@ -1,4 +1,4 @@
-"""Tables and folders as people save them."""
+"""Reads tables and folders, tolerating the encodings, delimiters and stray files that users' tools produce."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ _CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
 def read_text(path: Path) -> str:
-    """Reads what Excel saves: UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
+    """Read text in any encoding that Excel saves: UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
     try:
         return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     except OSError as error:
@@ -24,7 +24,7 @@ def read_text(path: Path) -> str:
 
 
 def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[str, list[str]]]:
-    """Each row that is not blank: its place, for messages, and its cells."""
+    """Parse CSV text. Return the place (file and line, for messages) and the cells of each row that is not blank."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = [(f"{path} line {reader.line_num}", [cell.strip() for cell in cells]) for cells in reader]
@@ -34,12 +34,14 @@ def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[str, list[st
 
 
 def headerless_rows(path: Path) -> list[tuple[str, list[str]]]:
+    """Read a table that has no header, taking its commonest delimiter as the one in use."""
     text = read_text(path)
     return split_rows(path, text, max(DELIMITERS, key=text.count))
 
 
 @contextmanager
 def expecting(place: str, form: str) -> Iterator[None]:
+    """Turn a parsing error in the block into a UserError that names the place and the expected form."""
     try:
         yield
     except (ValueError, KeyError) as error:
@@ -47,7 +49,7 @@ def expecting(place: str, form: str) -> Iterator[None]:
 
 
 def entries(folder: Path) -> list[Path]:
-    """In natural order, without what file managers and archivers leave behind."""
+    """List a folder in natural sort order, without the files that file managers and archivers leave behind."""
     return natsorted((path for path in folder.iterdir() if not path.name.startswith(_CLUTTER)), key=lambda p: p.name)
 
 
@@ -56,5 +58,5 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 def find(folder: Path, name: str) -> Path | None:
-    """In the folder or one level down, since each archive of a download often unpacks into its own."""
+    """Find `name` in the folder or one level down, since each archive of a download often unpacks into a subfolder."""
     return next((path for parent in (folder, *subfolders(folder)) if (path := parent / name).exists()), None)

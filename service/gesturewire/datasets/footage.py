@@ -23,6 +23,7 @@ from gesturewire_client.sources import (
 
 
 def footage_for(clip: Clip, modalities: Sequence[Modality]) -> dict[Modality, Footage]:
+    """The clip's footage in those of the modalities that it has. It is an error if it has none of them."""
     sensors = clip.sensors or {modalities[0]: Footage(clip.path)}
     if not (chosen := {modality: sensors[modality] for modality in modalities if modality in sensors}):
         raise UserError(f"{clip.path} has no {' or '.join(modality.label for modality in modalities)} footage.")
@@ -40,7 +41,8 @@ def _frames(modality: Modality, footage: Footage, fps: float | None) -> Iterator
     arrays = modality is Modality.DEPTH and any(footage.path.glob("*.npz"))
     for frame in _depth_arrays(footage, fps) if arrays else read_frames(footage.path.absolute(), fps, modality):
         if (time_ms := frame.time_ms + footage.offset_ms) >= 0:
-            yield replace(frame, time_ms=round(time_ms, 3))  # Rounding gives frames of one instant one time.
+            # Rounding gives simultaneous frames from different sensors exactly the same time.
+            yield replace(frame, time_ms=round(time_ms, 3))
 
 
 def _depth_arrays(footage: Footage, fps: float | None) -> Iterator[SourceFrame]:

@@ -1,4 +1,4 @@
-"""Tells which column of `labels.csv` each cell of its header names."""
+"""Matches the header cells of `labels.csv` to the known columns, allowing for other spellings."""
 
 import re
 from collections.abc import Sequence

@@ -10,6 +10,7 @@ from gesturewire_client.sources import VIDEO_SUFFIXES
 
 
 def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
+    """Read the clips, or return None if the folder does not have this layout."""
     parts: dict[Path, Split | None] = {path: SPLIT_NAMES.get(path.name.lower()) for path in subfolders(folder)}
     if not all(parts.values()):
         parts = {folder: None}

@@ -34,7 +34,7 @@ class _Row(BaseModel):
     @field_validator("fps", mode="before")
     @classmethod
     def _decimal_comma(cls, value: Any) -> Any:
-        return value.replace(",", ".")  # no frame rate has thousands
+        return value.replace(",", ".")  # A frame rate never has a thousands separator.
 
     @field_validator("split", mode="before")
     @classmethod
@@ -43,7 +43,10 @@ class _Row(BaseModel):
 
 
 def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
-    """Rows that name the same file are the gestures of one continuous recording, in order."""
+    """Read the clips, or return None if the folder has no `labels.csv`.
+
+    Rows that name the same file are the gestures of one continuous recording.
+    """
     if not (table := next((path for path in entries(folder) if path.name.lower() == "labels.csv"), None)):
         return None
     clips: dict[Path, Clip] = {}
@@ -87,7 +90,7 @@ def _footage(folder: Path, row: _Row, place: str) -> dict[Modality, Footage]:
     sensors = {}
     for column, modality in zip(FILE_COLUMNS, (Modality.COLOUR, Modality.DEPTH, Modality.INFRARED), strict=True):
         if name := getattr(row, column):
-            # macOS stores a name's accents apart from its letters, and other systems keep the two forms distinct.
+            # macOS stores names in decomposed Unicode (NFD), and other systems keep the two normal forms distinct.
             names = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
             paths = (folder / form.replace("\\", "/") for form in names)
             if not (path := next(filter(Path.exists, paths), None)):
@@ -99,7 +102,7 @@ def _footage(folder: Path, row: _Row, place: str) -> dict[Modality, Footage]:
 
 
 def _read_rows(table: Path) -> tuple[list[tuple[str, Cells]], bool]:
-    """Returns each row's place and cells, and whether the table has several sensors."""
+    """Return each row's place and cells, and whether the table has a depth or infrared column."""
     text = read_text(table)
     for delimiter in DELIMITERS:
         rows = iter(split_rows(table, text, delimiter))

@@ -11,13 +11,16 @@ Cells = Mapping[str, str]
 Times = tuple[float | None, float | None]
 """A start and an end, in milliseconds."""
 
-# No gesture is shorter or ends sooner, so such times were meant as seconds or as thousands.
+# No gesture is shorter or ends sooner than this, so such times were meant as seconds or have a thousands separator.
 _SHORTEST_MS, _EARLIEST_END_MS = 15, 100
 _LONGEST_USUAL_MS = 60_000
 
 
 def read_times(rows: Sequence[tuple[str, Cells]]) -> list[Times]:
-    """`1.200` can be a decimal or twelve hundred, so this finds the thousands separator that suits every row."""
+    """Parse each row's start and end.
+
+    `1.200` can be a decimal or twelve hundred, so this looks for the thousands separator that suits every row.
+    """
     readings: list[list[Times]] = []
     failures: list[tuple[int, UserError]] = []
     for separator in ("", ".", ","):
@@ -63,7 +66,7 @@ def _milliseconds(cells: Cells, edge: str, separator: str, place: str) -> float 
 
 
 def _number(text: str, separator: str) -> float:
-    """Returns NaN if the text is no number with this thousands separator. Spaces and apostrophes always are one."""
+    """Parse a number with this thousands separator, or return NaN. Spaces and apostrophes always separate thousands."""
     text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", text)
     if separator and separator in text:
         if not re.fullmatch(rf"[1-9]\d{{0,2}}([{separator}]\d{{3}})+([^{separator}\d]\d+)?", text):

@@ -1,4 +1,4 @@
-"""Tells which layout a folder has, and reads it."""
+"""Detects which layout a folder of labelled clips has, and reads it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,11 @@ _LAYOUTS = label_table, jester, nvgesture, egogesture, ipn_hand, briareo, label_
 
 
 def read_clips(folder: Path, spec: ModelSpec | None = None, known: Sequence[str] = ()) -> list[Clip]:
-    """With a spec, every label must be that model's. Without one, labels that match `known` are spelled as there."""
+    """Read a folder of labelled clips in any supported layout.
+
+    With a spec, every label must be one of that model's. Without one, a label that matches one of `known` takes that
+    spelling.
+    """
     vocabulary = Vocabulary(spec, known)
     try:
         clips: list[Clip] | None = next(filter(None, (layout.read(folder, vocabulary) for layout in _LAYOUTS)), None)
@@ -29,7 +33,7 @@ def read_clips(folder: Path, spec: ModelSpec | None = None, known: Sequence[str]
 
 
 def held_out(clips: Sequence[Clip], split: Split | None) -> list[Clip]:
-    """The split asked for; by default the test split, or else the validation split, or else everything."""
+    """The clips of `split`. By default these are the test split, or else the validation split, or else all clips."""
     for wanted in [split] if split else [Split.TEST, Split.VALIDATION]:
         if chosen := [clip for clip in clips if clip.split is wanted]:
             return chosen

@@ -1,4 +1,4 @@
-"""Matches the labels that people type to one spelling each."""
+"""Normalises labels, so that the different ways of typing one label get one spelling."""
 
 import logging
 import re
@@ -19,9 +19,10 @@ log = logging.getLogger(__name__)
 
 
 class Vocabulary:
-    """With a spec it holds that model's labels. Without one, it takes each new label as first spelled.
+    """The canonical spelling of each label.
 
-    A label that matches one of `known` takes that spelling.
+    With a spec, only that model's labels are accepted. Without one, a label that matches one of `known` takes that
+    spelling, and a new label keeps its first spelling.
     """
 
     def __init__(self, spec: ModelSpec | None = None, known: Sequence[str] = ()) -> None:
@@ -33,6 +34,7 @@ class Vocabulary:
         self._by_words |= {_snake_case(label): label for label in reversed(self._labels)}
 
     def spell(self, label: str, place: object) -> str:
+        """Return the label's canonical spelling. `place` says where the label was found, for messages."""
         if any(unicodedata.category(character) == "Cc" for character in label.strip()):
             raise UserError(f"{place}: the label {label!r} holds a control character.")
         words = _snake_case(label)
@@ -48,7 +50,7 @@ class Vocabulary:
         return spelled not in self._spec.gesture_labels if self._spec else _snake_case(spelled) in _BACKGROUND_CLASSES
 
     def label_whole(self, clip: Clip, label: str, place: object) -> Clip:
-        """A trimmed clip, which is all one class."""
+        """Give one label to the whole of a trimmed clip."""
         spelled = self.spell(label, place)
         return (
             replace(clip, background=spelled) if self.is_background(spelled) else replace(clip, spans=[Span(spelled)])
@@ -56,9 +58,10 @@ class Vocabulary:
 
 
 def _fold_case(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip().casefold())  # macOS stores the accents in names apart
+    """Fold the case and normalise the Unicode, since macOS stores the accents in file names decomposed."""
+    return unicodedata.normalize("NFC", label.strip().casefold())
 
 
 def _snake_case(label: str) -> str:
-    """A hyphen parts words only between letters, so that `turn -90` and `turn 90` stay different."""
+    """Convert to snake case. A hyphen separates words only between letters, so `turn -90` and `turn 90` differ."""
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", _fold_case(label))

@@ -1,1 +1,1 @@
-"""The public data sets, as they are downloaded. Each reader returns None for a folder that is not its own."""
+"""Readers for the public data sets, as they are downloaded. Each returns None for a folder of another layout."""

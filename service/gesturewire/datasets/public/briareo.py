@@ -1,3 +1,5 @@
+"""Reads the Briareo data set: trimmed clips in colour, depth and infrared."""
+
 from pathlib import Path
 
 from gesturewire.datasets.clips import Clip, Footage, Split
@@ -6,7 +8,7 @@ from gesturewire.datasets.vocabulary import Vocabulary
 from gesturewire_client.protocol import Modality
 
 _FPS = 30
-_TAKES = "[0-9]*/g[0-9][0-9]/[0-9]*"  # which leaves out g12_test, a run of every gesture with no times
+_TAKES = "[0-9]*/g[0-9][0-9]/[0-9]*"  # This leaves out g12_test, a run of every gesture that has no times.
 
 
 def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:

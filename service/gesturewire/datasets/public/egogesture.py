@@ -1,3 +1,5 @@
+"""Reads the EgoGesture data set: continuous clips in colour and depth, with the authors' split by subject."""
+
 import re
 from pathlib import Path
 

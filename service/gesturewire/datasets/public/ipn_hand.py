@@ -1,3 +1,5 @@
+"""Reads the IPN Hand data set: continuous colour videos."""
+
 from pathlib import Path
 
 from gesturewire.datasets.clips import Clip, Split, frames_span
@@ -12,7 +14,7 @@ def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
     tables = {split: find(folder, f"Annot_{split.title()}List.txt") for split in (Split.TRAIN, Split.TEST)}
     if not any(tables.values()):
         return None
-    videos = {path.stem: path for path in folder.rglob("*.avi")}  # they come in five archives
+    videos = {path.stem: path for path in folder.rglob("*.avi")}  # The videos come in five archives.
     clips: dict[str, Clip] = {}
     for split, table in tables.items():
         for place, cells in headerless_rows(table) if table else []:

@@ -1,3 +1,5 @@
+"""Reads the Jester data set: trimmed clips, as folders of colour frames."""
+
 from pathlib import Path
 
 from gesturewire.datasets.clips import Clip, Split
@@ -9,7 +11,7 @@ _FPS = 12
 
 def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
     clips, frames = [], find(folder, "20bn-jester-v1") or folder / "20bn-jester-v1"
-    for split in (Split.TRAIN, Split.VALIDATION):  # the test list has no labels
+    for split in (Split.TRAIN, Split.VALIDATION):  # The test list has no labels.
         table = find(folder, f"jester-v1-{split}.csv")
         for place, cells in headerless_rows(table) if table else []:
             with expecting(place, "a row like 34870;Drumming Fingers"):

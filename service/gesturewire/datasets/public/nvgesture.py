@@ -1,3 +1,5 @@
+"""Reads the nvGesture data set: clips of one gesture each, in colour, depth and infrared."""
+
 from pathlib import Path
 
 from gesturewire.datasets.clips import Clip, Footage, Split, frames_span
