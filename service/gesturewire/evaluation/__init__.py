@@ -1,1 +1,1 @@
-"""Measuring accuracy and cost on real footage."""
+"""Measures a model's accuracy and delay on labelled footage."""

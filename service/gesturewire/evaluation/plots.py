@@ -1,4 +1,4 @@
-"""The confusion matrix, each failed clip's timeline, and the detector sweep. Needs the `plots` extra."""
+"""Plots the confusion matrix, clips' timelines and a sweep of detector settings. It needs the `plots` extra."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,9 +16,9 @@ _SMOOTHINGS_MS = (0, 130, 200, 300)
 
 
 def draw_plots(folder: Path, spec: ModelSpec, playbacks: Sequence[Playback], timelines: Sequence[str]) -> None:
-    """Timelines are drawn for the clips that failed and for those that `timelines` names."""
+    """Write the plots into `folder`, with a timeline for each failed clip and each one that `timelines` names."""
     folder.mkdir(parents=True, exist_ok=True)
-    with matplotlib.rc_context({"text.parse_math": False}):  # a $ in a file name is text
+    with matplotlib.rc_context({"text.parse_math": False}):  # A $ in a file name must not start a formula.
         _confusion(score(playbacks)).savefig(folder / "confusion.png")
         _sweep(spec, playbacks).savefig(folder / "sweep.png")
         for number, playback in enumerate(playbacks, 1):

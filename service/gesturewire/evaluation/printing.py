@@ -1,4 +1,4 @@
-"""A report as text."""
+"""Prints an evaluation report as text."""
 
 from rich import box
 from rich.console import Console
@@ -17,7 +17,8 @@ def describe_share(share: Share, with_interval: bool = False) -> str:
 
 
 def print_report(report: Report) -> None:
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)  # file names are text
+    # File names must be printed as they are, and not read as markup.
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     table = Table("gesture", "clips right", "precision", "recall", box=box.SIMPLE_HEAD)
     for label, result in report.gestures.items():
         table.add_row(label, *map(describe_share, (result.clips, result.precision, result.recall)))

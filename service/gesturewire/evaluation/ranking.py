@@ -1,4 +1,4 @@
-"""Top-1, top-3 and top-5: how highly each labelled stretch ranks its own class, for every combination of members."""
+"""Top-1, top-3 and top-5 accuracy over the labelled spans, for every combination of a fused model's members."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -21,7 +21,7 @@ class Ranking(BaseModel):
 
 
 def rank(spec: ModelSpec, playbacks: Sequence[Playback]) -> list[Ranking]:
-    """A background class competes only if the data has clips of it."""
+    """Compute the top-k accuracies. A background class is ranked only if the data has clips of it."""
     labels = [span.label for playback in playbacks for span in _stretches(spec, playback)]
     competing = np.isin(spec.labels, [*spec.gesture_labels, *labels])
     names = sorted({name for playback in playbacks for name in playback.by_member})
@@ -39,29 +39,32 @@ def rank(spec: ModelSpec, playbacks: Sequence[Playback]) -> list[Ranking]:
 
 
 def _stretches(spec: ModelSpec, playback: Playback) -> Iterator[Span]:
+    """Yield the clip's spans, or one span for the whole of a background clip."""
     yield from playback.clip.spans
     if not playback.clip.spans and playback.clip.background in spec.labels:
         yield Span(playback.clip.background)
 
 
 def _table(spec: ModelSpec, playbacks: Sequence[Playback], member: str | None) -> Floats:
-    """A row of scores for each stretch: one member's, or the whole model's. It is zeros where that saw nothing."""
+    """A row of class scores for each span, from one member or the whole model. It is zeros if that saw no frames."""
     rows: list[Floats] = []
     for playback in playbacks:
         timeline = playback.by_member.get(member, []) if member else playback.timeline
         times_ms, probabilities = np.array([time for time, _ in timeline]), np.array([row for _, row in timeline])
         for span in _stretches(spec, playback):
             rows.append(_scores(spec, times_ms, probabilities, span) if timeline else np.zeros(len(spec.labels)))
-    return np.array(rows, float).round(4)  # as acks are, so that a clip ranks the same over a socket
+    # Acks are rounded like this too, so a clip ranks the same when it is played through a server.
+    return np.array(rows, float).round(4)
 
 
 def _scores(spec: ModelSpec, times_ms: Floats, probabilities: Floats, span: Span) -> Floats:
     start_ms, end_ms = span.start_ms or 0, times_ms[-1] if span.end_ms is None else span.end_ms
     last = min(int(np.searchsorted(times_ms, end_ms)), len(times_ms) - 1)
     if spec.architecture == Architecture.HANDS:
-        # It speaks only at the moment of a gesture, so a gesture scores its peak, and background its low.
+        # This model responds only at the moment of a gesture, so a gesture scores its maximum over the span, and
+        # background its minimum.
         during = probabilities[min(int(np.searchsorted(times_ms, start_ms)), last) : last + 1]
         return np.asarray(np.where(np.isin(spec.labels, spec.gesture_labels), during.max(0), during.min(0)))
-    # The window in the middle of the stretch, as in the papers, or the one that ends with it if it is short.
+    # Use the window in the middle of the span, as the papers do, or the one that ends with the span if that is short.
     filled_ms = min(start_ms + 1000 * (spec.window_frames - 1) / spec.fps, end_ms)
     return np.asarray(probabilities[min(int(np.searchsorted(times_ms, (filled_ms + end_ms) / 2)), last)])

@@ -1,4 +1,4 @@
-"""Plays many clips, on every core."""
+"""Plays many clips in parallel, on a thread for each core."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""Compares the events of each clip with its labels."""
+"""Scores each clip's events against its labels: precision, recall, Levenshtein accuracy, false events and delay."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ from gesturewire.evaluation.shares import Share
 from gesturewire.models.spec import BACKGROUND
 from gesturewire.outputs.detector import Event
 
-_LATEST_MS = 1000.0  # an event later than this after a gesture's end is not that gesture's
+_LATEST_MS = 1000.0  # An event that comes later than this after a gesture's end does not match that gesture.
 
 
 class GestureScore(BaseModel):
@@ -39,17 +39,18 @@ class Failure(BaseModel):
 
 class Report(BaseModel):
     gesture_clips: Share
-    """Clips whose events are exactly their labels."""
+    """The share of clips with gestures whose events are exactly their labels."""
     silent_clips: Share
+    """The share of background clips that gave no event."""
     levenshtein_accuracy: float | None
     false_events: int
     minutes: float
     false_events_an_hour: float
     delay: DelayScore | None
-    """Event time minus the gesture's end, where labels.csv gives one."""
+    """The event's time minus the gesture's end, for the gestures whose end is labelled."""
     gestures: dict[str, GestureScore]
     confusion: dict[str, dict[str, int]]
-    """How often each true label met each emitted one."""
+    """The confusion matrix: counts by true label and then by emitted label."""
     failures: list[Failure]
     rankings: list[Ranking] = []
 
@@ -57,9 +58,9 @@ class Report(BaseModel):
 @dataclass
 class _Matching:
     pairs: list[tuple[str, str]] = field(default_factory=list)
-    """True and emitted labels, with BACKGROUND for a miss or an event out of nowhere."""
+    """Pairs of a true and an emitted label, with BACKGROUND on one side for a miss or a false positive."""
     emitted: list[str] = field(default_factory=list)
-    """Leaves out the further events of a gesture that repeats."""
+    """The emitted labels in order, without the further events of a gesture that repeats."""
     delays_ms: list[float] = field(default_factory=list)
 
     @property
@@ -68,6 +69,7 @@ class _Matching:
 
 
 def is_right(playback: Playback) -> bool:
+    """Whether the clip's events are exactly its labels."""
     return _match(playback).right
 
 

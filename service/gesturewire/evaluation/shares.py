@@ -1,4 +1,4 @@
-"""A count of successes, with its uncertainty."""
+"""A proportion of successes, with its confidence interval."""
 
 import math
 
@@ -12,7 +12,7 @@ class Share(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval."""
+        """The 95% Wilson interval."""
         z, right, total = 1.96, self.right, self.total
         half = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
         middle, scale = right + z * z / 2, total + z * z

@@ -1,4 +1,4 @@
-"""Replays a clip as a worse or different camera would have sent it."""
+"""Robustness tests: replays a clip as a worse or different camera would have sent it."""
 
 import io
 import random
@@ -29,7 +29,9 @@ class Variation(StrEnum):
 
 def vary(variation: Variation, clip: Clip, frames: Frames) -> tuple[Clip, Frames]:
     match variation:
-        case Variation.OTHER_HAND:  # flipped without saying so, which is a left-handed person's opposite gesture
+        # The frames are flipped without being declared mirrored, so they show the other hand making the mirror-image
+        # gesture.
+        case Variation.OTHER_HAND:
             spans = [replace(span, label=mirrored_label(span.label)) for span in clip.spans]
             return replace(clip, spans=spans), _repainted(frames, ImageOps.mirror)
         case Variation.MIRRORED:
@@ -39,8 +41,8 @@ def vary(variation: Variation, clip: Clip, frames: Frames) -> tuple[Clip, Frames
         case Variation.HALF_BRIGHTNESS:
             return clip, _repainted(frames, lambda image: image.point(lambda value: value // 2))
         case Variation.QUARTER_LOST:
-            luck = random.Random(clip.path.name)
-            return clip, (frame for frame in frames if luck.random() >= 0.25)
+            rng = random.Random(clip.path.name)
+            return clip, (frame for frame in frames if rng.random() >= 0.25)
     return clip, resampled(frames, float(variation.removesuffix("fps")))
 
 
@@ -54,7 +56,7 @@ def _repainted(frames: Frames, change: Callable[[Image.Image], Image.Image], ori
 
 
 def resampled(frames: Frames, fps: float) -> Frames:
-    """Each new frame is the nearest old one, so a higher rate repeats frames."""
+    """Resample to `fps` by taking the nearest frame, so a higher rate repeats frames."""
     count = 0
     for before, after in pairwise(frames):
         while (time_ms := 1000 * count / fps) <= after.time_ms:
