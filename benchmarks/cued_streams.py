@@ -1,4 +1,4 @@
-"""Levenshtein accuracy and delay on the continuous recordings in cued.npz, from the hand stream alone."""
+"""Measures Levenshtein accuracy and delay on the continuous recordings in cued.npz, from landmarks alone."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ _SWIPES = ["swipe_left", "swipe_right", "swipe_up", "swipe_down"]
 
 
 def play_person(engine: Engine, landmarks: Path, person: str) -> list[Playback]:
-    """Each recording from its first swipe prompt to its last, with every prompt counted as a swipe made."""
+    """Play each of a person's recordings up to its last swipe prompt, counting every prompt as a real swipe."""
     playbacks = []
     for number, recording in enumerate(read_recordings(landmarks, "cued")):
         if recording.label != person or recording.seconds is None:

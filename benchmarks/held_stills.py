@@ -1,4 +1,4 @@
-"""Holds each HaGRID still in front of the model for two seconds, and reports what fires and how soon."""
+"""Shows the model each HaGRID still image for two seconds, and reports what fires and how soon."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""How our landmarks compare with MediaPipe Hands' on the benchmark's frames of hands."""
+"""Compares the tracker's landmarks with those of MediaPipe Hands, on the benchmark's `hands` scene."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Accuracy of the hand stream alone on the webcam landmark clips of Geffen-Cooper/Gesture_Recognition."""
+"""Measures accuracy from landmarks alone, on the webcam landmark clips of Geffen-Cooper/Gesture_Recognition."""
 
 from pathlib import Path
 

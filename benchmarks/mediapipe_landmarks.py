@@ -1,4 +1,4 @@
-"""Prints MediaPipe Hands' landmarks (lite, one hand) for a folder of JPEG files. It runs in the peer's environment."""
+"""Prints MediaPipe Hands' landmarks (lite, one hand) for a folder of JPEG files. Run it in MediaPipe's environment."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""How long after a pose has formed it fires, on the labelled clips of poses.
+"""Measures the delay from the forming of a pose to its event, on labelled clips of poses.
 
 The moment of forming is model-labelled: it is the first frame from which the tracked hand stays, up to the event,
 within a third of a palm of where it is at the event.

@@ -1,4 +1,4 @@
-"""A server under floods, overload, churn and a long soak, all on loopback."""
+"""Stress tests for a server on loopback: floods, overload, session churn and a long soak."""
 
 import asyncio
 import time
@@ -16,6 +16,7 @@ app = typer.Typer()
 
 
 def hands(clips: Path) -> list[bytes]:
+    """The frames of the `hands` scene. This also raises the limit on open sockets, which every test here needs."""
     allow_many_sockets()
     return build_scenes(clips, Engine(device="cpu"))[Scene.HANDS]
 
@@ -25,6 +26,7 @@ def describe(stats: FrameStats) -> str:
 
 
 def note(server: Server, when: object) -> None:
+    """Print the server's resource usage."""
     usage = server.usage()
     print(f"{when}: {usage.memory_mb:.0f} MB, {usage.threads} threads, {usage.files} files", flush=True)
 

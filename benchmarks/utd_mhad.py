@@ -1,4 +1,4 @@
-"""UTD-MHAD's depth sequences, with the odd subjects to train on and the even ones to test."""
+"""Lays out UTD-MHAD's depth sequences, with odd subjects to train on and even ones to test, and compares models."""
 
 import csv
 from pathlib import Path
@@ -20,7 +20,8 @@ from gesturewire_client.sources import encode_depth
 
 _FPS = 15
 _MARGIN = 100
-_ABOVE, _BELOW, _BESIDE = 0.25, 0.85, 0.42  # the crop about the top of the head, in standing heights
+# These are the crop's margins around the top of the head, in standing heights.
+_ABOVE, _BELOW, _BESIDE = 0.25, 0.85, 0.42
 
 app = typer.Typer()
 
@@ -37,7 +38,7 @@ def lay_out(depth: Path, out: Path) -> None:
             frames = np.pad(loadmat(path)["d_depth"].transpose(2, 0, 1), ((0, 0), *[(_MARGIN, _MARGIN)] * 2))
             rows, columns = np.nonzero(frames[0])
             head, feet, middle = *np.percentile(rows, [0.2, 99.8]), np.median(columns)
-            height = max(feet - head, 160)  # someone who sits will stand up
+            height = max(feet - head, 160)  # The minimum leaves room for a seated person to stand up.
             top, bottom = (round(feet - height + share * height) for share in (-_ABOVE, _BELOW))
             left, right = (round(middle + share * height) for share in (-_BESIDE, _BESIDE))
             (out / path.stem).mkdir()

@@ -1,4 +1,4 @@
-"""Replays the clips that the model gets right as other cameras would have sent them, and after long movement."""
+"""Replays the clips that the model gets right as other cameras would send them, and with a spent inference budget."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,1 +1,1 @@
-"""Measuring what a stream costs: real servers, real sockets, real clips."""
+"""The benchmark, which measures what a stream costs with real servers, sockets and clips."""

@@ -1,4 +1,4 @@
-"""What batching gains in the serving step, and whether a device's events are the CPU's."""
+"""Measures the throughput that batching gains in the engine, and whether a device gives the same events as the CPU."""
 
 import time
 from collections.abc import Sequence
@@ -33,6 +33,7 @@ def measure_batching(engine: Engine, on_cpu: Engine, frames: Sequence[bytes]) ->
 
 
 def _play(engine: Engine, frames: Sequence[bytes], streams: int, ticks: int) -> tuple[set[tuple[str, int]], float]:
+    """Play several streams as one batch. Return the events, as (label, tick), and the frames a second."""
     starts = {engine.stream(): number * len(frames) // streams for number in range(streams)}
     events, began = set(), time.perf_counter()
     for tick in range(ticks):

@@ -1,4 +1,4 @@
-"""Simulated cameras: sockets that send frames on a schedule, and note what becomes of each."""
+"""The load generator: simulated cameras that send frames on a schedule, and record what becomes of each frame."""
 
 import asyncio
 import json
@@ -16,15 +16,15 @@ from gesturewire.errors import UserError
 from gesturewire_client.protocol import End, FrameHeader, Start
 
 _MAX_IN_FLIGHT = 4
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples stay evenly spread, however many there are
+_GOLDEN = (5**0.5 - 1) / 2  # Multiples of the golden ratio, modulo 1, stay evenly spread however many there are.
 
 
 @dataclass
 class FrameStats:
     frames: Counter[str] = field(default_factory=Counter)
-    """By their ack's status, or `unsent` if the camera had no room for them."""
+    """Counts by ack status, with `unsent` for frames that a camera skipped because too many were in flight."""
     round_trips_ms: list[float] = field(default_factory=list)
-    """From capture to the ack of a processed frame."""
+    """The latency of each processed frame, from its capture to its ack."""
     server_ms: list[float] = field(default_factory=list)
 
     def __add__(self, other: "FrameStats") -> "FrameStats":
@@ -37,18 +37,19 @@ class FrameStats:
         return self.frames["processed"] / max(self.frames.total(), 1)
 
     def percentile(self, rank: float) -> float:
+        """A percentile of the round trips in milliseconds, or a minute if no frame was processed."""
         return round(float(np.percentile(self.round_trips_ms or [60_000], rank)), 1)
 
 
 @dataclass(frozen=True)
 class CameraSchedule:
     seconds: float
-    """Of measurement."""
+    """The length of the measurement, after the warm-up."""
     warm_up_s: float = 1
     speed: float = 1
-    """Times real time."""
+    """The sending rate, as a multiple of real time."""
     polite: bool = True
-    """It keeps to `max_in_flight`."""
+    """True when the camera respects backpressure, by skipping frames while too many are in flight."""
 
 
 async def open_session(url: str, options: Start | None = None) -> websockets.ClientConnection:
@@ -62,7 +63,10 @@ async def open_session(url: str, options: Start | None = None) -> websockets.Cli
 async def film(
     url: str, frames: Sequence[bytes], cameras: range, schedule: CameraSchedule, begin_at: float = 0
 ) -> FrameStats:
-    """Each camera starts at another place in the footage and in the frame period. Every frame must get one ack."""
+    """Stream the frames from several cameras at once, and return their combined statistics.
+
+    Each camera starts at a different point in the footage and in the frame period. Every frame must get one ack.
+    """
     sockets = [await open_session(url) for _ in cameras]
     begin_at = max(begin_at, time.monotonic())
     runs = (
@@ -114,7 +118,7 @@ async def _run(
 
 
 async def churn(url: str, frames: Sequence[bytes], sessions: int) -> None:
-    """Short sessions, eight at a time. Every second one is cut off with its frames in flight."""
+    """Open and close short sessions, eight at a time. Every second one is cut off with its frames in flight."""
 
     async def visit(numbers: range) -> None:
         for number in numbers:

@@ -1,3 +1,5 @@
+"""The parts of the benchmark, and the titles of their tables."""
+
 from enum import StrEnum
 
 

@@ -1,4 +1,4 @@
-"""MediaPipe Hands (lite, one hand) behind a minimal socket. It runs in an environment of its own."""
+"""The baseline: MediaPipe Hands (lite, one hand) behind a minimal WebSocket server, run in its own environment."""
 
 import asyncio
 import socket

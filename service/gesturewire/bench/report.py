@@ -1,4 +1,4 @@
-"""The benchmark's tables as text, and its ramps as a plot."""
+"""Prints the benchmark's tables, and plots latency against the number of streams."""
 
 from pathlib import Path
 

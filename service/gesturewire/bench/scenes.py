@@ -1,4 +1,4 @@
-"""Sorts footage into the scenes that cost differently, as 640x480 JPEG at 15 frames a second."""
+"""Sorts footage into scenes whose processing costs differ, as 640x480 JPEG at 15 frames a second."""
 
 import io
 from enum import StrEnum
@@ -19,7 +19,7 @@ from gesturewire_client.sources import VIDEO_SUFFIXES
 FPS = 15
 
 _SIZE, _QUALITY = (640, 480), 80
-_MOST_FRAMES = 10 * FPS  # so that no clip outweighs the others
+_MOST_FRAMES = 10 * FPS  # Clips are cut to this length, so that none outweighs the others.
 _HANDS_SHARE, _NO_HANDS_SHARE = 0.35, 0.1
 _NOISE_LEVELS = 3
 
@@ -31,7 +31,10 @@ class Scene(StrEnum):
 
 
 def build_scenes(folder: Path | None, engine: Engine) -> dict[Scene, list[bytes]]:
-    """The tracker does the sorting. A clip between the two shares of frames with a hand is left out."""
+    """Sort the folder's videos by the share of frames in which the tracker finds a hand, and add an empty room.
+
+    A video whose share lies between the two thresholds is left out.
+    """
     scenes: dict[Scene, list[bytes]] = {Scene.HANDS: [], Scene.PERSON: []}
     room: list[bytes] = []
     for path in (path for path in (entries(folder) if folder else []) if path.suffix.lower() in VIDEO_SUFFIXES):
@@ -46,7 +49,7 @@ def build_scenes(folder: Path | None, engine: Engine) -> dict[Scene, list[bytes]
 
 
 def empty_room(footage: list[bytes]) -> list[bytes]:
-    """What stays of the footage when whatever moves is taken out, or a plain wall, under simulated sensor noise."""
+    """Frames of a still scene with simulated sensor noise: the footage's median, or a plain wall if there is none."""
     pictures = [Image.open(io.BytesIO(frame)).convert("RGB") for frame in footage[::10]]
     wall = Image.radial_gradient("L").point(lambda level: 170 - level // 2).resize(_SIZE).convert("RGB")
     still, rng = np.median([np.asarray(picture) for picture in pictures or [wall]], axis=0), np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""A server in processes of its own, on loopback, and what it uses."""
+"""Runs a server as a subprocess on loopback, and measures its resource usage."""
 
 import os
 import re
@@ -38,6 +38,7 @@ class Server:
         return f"ws://127.0.0.1:{self.port}/v1/stream"
 
     def usage(self) -> Usage:
+        """The resource usage of the server and its worker processes together."""
         family = [parent := psutil.Process(self.pid), *parent.children(recursive=True)]
         return Usage(
             cpu_s=sum(sum(process.cpu_times()[:2]) for process in family),
@@ -51,7 +52,7 @@ class Server:
             return str(response.read().decode())
 
     def metrics(self) -> dict[str, float]:
-        """By name, followed by any label values."""
+        """The Prometheus samples, keyed by their name and any label values, joined with spaces."""
         samples = (s for family in text_string_to_metric_families(self.get("/metrics")) for s in family.samples)
         return {" ".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
 
@@ -66,7 +67,7 @@ def peer_command(python: Path) -> list[str]:
 
 @contextmanager
 def running(command: Sequence[str]) -> Iterator[Server]:
-    """The command prints its address, and answers /readyz."""
+    """Start a server, wait until it is ready, and stop it on exit. It must print its address and answer /readyz."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GESTUREWIRE_")}
     with (
         TemporaryFile("w+") as log,

@@ -1,4 +1,4 @@
-"""How memory and the cost of a frame depend on the number of open sessions."""
+"""Measures how memory and the cost of a frame depend on the number of open sessions."""
 
 import asyncio
 import json
@@ -13,20 +13,23 @@ from gesturewire.bench.streams import measure
 from gesturewire_client.protocol import FrameHeader
 
 _BUSY_STREAMS = 4
-_FRAMES_EACH = 3  # a session's state is whole once it has followed a hand
+_FRAMES_EACH = 3  # A session's state reaches its full size once it has tracked a hand.
 
 
 class Crowd(BaseModel):
+    """The server's memory and CPU cost at one number of open sessions."""
+
     sessions: int
     server_mb: float
     kb_each: float
-    """For each session that was opened since the row before."""
+    """The memory added by each session that was opened since the previous row."""
     cpu_ms: float
-    """For each frame of four streams that run beside them."""
+    """The CPU time for each frame of four streams that run beside the idle sessions."""
 
 
 async def measure_crowds(server: Server, frames: Sequence[bytes], sizes: Sequence[int], seconds: float) -> list[Crowd]:
-    await asyncio.to_thread(measure, server, frames, _BUSY_STREAMS, 1)  # so that the libraries' buffers exist
+    # This warm-up makes the libraries allocate their buffers before memory is measured.
+    await asyncio.to_thread(measure, server, frames, _BUSY_STREAMS, 1)
     sockets: list[websockets.ClientConnection] = []
     crowds = []
     for size in sizes:

@@ -1,4 +1,4 @@
-"""What a server costs at one number of streams, and how many it can hold."""
+"""The load test: measures a server's cost and latency at one number of streams, and finds how many it can hold."""
 
 import asyncio
 import math
@@ -18,32 +18,38 @@ from gesturewire.process_pool import ProcessPool
 HELD_P95_MS, HELD_LOST = 100, 0.01
 
 _CAMERAS_IN_PROCESS = 150
-_WARM_UP_S = 5  # a new session searches more often, and cannot rest until it has a whole window
+# A new session searches for hands more often, and cannot skip still frames until it has seen a whole window.
+_WARM_UP_S = 5
 
 
 class Level(BaseModel):
+    """The measurements at one number of streams."""
+
     streams: int
     cpu_ms: float
-    """The server's CPU time for each processed frame, with its sockets."""
+    """The server's CPU time for each processed frame, including its socket I/O."""
     lost: float
     """The share of frames that were not processed."""
     p50_ms: float
     p95_ms: float
     p99_ms: float
     server_p95_ms: float
-    """From arrival to ack, as the server saw it. The others are from capture to the ack's receipt."""
+    """The latency from arrival to ack, as the server saw it. The others run from capture to the ack's receipt.
+    """
     batch: float | None = None
     stages_ms: dict[str, float] = {}
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def held(self) -> bool:
+        """True when the server kept up, within the limits on both latency and lost frames."""
         return self.p95_ms < HELD_P95_MS and self.lost < HELD_LOST
 
 
 def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: float, ours: bool = True) -> Level:
+    """Load the server with `streams` cameras. `ours` is False for the MediaPipe baseline, which has no metrics."""
     schedule, shares = CameraSchedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
-    # Time for every socket to open, which loads a model in the peer, and for any further processes to start.
+    # Allow time for every socket to open, which loads a model in the baseline, and for any further processes to start.
     begin_at = time.monotonic() + streams * (0.005 if ours else 0.06) + 3 * (shares > 1)
     pool: Executor = ProcessPool(shares) if shares > 1 else ThreadPoolExecutor(1)
     with pool:
@@ -74,7 +80,7 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
 
 
 def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds: float, ours: bool) -> list[Level]:
-    """Doubles the streams until they are not held, then closes in to within a tenth."""
+    """Double the number of streams until the server cannot hold them, and then bisect to within a tenth."""
     levels, held, failed, streams = [], 0, math.inf, min(start, most)
     while held < streams < failed:
         levels.append(measure(server, frames, streams, seconds, ours))

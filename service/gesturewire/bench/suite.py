@@ -24,7 +24,7 @@ from gesturewire.threads import disable_library_threads
 
 Table = list[dict[str, Any]]
 
-_COMPARED_AT = 4  # streams: few enough for the peer to hold on two cores
+_COMPARED_AT = 4  # This number of streams is low enough for the MediaPipe baseline to hold on two cores.
 _ROUNDS = 4
 _CROWDS = 10, 100, 1000
 
@@ -66,7 +66,7 @@ class Suite:
         with ExitStack() as stack:
             ours = our_command(*options, *(["--weights-dir", self.weights_dir] if self.weights_dir else []))
             servers = {"gesturewire": stack.enter_context(running(ours))}
-            if Part.SESSIONS in parts:  # first, while no earlier session has left memory to reuse
+            if Part.SESSIONS in parts:  # This part runs first, before other sessions have left freed memory to reuse.
                 sizes = sorted({min(size, self.max_streams) for size in _CROWDS})
                 crowds = asyncio.run(measure_crowds(servers["gesturewire"], busiest, sizes, self.seconds))
                 tables[Part.SESSIONS] = [_row(crowd) for crowd in crowds]
@@ -94,7 +94,7 @@ class Suite:
         return [*rows, {"scene": "idle", "core_percent": round(50 * (server.usage().cpu_s - cpu_s) / self.seconds, 2)}]
 
     def _cost(self, servers: dict[str, Server], scene: Scene, frames: list[bytes]) -> dict[str, Any]:
-        """The servers take turns on the same frames, so that a machine whose speed drifts treats them alike."""
+        """Measure CPU time a frame. The servers take turns on the same frames, so drift in speed affects them alike."""
         costs: dict[str, list[float]] = {name: [] for name in servers}
         for turn in range(_ROUNDS):
             start = round(turn * self.seconds * FPS) % len(frames)
@@ -111,7 +111,8 @@ class Suite:
         rows = []
         for (scene, frames), cost in zip(scenes.items(), costs, strict=True):
             for name, server in servers.items():
-                start = max(int(500 * usable_cores() / FPS / max(cost[f"{name}_cpu_ms"], 0.5)), 1)  # half the cores
+                # The ramp starts at the number of streams that would use half of the cores.
+                start = max(int(500 * usable_cores() / FPS / max(cost[f"{name}_cpu_ms"], 0.5)), 1)
                 levels = ramp(server, frames, start, self.max_streams, self.seconds, name == "gesturewire")
                 rows += [{"scene": scene, "server": name} | _row(level) for level in levels]
         return rows

@@ -1,4 +1,4 @@
-"""The papers' table: windows a second with and without the cache. The weights are random, which costs the same."""
+"""Measures the papers' models in windows a second, with and without the cache. Random weights cost the same to run."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +19,8 @@ _AT_LEAST_S = 2.0
 
 
 class Windows(BaseModel):
+    """One architecture's throughput, in windows a second, and its memory, at one batch size."""
+
     architecture: str
     batch: int
     uncached: float
@@ -36,16 +38,16 @@ def measure_windows(device: Device, batches: Sequence[int]) -> Iterator[Windows]
 @torch.inference_mode()
 def _measure(architecture: Architecture, device: Device, batches: Sequence[int]) -> list[Windows]:
     spec = published_spec(architecture, "bench", [], [str(number) for number in range(_CLASSES)])
-    member = load_paper_model(spec, build_network(spec).weights(), device)
+    model = load_paper_model(spec, build_network(spec).weights(), device)
     assert spec.input
     network, shape = (
-        member.network,
+        model.network,
         (spec.window_frames, spec.input.height, spec.input.width, channels(spec.input.kind)),
     )
     clips, caches, rows = torch.empty(0), list[Cache](), []
 
     def uncached() -> Tensor:
-        # A window at a time through the encoder on a CPU, where that is the quicker way.
+        # On a CPU it is quicker to encode one window at a time.
         parts = [clips.flatten(0, 1)] if clips.is_cuda else list(clips)
         return network.logits(torch.cat([network.encode(part) for part in parts]).unflatten(0, clips.shape[:2]))
 
@@ -64,7 +66,7 @@ def _measure(architecture: Architecture, device: Device, batches: Sequence[int])
                 uncached=round(slow, 2),
                 cached=round(fast, 1),
                 gain=round(fast / slow, 1),
-                model_mb=round(4 * member.parameters / 1e6, 1),
+                model_mb=round(4 * model.parameters / 1e6, 1),
                 session_mb=round(_bytes(caches[0]) / 1e6, 2),
             )
         )
@@ -72,7 +74,7 @@ def _measure(architecture: Architecture, device: Device, batches: Sequence[int])
 
 
 def _seconds(run: Callable[[], Tensor]) -> float:
-    """The quickest of at least two runs, since the first one allocates."""
+    """The time of the quickest of at least two runs, since the first run allocates memory."""
     times: list[float] = []
     while len(times) < 2 or sum(times) < _AT_LEAST_S:
         began = time.perf_counter()
