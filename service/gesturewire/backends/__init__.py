@@ -36,8 +36,11 @@ class Backend(Protocol):
     """How many batches are worth running at once."""
     max_batch: int
 
-    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
-        """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`."""
+    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
+        """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`.
+
+        The network is given white as 1, and black as `black`.
+        """
 
 
 def resolve_device(device: Device) -> Device:

@@ -32,16 +32,18 @@ class OpenVinoBackend:
     def __init__(self, workers: int) -> None:
         self.workers = workers
 
-    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
-        return _CompiledNetwork(path, size, extend_edges, self.workers)
+    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
+        return _CompiledNetwork(path, size, extend_edges, black, self.workers)
 
 
 class _CompiledNetwork:
-    def __init__(self, path: Path, size: int, extend_edges: bool, copies: int) -> None:
+    def __init__(self, path: Path, size: int, extend_edges: bool, black: float, copies: int) -> None:
         self._size, self._extend_edges = size, extend_edges
         steps = openvino.preprocess.PrePostProcessor(_resized(_CORE.read_model(path), size))
         steps.input().tensor().set_element_type(openvino.Type.u8)
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(-255 * black / (1 - black)).scale(
+            255 / (1 - black)
+        )
         model = steps.build()
         # Each worker gets a copy, which runs on the caller's thread. One shared copy either serialises its callers or
         # hands each image to a thread of its own, which cost a tenth more.

@@ -1,4 +1,4 @@
-"""Runs the hand tracker's TFLite files as batched torch.
+"""Runs the face and hand networks' TFLite files as batched torch.
 
 Tensors keep TFLite's NHWC order. Permuting one to NCHW gives torch's channels-last layout without a copy.
 """
@@ -12,9 +12,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gesturewire.arrays import Floats, Integers
+
 Operation = Callable[..., Tensor]
 
 _DTYPES = {tflite.TensorType.FLOAT32: "<f4", tflite.TensorType.FLOAT16: "<f2", tflite.TensorType.INT32: "<i4"}
+_INDEX_VECTORS = {
+    tflite.SparseIndexVector.Int32Vector: tflite.Int32Vector,
+    tflite.SparseIndexVector.Uint16Vector: tflite.Uint16Vector,
+    tflite.SparseIndexVector.Uint8Vector: tflite.Uint8Vector,
+}
 _ACTIVATIONS: dict[int, Operation] = {
     tflite.ActivationFunctionType.NONE: lambda x: x,
     tflite.ActivationFunctionType.RELU: functional.relu,
@@ -33,7 +40,7 @@ class TfliteGraph:
         for operator in map(graph.Operators, range(graph.OperatorsLength())):
             name = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
             inputs, output = operator.InputsAsNumpy().tolist(), operator.Outputs(0)
-            if name == "DEQUANTIZE":
+            if name in ("DEQUANTIZE", "DENSIFY"):  # The constants were read as dense floats already.
                 self._constants[output] = self._constants.pop(inputs[0])
             else:
                 self._steps.append((_operation(name, operator), inputs, output))
@@ -45,7 +52,7 @@ class TfliteGraph:
             values[output] = operation(*(values[index] for index in inputs))
             for index in inputs:
                 if self._last_use[index] == output:
-                    del values[index]  # or a batch would hold every layer's activations at once
+                    del values[index]  # Otherwise a batch would hold every layer's activations at once.
         return [values[index] for index in self._outputs]
 
 
@@ -57,9 +64,27 @@ def _read_constants(model: Any, device: torch.device, dtype: torch.dtype) -> dic
         tensor = graph.Tensors(index)
         buffer = model.Buffers(tensor.Buffer())
         if buffer.DataLength():
-            array = np.frombuffer(buffer.DataAsNumpy(), _DTYPES[tensor.Type()]).reshape(tensor.ShapeAsNumpy())
+            values, shape = np.frombuffer(buffer.DataAsNumpy(), _DTYPES[tensor.Type()]), tensor.ShapeAsNumpy()
+            array = _densified(values, shape, tensor.Sparsity()) if tensor.Sparsity() else values.reshape(shape)
             constants[index] = array.tolist() if array.dtype.kind == "i" else torch.tensor(array).to(device, dtype)
     return constants
+
+
+def _densified(values: Floats, shape: Integers, sparsity: Any) -> Floats:
+    """A weight whose last dimension is stored as compressed sparse rows (CSR), with its zeros put back."""
+
+    def integers(kind: int, table: Any) -> Integers:
+        vector = _INDEX_VECTORS[kind]()
+        vector.Init(table.Bytes, table.Pos)
+        return np.asarray(vector.ValuesAsNumpy(), int)
+
+    last = sparsity.DimMetadata(sparsity.DimMetadataLength() - 1)
+    row_lengths = np.diff(integers(last.ArraySegmentsType(), last.ArraySegments()))
+    dense = np.zeros((len(row_lengths), shape[-1]), values.dtype)
+    dense[np.repeat(np.arange(len(dense)), row_lengths), integers(last.ArrayIndicesType(), last.ArrayIndices())] = (
+        values
+    )
+    return dense.reshape(shape)
 
 
 def _operation(name: str, operator: Any) -> Operation:
@@ -91,11 +116,14 @@ def _operation(name: str, operator: Any) -> Operation:
             return lambda x, slopes: _nhwc(functional.prelu(_nchw(x), slopes.flatten()))
         case "PAD":
             return lambda x, pads: functional.pad(x, [amount for pair in reversed(pads) for amount in pair])
-        # The file's own sizes are passed over in these two, so that the input can have any.
+        # These two ignore the sizes in the file, so that the input can have any size.
         case "RESIZE_BILINEAR":
             return lambda x, _: _nhwc(functional.interpolate(_nchw(x), scale_factor=2, mode="bilinear"))
         case "RESHAPE":
             return lambda x, shape: x.reshape(len(x), -1, shape[-1])
+        case "DEPTH_TO_SPACE":
+            block = options(tflite.DepthToSpaceOptions).BlockSize()
+            return lambda x: x.unflatten(3, (block, block, -1)).transpose(2, 3).flatten(3, 4).flatten(1, 2)
         case "MEAN":
             return torch.mean
         case "LOGISTIC":

@@ -28,21 +28,25 @@ class TorchBackend:
         torch.set_num_threads(1)
 
     @torch.no_grad()
-    def load_tflite(self, path: Path, size: int, extend_edges: bool) -> ImageNetwork:
+    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
         graph = TfliteGraph(path.read_bytes(), self._target, self._dtype)
         blank = torch.zeros((size, size, 3), device=self._target)
         shapes = [tuple(output.shape[1:]) for output in graph(blank[None].to(self._dtype))]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
 
         def joined(crops: Tensor) -> Tensor:
-            return torch.cat([output.flatten(1) for output in graph((crops / 255).to(self._dtype))], 1).float()
+            images = (black + crops * ((1 - black) / 255)).to(self._dtype)
+            return torch.cat([output.flatten(1) for output in graph(images)], 1).float()
 
         network: Callable[[Tensor], Tensor] = CudaGraphRunner(joined, blank) if self.device is Device.CUDA else joined
 
         @torch.no_grad()
         def run(views: Sequence[View]) -> list[Floats]:
+            # A batch of streams can hold more people than the largest recorded batch, so it is run in parts.
+            parts = (views[start : start + self.max_batch] for start in range(0, len(views), self.max_batch))
+            results = [network(crop_on_device(part, size, extend_edges, self._target)) for part in parts]
             # The outputs come back as one array, so a batch of any size waits for the device only once.
-            outputs = network(crop_on_device(views, size, extend_edges, self._target)).cpu().numpy()
+            outputs = torch.cat(results).cpu().numpy()
             return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
 
         return run

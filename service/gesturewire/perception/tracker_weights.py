@@ -1,4 +1,4 @@
-"""Finds the hand tracker's two networks, fetching them once from Google's own MediaPipe wheel."""
+"""Finds the three networks that find faces and hands, fetching them once from Google's own MediaPipe wheel."""
 
 import hashlib
 import logging
@@ -15,8 +15,10 @@ from gesturewire.shutdown import staging_folder
 
 PALM_NETWORK = "palm_detection_lite.tflite"
 LANDMARK_NETWORK = "hand_landmark_lite.tflite"
+FACE_NETWORK = "face_detection_full_range_sparse.tflite"
 
 _SHA256 = {
+    FACE_NETWORK: "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
     PALM_NETWORK: "e9a4aaddf90dda56a87235303cf00e4c2d3fb28725f68fd88772997dac905c18",
     LANDMARK_NETWORK: "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6",
 }
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def ensure_tracker_weights(folder: Path | None = None) -> Path:
-    """Return a folder that holds both networks, verified. By default it is in the user's cache."""
+    """Return a folder that holds all three networks, verified. By default it is in the user's cache."""
     folder = folder or user_cache_path("gesturewire") / "tracker"
     try:
         intact = all(_is_intact(folder / name) for name in _SHA256)
@@ -54,7 +56,7 @@ def _is_intact(path: Path) -> bool:
 
 def _fetch_into(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # Staged beside the target and renamed, so that a second process never reads half a file.
+    # Each file is staged beside its target and renamed, so that a second process never reads half a file.
     with staging_folder(folder) as staging:
         pip = [sys.executable, "-m", "pip", "download", _WHEEL, *_PIP_OPTIONS.split(), "--no-input", "--no-color"]
         run = subprocess.run([*pip, "--dest", str(staging)], capture_output=True, text=True, errors="replace")

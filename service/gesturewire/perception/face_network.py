@@ -1,0 +1,56 @@
+"""MediaPipe's full-range face detector. A face is only a place and a size: nobody is identified."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.backends import Backend
+from gesturewire.perception.tracker_weights import FACE_NETWORK
+from gesturewire.regions import Region, View
+
+_INPUT, _STRIDE = 192, 4
+_MIN_SCORE = 0.5
+_MAX_FACES = 8
+_CELL_CENTRES = np.arange(_STRIDE / 2, _INPUT, _STRIDE)
+_ANCHORS = (_CELL_CENTRES[None, :] + 1j * _CELL_CENTRES[:, None]).ravel()
+
+
+class Face(NamedTuple):
+    centre: complex
+    width: float
+    score: float
+    turn: float
+    """How far the nose is from the middle of the ears, over their distance. It is 0 when facing the camera."""
+
+
+class FaceNetwork:
+    def __init__(self, backend: Backend, folder: Path) -> None:
+        self._network = backend.load_tflite(folder / FACE_NETWORK, _INPUT, extend_edges=False, black=-1)
+
+    def find_faces(self, views: Sequence[View]) -> list[list[Face]]:
+        """The faces in each view, likeliest first, in heights of that view's frame."""
+        if not views:
+            return []
+        boxes, logits = self._network(views)
+        return [_decode(boxes[i], logits[i, :, 0], region, len(frame)) for i, (frame, region) in enumerate(views)]
+
+
+def _decode(boxes: Floats, logits: Floats, searched: Region, frame_height: int) -> list[Face]:
+    """Merges overlapping boxes by weighted non-maximum suppression (NMS)."""
+    likely = logits > np.log(_MIN_SCORE / (1 - _MIN_SCORE))
+    scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
+    centres, widths = boxes[:, 0] + 1j * boxes[:, 1] + _ANCHORS[likely], np.abs(boxes[:, 2])
+    faces: list[Face] = []
+    while scores.any() and len(faces) < _MAX_FACES:
+        best = scores.argmax()
+        weights = scores * (np.abs(centres - centres[best]) <= 0.6 * widths[best])
+        centre = complex(searched.to_frame(np.average(centres, weights=weights), _INPUT))
+        width = float(np.average(widths, weights=weights)) * searched.side / _INPUT
+        nose, one_ear, other_ear = np.average(boxes[:, [8, 12, 14]], axis=0, weights=weights).tolist()
+        turn = abs(nose - (one_ear + other_ear) / 2) / (abs(one_ear - other_ear) + 1e-6)
+        faces.append(Face(centre / frame_height, width / frame_height, float(scores[best]), turn))
+        scores = scores - weights
+    return faces
