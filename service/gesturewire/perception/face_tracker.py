@@ -1,0 +1,186 @@
+"""Finds faces and follows them, with ids that last.
+
+The whole frame is scanned once a second. A large frame is also scanned in tiles, since a distant face is too small to
+find otherwise. A new face counts only once a close-up confirms it, and close-ups then keep track of it.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gesturewire.arrays import Pixels
+from gesturewire.perception.face_network import Face, FaceNetwork
+from gesturewire.perception.observation import Box
+from gesturewire.regions import Region, View
+
+MAX_FACES = 16
+
+_SCAN_EVERY_MS = 1000.0
+_TILE_PIXELS = 480  # A face of 30 pixels, the least whose hand can be followed, is found in a tile of this side.
+_TILE_OVERLAP = 0.1
+_TILE_EVERY_MS, _MOTION_TILE_EVERY_MS = 1000.0, 250.0
+_CLOSE_UP_WIDTHS = 6.0
+_CLOSE_UP_EVERY_MS = 500.0
+_SURE_SCORE = 0.6
+_MAX_CONFIRMATIONS = 4  # This bounds the work on one frame of a crowd.
+_MAX_STEP_WIDTHS, _MAX_GROWTH = 2.5, 1.8
+_FORGET_AFTER_MS = 3000.0
+
+
+class TrackedFace(NamedTuple):
+    id: int
+    centre: complex
+    width: float
+    """The centre and the width are in frame heights."""
+    turn: float = 0
+    unseen_ms: float = 0
+    unchecked_ms: float = 0
+
+    @property
+    def is_missing(self) -> bool:
+        """True when the last close-up did not find it."""
+        return self.unseen_ms > self.unchecked_ms
+
+    @property
+    def box(self) -> Box:
+        x, y, half = self.centre.real, self.centre.imag, self.width / 2
+        return Box(x - half, y - half, x + half, y + half)
+
+
+class FaceTracks(NamedTuple):
+    faces: tuple[TrackedFace, ...] = ()
+    next_id: int = 0
+    since_scan_ms: float = math.inf
+    since_tile_ms: float = math.inf
+    tiles_scanned: int = 0
+
+
+class FaceInput(NamedTuple):
+    tracks: FaceTracks
+    pixels: Pixels
+    reduced: Pixels
+    """The same frame at about 640 pixels, which the whole-frame scan reads without aliasing."""
+    elapsed_ms: float
+    stray_motion: complex | None
+    """A place, in frame heights, where something moved that belongs to nobody."""
+    kept: frozenset[int]
+    """The ids of faces that must not be forgotten, because their hand is being followed and may be covering them."""
+
+
+def track_faces(network: FaceNetwork, inputs: Sequence[FaceInput]) -> list[FaceTracks]:
+    """Each stream's faces after its frame. The network runs as two batches across the streams."""
+    planned = [_plan_scans(item) for item in inputs]
+    scanned = _find_in_each(network, [views for _, views in planned])
+    matched = [_match(tracks, faces) for (tracks, _), faces in zip(planned, scanned, strict=True)]
+    checks = [_plan_close_ups(*pair, item.pixels) for pair, item in zip(matched, inputs, strict=True)]
+    checked = _find_in_each(network, [views for _, views in checks])
+    return [
+        _add_new(*_match(tracks, faces), item.kept)
+        for (tracks, _), faces, item in zip(checks, checked, inputs, strict=True)
+    ]
+
+
+def _find_in_each(network: FaceNetwork, views: Sequence[list[View]]) -> list[list[Face]]:
+    found = iter(network.find_faces([view for own in views for view in own]))
+    return [[face for _ in own for face in next(found)] for own in views]
+
+
+def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
+    """Ages the tracks by a frame, and chooses at most one scan for it."""
+    faces = tuple(
+        face._replace(unseen_ms=face.unseen_ms + item.elapsed_ms, unchecked_ms=face.unchecked_ms + item.elapsed_ms)
+        for face in item.tracks.faces
+        if face.unseen_ms < _FORGET_AFTER_MS or face.id in item.kept
+    )
+    tracks = item.tracks._replace(
+        faces=faces,
+        since_scan_ms=item.tracks.since_scan_ms + item.elapsed_ms,
+        since_tile_ms=item.tracks.since_tile_ms + item.elapsed_ms,
+    )
+    if tracks.since_scan_ms >= _SCAN_EVERY_MS:
+        height, width = item.reduced.shape[:2]
+        return tracks._replace(since_scan_ms=0), [
+            (item.reduced, Region(complex(width, height) / 2, max(width, height)))
+        ]
+    height, width = item.pixels.shape[:2]
+    if not (tiles := _tiles(width, height)):
+        return tracks, []
+    # A new stream has all of its tiles scanned at once, one in each frame.
+    if tracks.tiles_scanned < len(tiles) or tracks.since_tile_ms >= _TILE_EVERY_MS:
+        centre = tiles[tracks.tiles_scanned % len(tiles)]
+        tracks = tracks._replace(tiles_scanned=tracks.tiles_scanned + 1)
+    elif item.stray_motion is not None and tracks.since_tile_ms >= _MOTION_TILE_EVERY_MS:
+        centre = item.stray_motion * height
+    else:
+        return tracks, []
+    return tracks._replace(since_tile_ms=0), [(item.pixels, Region(centre, _TILE_PIXELS))]
+
+
+def _tiles(width: int, height: int) -> list[complex]:
+    """The centres of overlapping tiles that cover a frame. A small frame needs none."""
+
+    def centres(length: int) -> list[float]:
+        count = 1 + math.ceil((length - _TILE_PIXELS) / (_TILE_PIXELS * (1 - _TILE_OVERLAP)))
+        half = _TILE_PIXELS / 2
+        return np.linspace(half, length - half, count).tolist() if count > 1 else [length / 2]
+
+    if max(width, height) < 1.5 * _TILE_PIXELS:
+        return []
+    return [complex(x, y) for y in centres(height) for x in centres(width)]
+
+
+def _match(tracks: FaceTracks, detections: list[Face]) -> tuple[FaceTracks, list[Face]]:
+    """Moves each track to its nearest detection. Returns the detections that are nobody's, too."""
+    if not detections:
+        return tracks, []
+    faces, moved, used = list(tracks.faces), set[int](), set[int]()
+    pairs = (
+        (abs(found.centre - face.centre) / face.width, i, j)
+        for i, face in enumerate(faces)
+        for j, found in enumerate(detections)
+        if _alike(found, face)
+    )
+    for step, i, j in sorted(pairs):
+        if step < _MAX_STEP_WIDTHS and i not in moved and j not in used:
+            found = detections[j]
+            faces[i] = TrackedFace(faces[i].id, found.centre, (faces[i].width + found.width) / 2, found.turn)
+            moved.add(i)
+            used.add(j)
+    new = [found for found in detections if not any(_overlap(found, face) for face in faces)]
+    return tracks._replace(faces=tuple(faces)), new
+
+
+def _plan_close_ups(tracks: FaceTracks, new: list[Face], pixels: Pixels) -> tuple[FaceTracks, list[View]]:
+    """Close-ups of the new detections, and of the tracked face that has gone longest without a check."""
+    wanted: list[Face | TrackedFace] = list(new[:_MAX_CONFIRMATIONS])
+    stalest = max(tracks.faces, key=lambda face: face.unchecked_ms, default=None)
+    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS:
+        wanted.append(stalest)
+        faces = (face._replace(unchecked_ms=0) if face is stalest else face for face in tracks.faces)
+        tracks = tracks._replace(faces=tuple(faces))
+    height = len(pixels)
+    return tracks, [(pixels, Region(face.centre * height, _CLOSE_UP_WIDTHS * face.width * height)) for face in wanted]
+
+
+def _add_new(tracks: FaceTracks, new: list[Face], kept: frozenset[int]) -> FaceTracks:
+    """Adds the confirmed faces. One that is the size of a missing face is taken to be that face, after a quick move."""
+    faces, next_id = {face.id: face for face in tracks.faces}, tracks.next_id
+    for found in new:
+        if found.score < _SURE_SCORE or any(_overlap(found, face) for face in faces.values()):
+            continue
+        missing = (face for face in faces.values() if face.is_missing and face.id not in kept and _alike(found, face))
+        if moved := min(missing, key=lambda face: abs(face.centre - found.centre), default=None):
+            faces[moved.id] = TrackedFace(moved.id, found.centre, found.width, found.turn)
+        elif len(faces) < MAX_FACES:
+            faces[next_id], next_id = TrackedFace(next_id, found.centre, found.width, found.turn), next_id + 1
+    return tracks._replace(faces=tuple(faces.values()), next_id=next_id)
+
+
+def _alike(found: Face, face: TrackedFace) -> bool:
+    return 1 / _MAX_GROWTH < found.width / face.width < _MAX_GROWTH
+
+
+def _overlap(found: Face, face: TrackedFace) -> bool:
+    return abs(found.centre - face.centre) < 0.5 * (found.width + face.width)
