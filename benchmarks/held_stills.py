@@ -1,7 +1,10 @@
 """Shows the model each HaGRID still image for two seconds, and reports what fires and how soon."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
+import numpy as np
 import typer
 
 from gesturewire import Engine
@@ -9,9 +12,19 @@ from gesturewire.datasets.clips import Clip, Span
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
-from gesturewire_client.sources import SourceFrame
+from gesturewire_client.sources import SourceFrame, encode_jpeg
 
 _LABELS = {"like": "thumb_up", "dislike": "thumb_down", "stop": "stop", "no_gesture": None}
+
+
+def _held(path: Path) -> Iterator[SourceFrame]:
+    """The still for two seconds, swaying by half a percent of its height. A hand that never stirs fires nothing."""
+    picture = np.asarray(cv2.imread(str(path)))
+    height, width = picture.shape[:2]
+    for tick in range(30):
+        matrix = np.array([[1, 0, 0.005 * height * np.sin(tick / 2)], [0, 1, 0]])
+        moved = cv2.warpAffine(picture, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        yield SourceFrame(encode_jpeg(np.asarray(moved)), tick * 1000 / 15)
 
 
 def main(images: Path, model: str = "hands") -> None:
@@ -20,7 +33,7 @@ def main(images: Path, model: str = "hands") -> None:
         for path in sorted((images / folder).iterdir()):
             # The pose has formed by the first frame, so that is where its delay is counted from.
             clip = Clip(path, [Span(label, end_ms=0)] if label else [])
-            frames = (SourceFrame(path.read_bytes(), index * 1000 / 15) for index in range(30))
+            frames = _held(path)
             playbacks.append(play_directly(engine, clip, frames))
     print_report(score(playbacks))
 

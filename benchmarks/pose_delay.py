@@ -22,8 +22,7 @@ _POSES = ("stop", "thumb_up", "thumb_down")
 def delay_ms(engine: Engine, clip: Clip) -> float | None:
     hands = []
     for result in clip_results(engine, clip, clip_frames(clip)):
-        if result.people:
-            hands.append((result.time_ms, result.people[0].hands[0].points))
+        hands += [(result.time_ms, hand.points) for person in result.people for hand in person.hands][:1]
         if hands and any(event.label == clip.spans[0].label for event in result.gestures):
             formed_ms, held = hands[-1]
             for time_ms, points in reversed(hands):

@@ -12,7 +12,6 @@ from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.evaluation.running import play_all
 from gesturewire.evaluation.scoring import is_right
 from gesturewire.evaluation.variations import Variation
-from gesturewire.perception.budget import InferenceBudget
 
 
 def main(folders: list[Path], model: str = "hands") -> None:
@@ -22,8 +21,8 @@ def main(folders: list[Path], model: str = "hands") -> None:
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
         report(variation, play_all(player, right, variation))
-    spent = Engine(model, engine.backend, budget=InferenceBudget(tokens=0))
-    report("no-reserve", play_all(partial(play_directly, spent), right))
+    economy = Engine(model, engine.backend, tracking="economy")
+    report("economy", play_all(partial(play_directly, economy), right))
 
 
 def report(name: str, playbacks: Sequence[Playback]) -> None:

@@ -12,7 +12,7 @@ from gesturewire.datasets.clips import Clip
 from gesturewire.models.hands.features import MIRROR, FeatureState
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.models.spec import Architecture
-from gesturewire.perception.budget import STANDARD_BUDGET
+from gesturewire.perception.budget import FULL_RATE
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.perception.perceiver import Perceiver, PerceptionInput
 from gesturewire.training import dispatch
@@ -62,13 +62,19 @@ def all_served(trained):
 def as_in_training(task, engine, images, ticks, folder):
     """The windows that end at `ticks`, each computed whole: no session, no cache, and never saved."""
     if engine.spec.architecture == Architecture.HANDS:
-        perceiver, perceived, described = Perceiver(engine.backend, None, STANDARD_BUDGET), None, FeatureState()
+        perceiver, perceived, described = Perceiver(engine.backend, None, find_faces=False), None, FeatureState()
         rows = []
         for image, elapsed_ms in zip(images, np.diff(1000 * np.arange(-1, len(images)) / 15), strict=True):
-            [(perceived, seen)] = perceiver.perceive([PerceptionInput(decode_frame(image, 640), elapsed_ms, perceived)])
-            hand = (seen.people[0].hands[0].points, seen.people[0].hands[0].handedness) if seen.people else (None, 0)
-            described, row = described.describe(*hand, seen.motion, seen.aspect, elapsed_ms)
-            rows.append((row, seen.motion))
+            [(perceived, seen)] = perceiver.perceive(
+                [PerceptionInput(decode_frame(image, 640), elapsed_ms, perceived, 1, FULL_RATE)]
+            )
+            hand = (
+                (seen.people[0].hands[0].points, seen.people[0].hands[0].handedness)
+                if seen.people[0].hands
+                else (None, 0)
+            )
+            described, row = described.describe(*hand, seen.people[0].motion, seen.aspect, elapsed_ms)
+            rows.append((row, seen.people[0].motion))
         features, maps = (torch.tensor(np.array(part)) for part in zip(*rows, strict=True))
         views = task.network.embed(features, maps), task.network.embed(features * torch.tensor(MIRROR), maps.flip(3))
         plain, mirrored = task.network(torch.stack(views))[:, ticks]

@@ -1,16 +1,24 @@
 """What the tracker's networks may cost. Runs are counted, never timed."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from gesturewire import Engine
 from gesturewire.evaluation.variations import resampled
-from gesturewire.perception.budget import CAPACITY, TOKENS_A_SECOND
+from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE, FULL_RATE
 from gesturewire.perception.hand_networks import HandNetworks
+from gesturewire.server import load
 from gesturewire_client.sources import SourceFrame, read_frames
 from support import SWIPES, data_path, encoded, fired, real_swipe_frames, recognise
+
+
+@pytest.fixture(scope="module")
+def engine(engine):
+    return Engine(device=engine.backend, tracking="economy")
 
 
 def signing():
@@ -37,7 +45,7 @@ def test_movement_that_never_stops_keeps_to_the_budget_and_to_two_networks_a_fra
         runs.append([])
         seen.append(bool(stream.push(image, 1000 * number / fps).people))
     overdraft = 2  # a search and its landmarks begin with one run in hand
-    earned = TOKENS_A_SECOND * len(runs) / fps
+    earned = ECONOMY_RATE * len(runs) / fps
     assert earned < sum(map(sum, runs)) <= earned + CAPACITY + overdraft
     assert max(map(len, runs)) == 2
     assert np.mean(seen) > 0.3
@@ -47,3 +55,18 @@ def test_movement_that_never_stops_keeps_to_the_budget_and_to_two_networks_a_fra
 def test_a_swipe_straight_after_long_movement_is_caught(engine, label):
     before = [SourceFrame(image, (number - 90) * 1000 / 15) for number, image in enumerate(signing()[:90])]
     assert fired(recognise(engine, before + real_swipe_frames(label))[90:]) == [label]
+
+
+def test_a_server_tracks_fully_until_it_is_busy_and_again_once_it_is_not(monkeypatch):
+    def after(seconds, busy):
+        meter.set_busy(busy)
+        now[0] += seconds
+        return meter.token_rate()
+
+    now = [0]
+    monkeypatch.setattr(load, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    meter = load.LoadMeter()
+    assert after(5, busy=0.3) == FULL_RATE
+    assert FULL_RATE > after(5, busy=0.6) > ECONOMY_RATE
+    assert after(1, busy=1) == ECONOMY_RATE
+    assert after(2, busy=0.1) == FULL_RATE

@@ -111,9 +111,10 @@ def test_a_wrong_option_is_named(engine, option):
         engine.stream(**option)
 
 
-def test_a_wrong_device_is_named():
-    with pytest.raises(UserError, match="gpu"):
-        Engine(device="gpu")
+@pytest.mark.parametrize("option", ["device", "tracking"])
+def test_a_wrong_device_or_tracking_level_is_named(option):
+    with pytest.raises(UserError, match=f"no {option}.*fast"):
+        Engine(**{option: "fast"})
 
 
 def test_capture_times_in_seconds_get_a_warning(engine, pictures):

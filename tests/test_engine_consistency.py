@@ -11,9 +11,11 @@ from gesturewire.backends.device_crops import crop_on_device
 from gesturewire.backends.torch_backend import TorchBackend
 from gesturewire.models.hands.model import HandsModel
 from gesturewire.perception.decoding import BadFrame, decode_frame
+from gesturewire.perception.face_network import FaceNetwork
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.regions import Region, brightened
 from gesturewire_client.sources import SourceFrame
-from support import NEEDS_CUDA, SWIPES, fired, probabilities, recognise, repainted, swipe_frames
+from support import NEEDS_CUDA, SWIPES, fired, probabilities, real_swipe_frames, recognise, repainted, swipe_frames
 
 TORCH_DEVICES = [Device.TORCH_CPU, pytest.param(Device.CUDA, marks=NEEDS_CUDA)]
 
@@ -117,3 +119,12 @@ def test_with_its_own_crops_and_precision_torch_fires_the_same_gesture(engine, d
     [(_, time_ms)] = events(recognise(engine, swipe_frames(label)))
     results = recognise(Engine("hands", open_backend(device)), swipe_frames(label))
     assert events(results) == [(label, pytest.approx(time_ms, abs=140))]
+
+
+@pytest.mark.parametrize("device", TORCH_DEVICES)
+def test_torch_finds_the_face_that_openvino_finds_in_a_batch_of_any_size(engine, device):
+    views = [(decode_frame(real_swipe_frames("swipe_left")[0].image, 640), Region(320 + 240j, 640))]
+    [[expected]] = FaceNetwork(engine.backend, ensure_tracker_weights()).find_faces(views)
+    found = FaceNetwork(open_backend(device), ensure_tracker_weights()).find_faces(views * 65)
+    assert all(face == pytest.approx(expected, abs=0.005) for [face] in found)
+    assert len(found) > TorchBackend.max_batch

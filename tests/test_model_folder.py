@@ -1,5 +1,6 @@
 """Writing and loading model folders, including damaged ones and those of earlier releases."""
 
+import io
 import json
 import shutil
 import zipfile
@@ -7,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 import torch
+from PIL import Image, ImageOps
 from safetensors.torch import save_file
 
 from gesturewire import Engine
@@ -14,7 +16,7 @@ from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire_client.sources import SourceFrame
-from support import ROOT, SWIPES, fired, probabilities, recognise, swipe_frames
+from support import ROOT, SWIPES, fired, probabilities, real_swipe_frames, recognise, swipe_frames
 
 
 def edit_spec(**changes):
@@ -83,10 +85,19 @@ def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_the
     folder = ROOT / "tests/released/format-2-taught"
     with zipfile.ZipFile(folder / "frames.zip") as archive:
         frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
-    results = recognise(Engine(str(folder), engine.backend), frames)
+    results = recognise(Engine(folder, engine.backend, tracking="economy"), frames)
     recorded = np.loadtxt(folder / "probabilities.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose(probabilities(results), recorded, atol=0.01)
     assert fired(results) == ["vee", "swipe_right"]
+
+
+def test_a_folder_from_before_views_still_reads_the_whole_frame(engine):
+    distant = ImageOps.expand(
+        Image.open(io.BytesIO(real_swipe_frames("swipe_left")[30].image)).reduce(2), (0, 120, 390, 120)
+    )
+    released = Engine(ROOT / "tests/released/format-2-taught", engine.backend)
+    [now], [then] = (each.stream().push(np.asarray(distant), 0).people for each in (engine, released))
+    assert now.view.height < 1 == then.view.height
 
 
 def test_the_shipped_head_is_under_5_mb():

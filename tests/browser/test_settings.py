@@ -1,12 +1,12 @@
 """The demo's controls show the settings that are in force."""
 
+from operator import methodcaller
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from gesturewire_client.sources import read_frames
-from support import data_path
+from support import repainted, swipe_frames
 
 from .pages import TOKEN, enter_token, events, expect_live, record_starts, start_camera, starts, stop
 from .relay import relay_to
@@ -95,7 +95,8 @@ def test_a_held_pose_is_listed_once_across_changes_of_settings(open_page, server
             }
         };
     """
-    pose = list(read_frames(data_path("clips/sign_milk.mkv")))[30].image
+    still = swipe_frames("swipe_left")[33].image  # The open palm sways, since one that never stirs fires nothing.
+    pose = [repainted(still, methodcaller("rotate", 0, translate=(x, 0))) for x in (0, 1, 2, 3, 4, 3, 2, 1)]
 
     def until_the_server_fires_again(change):
         fired = page.evaluate("fired")
@@ -103,16 +104,16 @@ def test_a_held_pose_is_listed_once_across_changes_of_settings(open_page, server
         page.wait_for_function("(before) => fired > before", arg=fired)
 
     page = start_camera(
-        open_page(server.link, camera=[pose] * 2, before=lambda page: page.add_init_script(count_the_servers_gestures))
+        open_page(server.link, camera=pose, before=lambda page: page.add_init_script(count_the_servers_gestures))
     )
-    expect(events(page)).to_have_text(["Thumb up"])
+    expect(events(page)).to_have_text(["Stop"])
     until_the_server_fires_again(page.get_by_role("checkbox", name="Wave").uncheck)
     # The score of a pose fades while it is held, so a low score must not pass for a release.
     page.wait_for_function(
-        "() => parseFloat(document.querySelector('[data-label=thumb_up] .score span').style.scale) < 0.05"
+        "() => parseFloat(document.querySelector('[data-label=stop] .score span').style.scale) < 0.05"
     )
     until_the_server_fires_again(lambda: page.get_by_role("slider").fill("1"))
-    assert events(page).all_inner_texts() == ["Thumb up"]
+    assert events(page).all_inner_texts() == ["Stop"]
 
     stop(page)
-    expect(events(start_camera(page))).to_have_text(["Thumb up", "Thumb up"])
+    expect(events(start_camera(page))).to_have_text(["Stop", "Stop"])

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 STREAM_PATH = "/v1/stream"
 
@@ -92,6 +92,13 @@ class _FromClient(BaseModel):
 _Threshold = Annotated[float, Field(gt=0, le=1)]
 
 
+def _inside_frame(region: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    x, y, width, height = region
+    if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1.001:
+        raise ValueError("give [x, y, width, height] as fractions of the frame, which stay inside it")
+    return region
+
+
 class Start(_FromClient):
     """A session's options. Detector settings that are left out take the model's defaults."""
 
@@ -105,6 +112,11 @@ class Start(_FromClient):
     thresholds: dict[str, _Threshold] = {}
     smoothing_ms: Annotated[float, Field(ge=0, le=10_000)] | None = None
     cooldown_ms: Annotated[float, Field(ge=0, le=3_600_000)] | None = None
+    max_people: Annotated[int, Field(ge=1, le=16)] | None = None
+    """The server's default is 4."""
+    region: Annotated[tuple[float, float, float, float], Field(strict=False), AfterValidator(_inside_frame)] | None = (
+        None
+    )
     scores: bool = False
     token: str | None = Field(default=None, repr=False)
 
@@ -148,7 +160,7 @@ class Ack(BaseModel):
     status: FrameStatus
     server_ms: float
     modality: int | None = None
-    """The frame's, unless it is colour."""
+    """The frame's modality, which is left out for colour."""
     scores: dict[str, float] | None = None
     landmarks: list[tuple[float, float]] | None = None
 
@@ -160,7 +172,7 @@ class Delay(BaseModel):
     inference_ms: float
     server_ms: float
     capture_to_receipt_ms: float | None = None
-    """Added by the client library."""
+    """The client library adds this one."""
 
 
 class Gesture(BaseModel):
@@ -173,6 +185,8 @@ class Gesture(BaseModel):
     time_ms: float
     server_time: datetime
     delay: Delay
+    person: int | None = None
+    hand: Literal["left", "right"] | None = None
 
 
 class Error(BaseModel):
@@ -207,7 +221,7 @@ class Summary(BaseModel):
     frames: dict[str, int]
     gestures: int
     server_ms: Percentiles | None = None
-    """From arrival to ack, over the latest processed frames."""
+    """The time from arrival to ack, over the latest processed frames."""
 
 
 ServerMessage = Annotated[
@@ -219,7 +233,7 @@ def message_schema() -> dict[str, Any]:
     """A JSON Schema that any text message, in either direction, satisfies."""
     schema = TypeAdapter(ClientMessage | ServerMessage).json_schema()
     for definition in schema["$defs"].values():
-        if "type" in definition["properties"]:  # a default in Python, but never absent on the wire
+        if "type" in definition["properties"]:  # It has a default in Python, but is never absent on the wire.
             definition["required"] = ["type", *definition.get("required", [])]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "gesturewire messages", **schema}
 

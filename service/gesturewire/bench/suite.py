@@ -20,6 +20,7 @@ from gesturewire.bench.sessions import measure_crowds
 from gesturewire.bench.streams import measure, ramp
 from gesturewire.cores import allow_many_sockets, usable_cores
 from gesturewire.engine.engine import Engine
+from gesturewire.engine.tracking import Tracking
 from gesturewire.threads import disable_library_threads
 
 Table = list[dict[str, Any]]
@@ -34,6 +35,7 @@ class Suite:
     data: Path | None
     model: str
     device: Device
+    tracking: Tracking
     weights_dir: Path | None
     peer: Path | None
     seconds: float
@@ -60,6 +62,8 @@ class Suite:
             self.model,
             "--device",
             self.device,
+            "--tracking",
+            self.tracking,
             "--max-sessions",
             self.max_streams + 10,
         ]
@@ -118,7 +122,7 @@ class Suite:
         return rows
 
     def _engine(self, model: str, device: Device) -> Engine:
-        return Engine(model, open_backend(device, 1), weights_dir=self.weights_dir)
+        return Engine(model, open_backend(device, 1), weights_dir=self.weights_dir, tracking=self.tracking)
 
 
 def _row(measured: BaseModel) -> dict[str, Any]:

@@ -11,8 +11,9 @@ import typer
 
 from gesturewire.backends import Device, resolve_device
 from gesturewire.bench.parts import Part
-from gesturewire.commands.options import DeviceOption, WeightsDirOption
+from gesturewire.commands.options import DeviceOption, TrackingOption, WeightsDirOption
 from gesturewire.cores import usable_cores
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 
 
@@ -33,9 +34,10 @@ def bench(
     batch: Annotated[list[int] | None, typer.Option(min=1, help="For papers.", show_default="1, 2, 4, 8, 16")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
     plot: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Draw the rising streams in this image file.")
+        Path | None, typer.Option(dir_okay=False, help="Plot delay against the number of streams, in this image file.")
     ] = None,
     device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.ECONOMY,
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Measure what a stream costs on this machine, against a server of its own on loopback."""
@@ -50,7 +52,9 @@ def bench(
         raise UserError("--part papers needs the papers extra: run pip install '.[papers]' in the checkout.")
     if not data and parts != [Part.PAPERS]:
         print("Without --data, only an empty room is measured, and people cost several times more.", file=sys.stderr)
-    tables = Suite(data, model, device, weights_dir, peer, seconds, max_streams, batch or [1, 2, 4, 8, 16]).run(parts)
+    tables = Suite(
+        data, model, device, tracking, weights_dir, peer, seconds, max_streams, batch or [1, 2, 4, 8, 16]
+    ).run(parts)
     if as_json:
         machine = {"device": device, "cores": usable_cores(), "platform": platform.platform()}
         print(json.dumps(machine | {part.value: table for part, table in tables.items()}, indent=2))

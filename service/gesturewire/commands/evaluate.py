@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from gesturewire.backends import Device
-from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption
+from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption
 from gesturewire.datasets.clips import Split
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 
 
@@ -29,6 +30,7 @@ def evaluate(
     timeline: Annotated[list[str] | None, typer.Option(help="With --plots, draw this clip's timeline too.")] = None,
     token: TokenOption = None,
     device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.AUTO,
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Measure a model on labelled clips, through the same step that serves it."""
@@ -51,7 +53,7 @@ def evaluate(
     if url:
         player = partial(play_over_socket, url, Start(model=spec.name, token=token))
     else:
-        player = partial(play_directly, Engine(model, device, weights_dir=weights_dir))
+        player = partial(play_directly, Engine(model, device, weights_dir=weights_dir, tracking=tracking))
     disable_library_threads()
     playbacks = play_all(player, clips, modalities=spec.wire_modalities)
     report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from gesturewire.backends import Device
+from gesturewire.engine.tracking import Tracking
 
 
 def setting(name: str, description: str, **details: Any) -> Any:
@@ -16,6 +17,9 @@ def setting(name: str, description: str, **details: Any) -> Any:
 
 
 DeviceOption = Annotated[Device, setting("device", "auto is cuda if the gpu extra and a GPU are there, otherwise cpu.")]
+TrackingOption = Annotated[
+    Tracking, setting("tracking", "How often the hand networks run. auto is full, until a server is busy.")
+]
 WeightsDirOption = Annotated[
     Path | None,
     setting("weights-dir", "Folder with the hand tracker's weights. By default they are fetched and cached."),

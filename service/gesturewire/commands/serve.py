@@ -6,7 +6,8 @@ from typing import Annotated
 from urllib.parse import quote
 
 from gesturewire.backends import Device, resolve_device
-from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
+from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
 
@@ -20,6 +21,7 @@ def serve(
     port: Annotated[int, setting("port", "0 takes any free port.", min=0, max=65535)] = 8000,
     model: Annotated[list[str] | None, setting("model", "'hands' or a model folder; the first is the default.")] = None,
     device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.AUTO,
     token: TokenOption = None,
     no_token: Annotated[bool, setting("no-token", "Do not generate a token when listening beyond loopback.")] = False,
     allow_origin: Annotated[
@@ -63,7 +65,7 @@ def serve(
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
     settings, names = Settings(token or generated, origins, max_sessions, ca_certificate), model or ["hands"]
-    plan = Plan(names, resolve_device(device), weights_dir, settings, tls_cert, tls_key, log_format)
+    plan = Plan(names, resolve_device(device), tracking, weights_dir, settings, tls_cert, tls_key, log_format)
 
     def announce(port: int) -> None:
         link = _link(shown_host, port, secure=bool(tls_cert), token=generated)

@@ -11,7 +11,8 @@ import typer
 from pydantic import ValidationError
 
 from gesturewire.backends import Device
-from gesturewire.commands.options import DeviceOption, TokenOption, WeightsDirOption, setting
+from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire_client import DEFAULT_URL, Error, Gesture, Modality, Start, StreamError, Summary
 from gesturewire_client.protocol import describe_problems
@@ -37,6 +38,11 @@ def stream(
     threshold: Annotated[float | None, typer.Option(help="Confidence needed to fire, up to 1.")] = None,
     mirrored: Annotated[bool, typer.Option("--mirrored", help="The picture is flipped, like a selfie.")] = False,
     rotation: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright.")] = 0,
+    region: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="X Y WIDTH HEIGHT", help="Look only at this part, in fractions of the upright frame."),
+    ] = None,
+    max_people: Annotated[int | None, typer.Option(help="How many people to follow at once.", show_default="4")] = None,
     fps: Annotated[
         float | None,
         typer.Option(min=1, help="A folder's frame rate (15 if not given), or a video's if its own is wrong."),
@@ -45,6 +51,7 @@ def stream(
         Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
     ] = None,
     device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.AUTO,
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Print the gestures in a video or a camera, through a server or with --local.
@@ -69,14 +76,16 @@ def stream(
         raise UserError("Name what to send: a video file, a folder of frames, a camera index or a URL.")
     chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
     try:
-        options = Start.model_validate(chosen | {"token": token})
+        options = Start.model_validate(chosen | {"token": token, "region": region, "max_people": max_people})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
         messages: AsyncIterator[Message]
         if local:
             from gesturewire.engine.engine import Engine
             from gesturewire.local import watch_locally
 
-            gesture_stream = Engine(model, device, weights_dir=weights_dir).stream(options, model="default")
+            gesture_stream = Engine(model, device, weights_dir=weights_dir, tracking=tracking).stream(
+                options, model="default"
+            )
             messages = watch_locally(gesture_stream, sources, fps, on_damage)
         else:
             messages = watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage)
@@ -96,7 +105,7 @@ async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
     """Print gestures to standard output, and everything else to standard error."""
     async for message in messages:
         if isinstance(message, Gesture):
-            print(message.model_dump_json() if as_json else _describe(message), flush=True)
+            print(message.model_dump_json(exclude_none=True) if as_json else _describe(message), flush=True)
         elif isinstance(message, Error):
             print(f"frame {message.seq}: {message.message}", file=sys.stderr)
         elif isinstance(message, Summary):
@@ -112,4 +121,5 @@ def _describe(gesture: Gesture) -> str:
         f"{gesture.time_ms / 1000:7.2f} s  {gesture.label}  confidence {gesture.confidence:.2f}"
         f"  began {gesture.start_ms / 1000:.2f} s  delay: onset {delay.onset_ms:.0f} ms,"
         f" server {delay.server_ms:.0f} ms, capture to receipt {delay.capture_to_receipt_ms:.0f} ms"
+        f"  person {gesture.person}"
     )

@@ -8,23 +8,25 @@ from gesturewire_client.protocol import Modality
 MAX_GAP_MS = 1500.0
 """A longer silence is a jump in time: what came before it is no part of the same gesture."""
 
-_EARLY_ALLOWANCE = 0.7  # of a tick: absorbs jitter at the model's own rate, yet halves a stream of twice that
+_EARLY_TOLERANCE = 0.7  # This share of a tick absorbs jitter at the model's rate, and still halves twice that rate.
 _SHORTEST_STEP_MS = 1.0  # No camera is quicker, and times in whole seconds take steps of up to 1.
 _ODD_STEPS_TO_WARN = 12  # Fewer in a row can be a seek, or a burst after a stalled network.
 
 
 @dataclass(frozen=True, slots=True)
 class FrameTime:
+    """A frame's capture time, and its place on the model's grid."""
+
     time_ms: float
     tick: int
     run: int
-    """Changes when the window must restart. It stays right however many frames are dropped on the way."""
+    """It counts the jumps in time, at which the window restarts. A count survives dropped frames, unlike a flag."""
     resets: int = 0
     """How many times the client has asked for a fresh start."""
 
 
 class FrameClock:
-    """A stream's modalities share the grid, and each has its own place on it."""
+    """One stream's clock. Its modalities share the grid, and each has its own place on it."""
 
     def __init__(self, fps: float) -> None:
         self._period_ms = 1000 / fps
@@ -47,7 +49,7 @@ class FrameClock:
             self._run, self._origin_ms, self._ticks, self._last_ms = self._run + 1, time_ms, {}, {}
         self._last_ms[modality] = time_ms
         position, last_tick = (time_ms - self._origin_ms) / self._period_ms, self._ticks.get(modality)
-        if last_tick is not None and position < last_tick + 1 - _EARLY_ALLOWANCE:
+        if last_tick is not None and position < last_tick + 1 - _EARLY_TOLERANCE:
             return None
         tick = math.floor(position) if last_tick is None else max(last_tick + 1, math.floor(position))
         self._ticks[modality] = tick

@@ -16,10 +16,12 @@ from gesturewire.engine.clock import MAX_GAP_MS
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.state import SensorState
 from gesturewire.engine.stream import Frame, GestureStream
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.models.base import ModelInput
 from gesturewire.models.loading import load_model
-from gesturewire.perception.budget import STANDARD_BUDGET, InferenceBudget
+from gesturewire.models.spec import HAND_FEATURES
+from gesturewire.perception.budget import ECONOMY_RATE, FULL_RATE
 from gesturewire.perception.decoding import PILLOW_LIMIT, BadFrame, SizeLimit, decode_frame
 from gesturewire.perception.observation import Observation
 from gesturewire.perception.perceiver import Perceiver, PerceptionInput, PerceptionState
@@ -38,16 +40,16 @@ class _Work:
     observation: Observation
     decode_ms: float
     perception: PerceptionState | None = None
-    models: dict[str, object] = field(default_factory=dict)
-    probabilities: dict[str, Floats] = field(default_factory=dict)
+    models: dict[tuple[int, str], object] = field(default_factory=dict)
+    probabilities: dict[int, dict[str, Floats]] = field(default_factory=dict)
 
 
 class Engine:
     """Recognises gestures in this process. Load one, and open a stream for each camera or file. Threads can share it.
 
     `model` is `hands` or a model folder, and `device` is `auto`, `cpu` or `cuda`, or a backend to share with another
-    engine. `weights_dir` holds the hand tracker's weights, which by default are fetched once and cached. `budget`
-    limits each stream's runs of the tracker's networks, and `size_limit` the image files that are decoded.
+    engine. `weights_dir` holds the hand tracker's weights, which by default are fetched once and cached. `tracking`
+    is `full` or `economy`, which runs the hand networks less often. `size_limit` bounds the image files to decode.
     """
 
     def __init__(
@@ -56,16 +58,20 @@ class Engine:
         device: str | Backend = Device.AUTO,
         *,
         weights_dir: str | Path | None = None,
-        budget: InferenceBudget = STANDARD_BUDGET,
+        tracking: str = Tracking.AUTO,
         size_limit: SizeLimit = PILLOW_LIMIT,
     ) -> None:
+        if tracking not in list(Tracking):
+            raise UserError(f"There is no tracking level {tracking!r}: choose auto, full or economy.")
+        self.tracking = Tracking(tracking)
         self.backend = open_backend(device) if isinstance(device, str) else device
         self.model = load_model(model, self.backend.device)
         self.spec, members = self.model.spec, self.model.members
         self._size_limit, self._working_side = size_limit, max(member.working_side for member in members)
         reads_people = [member.reads_people for member in members]
         weights_folder = Path(weights_dir) if weights_dir else None
-        self._perceiver = Perceiver(self.backend, weights_folder, budget) if any(reads_people) else None
+        find_faces = self.spec.features == HAND_FEATURES
+        self._perceiver = Perceiver(self.backend, weights_folder, find_faces) if any(reads_people) else None
         # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
         self._skip_after_ms = self.spec.window_frames * (1000 / self.spec.fps) if all(reads_people) else math.inf
 
@@ -77,7 +83,9 @@ class Engine:
             raise UserError(describe_problems(error)) from None
         if options.model not in ("default", self.spec.name):
             raise UserError(f"model: this engine runs {self.spec.name!r}. Make another Engine for {options.model!r}.")
-        return GestureStream(self.spec, options, self.process)
+        return GestureStream(
+            self.spec, options, self.process, ECONOMY_RATE if self.tracking is Tracking.ECONOMY else FULL_RATE
+        )
 
     def process(self, batch: Sequence[Frame]) -> list[Outcome]:
         """Process admitted frames as one batch, with at most one from each stream.
@@ -99,7 +107,8 @@ class Engine:
                 pixels = decode_frame(
                     content, side, options.rotation, options.mirrored, frame.modality, self._size_limit
                 )
-                content = Observation(pixels.shape[1] / pixels.shape[0], pixels)
+                pixels = frame.stream.region.cut_out(pixels)
+                content = Observation.of_whole_frame(pixels.shape[1] / pixels.shape[0], pixels)
         except BadFrame as problem:
             return problem.detached()
         except Exception as error:
@@ -128,7 +137,13 @@ class Engine:
         if not (self._perceiver and batch):
             return
         inputs = [
-            PerceptionInput(np.asarray(w.observation.pixels), w.elapsed_ms, w.earlier.perception if w.earlier else None)
+            PerceptionInput(
+                np.asarray(w.observation.pixels),
+                w.elapsed_ms,
+                w.earlier.perception if w.earlier else None,
+                w.frame.stream.max_people,
+                w.frame.stream.token_rate,
+            )
             for w in batch
         ]
         for work, perceived in zip(batch, self._perceiver.perceive(inputs), strict=True):
@@ -136,13 +151,15 @@ class Engine:
 
     def _score(self, batch: Sequence[_Work]) -> None:
         for member in self.model.members:
-            own = [work for work in batch if work.frame.modality is member.modality]
+            own = [(w, person) for w in batch if w.frame.modality is member.modality for person in w.observation.people]
+            states = [w.earlier.models.get((person.id, member.name)) if w.earlier else None for w, person in own]
             inputs = [
-                ModelInput(w.observation, w.elapsed_ms, w.ticks, w.earlier.models[member.name] if w.earlier else None)
-                for w in own
+                ModelInput(w.observation, person, w.elapsed_ms, w.ticks, state)
+                for (w, person), state in zip(own, states, strict=True)
             ]
-            for work, scored in zip(own, member.step(inputs) if own else [], strict=True):
-                work.models[member.name], work.probabilities[member.name] = scored
+            for (work, person), (state, probabilities) in zip(own, member.step(inputs) if own else [], strict=True):
+                work.models[person.id, member.name] = state
+                work.probabilities.setdefault(person.id, {})[member.name] = probabilities
 
     def _commit(self, work: _Work, inference_ms: float) -> Outcome:
         frame, seen, stillness = work.frame, work.observation, Stillness()

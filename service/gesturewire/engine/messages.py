@@ -22,6 +22,8 @@ def gesture_message(event: Event, gesture_id: str, seq: int, stages_ms: dict[str
         id=gesture_id,
         label=event.label,
         confidence=round(event.confidence, 4),
+        person=event.person,
+        hand=event.hand,
         seq=seq,
         start_ms=event.start_ms,
         time_ms=event.time_ms,

@@ -16,12 +16,12 @@ class Result:
     """False when the frame was above the model's frame rate, and was skipped without being decoded."""
     gestures: Sequence[Event] = ()
     scores: Mapping[str, float] = field(default_factory=dict)
-    """The probability of each of the model's labels."""
+    """The probability of each label, for the person who is likeliest to be gesturing."""
     landmarks: Floats | None = None
-    """The tracked hand's 21 (x, y) points, as fractions of the upright frame. They are mirrored if the stream is."""
+    """That person's hand as 21 (x, y) fractions of the upright frame, which are mirrored if the stream is."""
     people: Sequence[Person] = ()
     aspect: float = 1
-    """The upright frame's width over its height."""
+    """The width over the height of the upright frame, or of its region."""
     warnings: Sequence[SessionWarning] = ()
     member_probabilities: Mapping[str, Floats] = field(default_factory=dict)
     """The probabilities from each member model that read this frame, by the member's name."""

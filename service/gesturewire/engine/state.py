@@ -22,7 +22,7 @@ class SensorState(NamedTuple):
     stillness: Stillness
     people: tuple[Person, ...]
     aspect: float
-    models: Mapping[str, object]
-    """Each member model's own state, by the member's name. Only that member knows its type."""
-    probabilities: Mapping[str, Floats]
-    """Each member model's probabilities, by the member's name."""
+    models: Mapping[tuple[int, str], object]
+    """Each member model's own state, by the person's id and the member's name. Only that member knows its type."""
+    probabilities: Mapping[int, Mapping[str, Floats]]
+    """By the person's id, and then by the member's name."""

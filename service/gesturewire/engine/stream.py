@@ -1,11 +1,9 @@
-"""One camera's or file's stream: its options, its clock, its state and its detector."""
+"""One camera's or file's stream: its options, its clock, its state and its detectors."""
 
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from gesturewire.arrays import Floats
 from gesturewire.engine.clock import FrameClock, FrameTime
@@ -13,12 +11,14 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.state import SensorState
 from gesturewire.errors import UserError
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.detector import Detector
+from gesturewire.outputs.events import EventMaker
 from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
-from gesturewire.perception.observation import Observation
+from gesturewire.perception.observation import Observation, Person
+from gesturewire.perception.region_of_interest import RegionOfInterest
 from gesturewire_client.protocol import ErrorCode, Modality, SessionWarning, Start, WarningCode
 
 _MISSING_AFTER_TICKS = 3  # A fused model leaves out a modality that has not come for this long.
+_MAX_PEOPLE = 4
 _MAX_TIME_MS = 2.0**53  # Past this, float64 cannot tell one millisecond from the next.
 _WARN_EVERY_S = 10.0
 
@@ -39,12 +39,16 @@ BatchProcessor = Callable[[Sequence[Frame]], list[Outcome]]
 class GestureStream:
     """A stream from `Engine.stream`, for one thread at a time. Its size is fixed, and it needs no closing."""
 
-    def __init__(self, spec: ModelSpec, options: Start, process: BatchProcessor) -> None:
+    def __init__(self, spec: ModelSpec, options: Start, process: BatchProcessor, token_rate: float) -> None:
         self.options, self.process = options, process
+        self.token_rate = token_rate
+        """The rate of each person's inference budget. A busy server lowers it."""
+        self.max_people = options.max_people or _MAX_PEOPLE
+        self.region = RegionOfInterest(options.mirrored, *options.region or ())
         self.gestures = _known_gestures(spec, "gestures", options.gestures or spec.gesture_labels)
         """The labels that this stream reports."""
         self._spec, self._modalities, self._settings = spec, spec.wire_modalities, _detector_settings(spec, options)
-        self._clock, self._detector = FrameClock(spec.fps), Detector(spec, self._settings)
+        self._clock, self._events = FrameClock(spec.fps), EventMaker(spec, self._settings)
         self._sensors: dict[Modality, SensorState] = {}
         self._latest = FrameTime(-math.inf, tick=0, run=0)
         self._warned_at = -math.inf
@@ -100,42 +104,37 @@ class GestureStream:
         self._sensors[frame.modality] = state
         # One sensor's frames can lag another's, and the detector's time must not run backwards.
         self._latest = max(self._latest, frame.time, key=lambda frame_time: frame_time.time_ms)
-        present = [
-            probabilities
-            for sensor in self._sensors.values()
-            if frame.time.tick - sensor.time.tick <= _MISSING_AFTER_TICKS
-            for probabilities in sensor.probabilities.values()
-        ]
-        # The mean, and not the sum, lets a threshold mean the same however many members are present.
-        probabilities = sum(present[1:], present[0]) / len(present)
-        events = self._detector.update(self._latest.time_ms, probabilities)
         colour = self._sensors.get(Modality.COLOUR, state)
+        scored = [(person, self._fused(person, frame.time.tick)) for person in state.people]
+        events = self._events.update(self._latest.time_ms, scored)
+        # A result has one set of scores: those of someone with a hand up, and among those the likeliest to gesture.
+        foremost, probabilities = max(scored, key=lambda pair: (bool(pair[0].hands), -pair[1][0]))
+        hands = [hand for person in colour.people if person.id == foremost.id for hand in person.hands]
         return Result(
             frame.time.time_ms,
             # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
             gestures=[event for event in events if event.label in self.gestures],
             scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
-            landmarks=self._landmarks(colour),
-            people=colour.people,
+            landmarks=self.region.to_client(hands[0].points, colour.aspect) if hands else None,
+            people=[person for person in colour.people if person.hands or person.face is not None],
             aspect=colour.aspect,
-            member_probabilities=state.probabilities,
+            member_probabilities=state.probabilities[foremost.id],
             decode_ms=decode_ms,
             inference_ms=inference_ms,
         )
 
     def _restart(self, frame_time: FrameTime) -> None:
         if frame_time.resets == self._latest.resets:
-            self._detector.restart(frame_time.time_ms)
+            self._events.restart(frame_time.time_ms)
         else:
-            self._detector = Detector(self._spec, self._settings)
+            self._events = EventMaker(self._spec, self._settings)
         self._sensors, self._latest = {}, frame_time
 
-    def _landmarks(self, state: SensorState) -> Floats | None:
-        if not state.people:
-            return None
-        points = state.people[0].hands[0].points
-        x = points.real / state.aspect
-        return np.array([1 - x if self.options.mirrored else x, points.imag]).T
+    def _fused(self, person: Person, tick: int) -> Floats:
+        """The mean of the members' probabilities, so that a threshold means the same however many are present."""
+        sensors = (sensor for sensor in self._sensors.values() if tick - sensor.time.tick <= _MISSING_AFTER_TICKS)
+        present = [row for sensor in sensors for row in sensor.probabilities.get(person.id, {}).values()]
+        return sum(present[1:], present[0]) / len(present)
 
 
 def _known_gestures(spec: ModelSpec, option: str, labels: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip
 from gesturewire.engine.engine import Engine
 from gesturewire.evaluation.playback import Playback
-from gesturewire.perception.observation import Observation, Person, TrackedHand
+from gesturewire.perception.observation import Observation, TrackedHand
 from gesturewire_client import Start
 
 
@@ -16,6 +16,6 @@ def play_landmarks(
     """`hand` is (frames, 21), in frame heights, unmirrored, and NaN where no hand was seen."""
     stream, playback = engine.stream(options), Playback(clip)
     for points, time_ms in zip(hand, times_ms.tolist(), strict=True):
-        people = () if np.isnan(points[0]) else (Person(0, (TrackedHand(points, handedness=0),)),)
-        playback.record(stream.push(Observation(aspect, people=people), time_ms))
+        hands = () if np.isnan(points[0]) else (TrackedHand(points, handedness=0),)
+        playback.record(stream.push(Observation.of_whole_frame(aspect, hands=hands), time_ms))
     return playback

@@ -1,4 +1,4 @@
-"""Plays a clip through the serving step, directly or over a socket, and records what came out."""
+"""Plays a clip through the engine, directly or over a socket, and records what came out."""
 
 import asyncio
 from collections.abc import Iterable, Iterator
@@ -13,8 +13,10 @@ from gesturewire.engine.engine import Engine
 from gesturewire.engine.result import Result
 from gesturewire.errors import UserError
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.detector import Detector, Event
+from gesturewire.outputs.detector import Event
+from gesturewire.outputs.events import EventMaker
 from gesturewire.perception.decoding import BadFrame
+from gesturewire.perception.observation import Observation
 from gesturewire_client import Ack, Error, Gesture, Start
 from gesturewire_client.protocol import Instants
 from gesturewire_client.sources import SourceFrame
@@ -30,7 +32,7 @@ class Playback:
     events: list[Event] = field(default_factory=list)
     timeline: Timeline = field(default_factory=list)
     by_member: dict[str, Timeline] = field(default_factory=dict)
-    """Known only when the clip is played directly."""
+    """Each member model's own timeline, which is known only when the clip is played directly."""
 
     def record(self, result: Result) -> None:
         if result.processed:
@@ -43,12 +45,13 @@ class Playback:
         return self.timeline[-1][0] - self.timeline[0][0] if self.timeline else 0
 
     def redetected(self, spec: ModelSpec, settings: DetectorSettings) -> "Playback":
-        """What other detector settings would have made of the same probabilities."""
-        events, detector, last_ms = [], Detector(spec, settings), 0.0
+        """The events that other detector settings would give. With several people, only the foremost counts."""
+        events, maker, last_ms = [], EventMaker(spec, settings), 0.0
+        [person] = Observation.of_whole_frame(1).people
         for time_ms, probabilities in self.timeline:
             if not 0 <= time_ms - last_ms <= MAX_GAP_MS:
-                detector.restart(time_ms)
-            events += detector.update(time_ms, probabilities)
+                maker.restart(time_ms)
+            events += maker.update(time_ms, [(person, probabilities)])
             last_ms = time_ms
         return replace(self, events=events)
 

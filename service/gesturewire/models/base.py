@@ -6,16 +6,19 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from gesturewire.arrays import Floats
 from gesturewire.models.spec import ModelSpec
-from gesturewire.perception.observation import Observation
+from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.protocol import Modality
 
 State = TypeVar("State")
-"""What a model keeps of one stream, its feature cache above all. It is replaced at each frame and never changed."""
+"""What a model keeps of one person, its feature cache above all. It is replaced at each frame and never changed."""
 
 
 @dataclass(frozen=True, slots=True)
 class ModelInput(Generic[State]):
+    """One person in one frame."""
+
     observation: Observation
+    person: Person
     elapsed_ms: float
     ticks: int
     """The ticks since the stream's last frame. This frame fills them all, so a window always spans the same time."""
@@ -35,7 +38,7 @@ class StreamingModel(Protocol[State]):
     """True when the model reads tracked hands and motion maps, and false when it reads only pixels."""
 
     def step(self, inputs: Sequence[ModelInput[State]]) -> list[tuple[State, Floats]]:
-        """For each stream, its new state and the probability of each label."""
+        """For each person, the new state and the probability of each label."""
 
 
 @dataclass(frozen=True)

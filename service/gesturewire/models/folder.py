@@ -13,7 +13,14 @@ from safetensors.numpy import load, save
 
 from gesturewire.arrays import Floats
 from gesturewire.errors import UserError, describe_os_error
-from gesturewire.models.spec import FORMAT_VERSION, FUSED, HAND_FEATURES, PICTURE_FEATURES, Architecture, ModelSpec
+from gesturewire.models.spec import (
+    FORMAT_VERSION,
+    HAND_FEATURES,
+    PICTURE_FEATURES,
+    WHOLE_FRAME_HAND_FEATURES,
+    Architecture,
+    ModelSpec,
+)
 from gesturewire.shutdown import staging_folder
 from gesturewire_client.protocol import describe_problems
 
@@ -22,6 +29,7 @@ WEIGHTS_FILE = "weights.safetensors"
 
 # Formats 1 and 2 did not name their features. These are the ones that they read, so the names must never change.
 _FEATURES_BEFORE_FORMAT_3 = {"hands": "hand-and-motion-1", "fused": None}
+_FEATURES = {"hands": [HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES]}
 
 
 def read_spec(folder: Path) -> ModelSpec:
@@ -36,10 +44,11 @@ def read_spec(folder: Path) -> ModelSpec:
         raise UserError(f"{folder / SPEC_FILE} is not valid: {describe_problems(error)}") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
-    expected = {Architecture.HANDS.value: HAND_FEATURES, FUSED: None}.get(spec.architecture, PICTURE_FEATURES)
-    if spec.features != expected and spec.architecture in [*Architecture, FUSED]:
+    if spec.features not in _FEATURES.get(spec.architecture, [PICTURE_FEATURES]) and spec.architecture in list(
+        Architecture
+    ):
         raise UserError(
-            f"{folder} reads the features {spec.features!r}, and this version computes {expected!r}: "
+            f"{folder} reads the features {spec.features!r}, which this version does not compute: "
             "upgrade gesturewire, or train the model again."
         )
     return spec

@@ -10,7 +10,7 @@ from gesturewire_client.protocol import Modality
 FORMAT_VERSION = 3
 """Each version has only added fields, so every earlier one opens."""
 
-HAND_FEATURES, PICTURE_FEATURES = "hand-and-motion-1", "pictures-1"
+HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES, PICTURE_FEATURES = "person-views-1", "hand-and-motion-1", "pictures-1"
 """The names of the feature sets that this version computes. A change to what one holds needs a new name."""
 
 BACKGROUND = "none"
@@ -39,7 +39,7 @@ class InputKind(StrEnum):
 
     @property
     def modality(self) -> Modality:
-        """What a client sends for it. Normals and flow are derived from that."""
+        """The modality that a client sends. The server derives normals and optical flow from it."""
         sent = {"depth": Modality.DEPTH, "normals": Modality.DEPTH, "infrared": Modality.INFRARED}
         return sent.get(self, Modality.COLOUR)
 
@@ -57,9 +57,9 @@ class Input(_Frozen):
 class GestureSpec(_Frozen):
     label: str
     description: str
-    """How to perform it."""
+    """How to perform the gesture."""
     lead_ms: float = Field(default=0, ge=0)
-    """How long it has usually been under way when its probability starts to rise."""
+    """How long the gesture has usually been under way when its probability starts to rise."""
 
 
 class DetectorSettings(_Frozen):
@@ -72,7 +72,7 @@ class DetectorSettings(_Frozen):
     cooldown_ms: float = Field(ge=0)
     """How long a gesture that fired cannot fire again."""
     rearm_below: Probability | None = None
-    """The share of its threshold that a gesture must first fall under, so that a held pose fires once."""
+    """Hysteresis: the share of its threshold that a gesture must fall under before it can fire again."""
     quiet_ms: float = Field(default=0, ge=0)
     """How long after any event no other gesture can fire."""
 
@@ -95,11 +95,11 @@ class ModelSpec(_Frozen):
     """The head's outputs, in order. Those that are not gestures are background and never fire."""
     gestures: list[GestureSpec] = Field(min_length=1)
     modalities: list[Literal["colour", "depth", "infrared"]] = ["colour"]
-    """What clients can send."""
+    """The modalities that clients can send."""
     input: Input | None = None
     """What a paper model's encoder is shown."""
     head_widths: list[PositiveInt] = []
-    """Of each attention head, in `msmha-vtn`."""
+    """The width of each attention head, in `msmha-vtn`."""
     members: list[str] = []
     """The subfolders that hold a fused model's members."""
     fps: float = Field(gt=0)

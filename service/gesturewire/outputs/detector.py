@@ -1,26 +1,32 @@
-"""Turns a stream of probabilities into one event for each gesture. No clock, no I/O."""
+"""The online detector, which turns one person's probabilities into one event for each gesture."""
 
 import math
 from collections import deque
 from dataclasses import dataclass
+from typing import Literal
 
 from gesturewire.arrays import Floats
 from gesturewire.models.spec import DetectorSettings, GestureSpec, ModelSpec
 
-_RISEN = 0.1
+_RISEN = 0.1  # A gesture's onset is counted from when its probability rose above this.
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """A recognised gesture. `start_ms` estimates its onset, and `time_ms` is the deciding frame's capture time."""
+
     label: str
     confidence: float
     start_ms: float
     time_ms: float
+    person: int = 0
+    hand: Literal["left", "right"] | None = None
+    """The person's own left or right, or None if that is not known."""
 
 
 @dataclass(slots=True)
 class _Trigger:
-    """One gesture's state. Plain floats, as a dozen of them are quicker than an array."""
+    """One gesture's state. A dozen of these in plain floats are quicker than arrays."""
 
     gesture: GestureSpec
     column: int
@@ -31,6 +37,8 @@ class _Trigger:
 
 
 class Detector:
+    """It smooths the probabilities and applies a threshold, with hysteresis and a cooldown."""
+
     def __init__(self, spec: ModelSpec, settings: DetectorSettings) -> None:
         self._settings = settings
         self._triggers = [
@@ -38,26 +46,15 @@ class Detector:
             for g in spec.gestures
         ]
         self._recent: deque[tuple[float, list[float]]] = deque()
-        self._first_ms, self._last_ms, self._fired_ms = math.inf, -math.inf, -math.inf
-
-    def restart(self, time_ms: float) -> None:
-        """Forget the probabilities from before a jump in time, but not the cooldowns.
-
-        A jump forwards counts towards a cooldown, and a jump backwards counts as no time at all.
-        """
-        rewound_ms = max(self._last_ms - time_ms, 0)
-        self._recent.clear()
-        self._first_ms, self._last_ms, self._fired_ms = math.inf, time_ms, self._fired_ms - rewound_ms
-        for trigger in self._triggers:
-            trigger.armed, trigger.risen_ms, trigger.fired_ms = True, math.inf, trigger.fired_ms - rewound_ms
+        self._first_ms, self._fired_ms = math.inf, -math.inf
 
     def update(self, time_ms: float, probabilities: Floats) -> list[Event]:
-        """Times must not run backwards."""
+        """The event that these probabilities decide, if any. Times must not run backwards."""
         settings, scores = self._settings, probabilities.tolist()
-        self._first_ms, self._last_ms = min(self._first_ms, time_ms), time_ms
+        self._first_ms = min(self._first_ms, time_ms)
         while self._recent and time_ms - self._recent[0][0] >= settings.smoothing_ms:
             self._recent.popleft()
-        if self._recent and self._recent[-1][0] == time_ms:  # another modality of the same instant has come
+        if self._recent and self._recent[-1][0] == time_ms:  # Another modality of the same instant has come.
             self._recent.pop()
         self._recent.append((time_ms, scores))
         totals = list(map(sum, zip(*[recent for _, recent in self._recent], strict=True)))

@@ -1,11 +1,12 @@
-"""A token bucket that limits how often one stream runs the tracker's networks, and so bounds what the stream costs.
+"""A token bucket that limits how often the hand networks run for one person, and so bounds what they cost.
 
 One token pays for one run of the landmark network.
 """
 
 from typing import NamedTuple
 
-TOKENS_A_SECOND = 4.5
+ECONOMY_RATE, FULL_RATE = 4.5, 60.0
+"""Tokens a second. The full rate pays for every run that the tracker can want at 15 frames a second."""
 CAPACITY = 14.0
 """The bucket fills while little happens, so a gesture after a pause is followed closely."""
 
@@ -18,7 +19,7 @@ _KEPT_FROM_SEARCH = 1.0  # A palm is of no use without a run of the landmark net
 class InferenceBudget(NamedTuple):
     tokens: float = CAPACITY
     capacity: float = CAPACITY
-    rate: float = TOKENS_A_SECOND
+    rate: float = ECONOMY_RATE
     measured: bool = False
     """True when the landmark network has run on the current frame."""
 
@@ -41,8 +42,3 @@ class InferenceBudget(NamedTuple):
 
     def after_search(self, input_size: int) -> "InferenceBudget":
         return self._replace(tokens=self.tokens - input_size**2 / _PALM_PIXELS_A_TOKEN)
-
-
-STANDARD_BUDGET = InferenceBudget()
-UNLIMITED_BUDGET = InferenceBudget(rate=1e9)
-"""A bucket that is full again at every frame."""

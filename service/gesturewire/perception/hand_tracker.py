@@ -1,4 +1,4 @@
-"""Follows one hand in each stream, preferring a hand that moves, within the stream's inference budget."""
+"""Follows one hand in each view, preferring a hand that moves, within the person's inference budget."""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class LandmarkRequest(NamedTuple):
 
 
 class Track(NamedTuple):
-    """One stream's tracker state. Every method returns a new one."""
+    """One view's tracker state. Every method returns a new one."""
 
     budget: InferenceBudget
     id: int = 0
@@ -130,7 +130,7 @@ class Track(NamedTuple):
 
 
 def track_hands(networks: HandNetworks, tracks: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-    """Each stream's track after its frame. Each network runs as one batch across the streams."""
+    """Each view's track after its frame. Each network runs as one batch across the views."""
     return _search(networks, _follow(networks, tracks, frames), frames)
 
 

@@ -1,35 +1,92 @@
-"""The result of perception: what one frame shows. Models read this, and never the tracker itself."""
+"""The result of perception: what one frame shows. Models read this, and never the trackers themselves.
+
+Places are x + iy, in frame heights from the top left of the upright, unmirrored frame.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from gesturewire.arrays import Depths, Floats, Pixels, Points
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return max(self.right - self.left, 0)
+
+    @property
+    def height(self) -> float:
+        return max(self.bottom - self.top, 0)
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+    def to_own_heights(self, places: Points) -> Points:
+        """Places in the frame, in this box's heights from its own top left."""
+        return np.asarray((places - complex(self.left, self.top)) / self.height)
+
+    def contains(self, place: complex) -> bool:
+        return self.left <= place.real <= self.right and self.top <= place.imag <= self.bottom
+
+    def within(self, other: "Box") -> "Box":
+        """The intersection of the two boxes."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
 
 
 @dataclass(frozen=True, slots=True)
 class TrackedHand:
     points: Points
-    """MediaPipe's 21 landmarks as x + iy, in frame heights from the top left of the upright, unmirrored frame."""
+    """MediaPipe's 21 landmarks."""
     handedness: float
-    """From -1, surely a left hand, to 1, surely a right one."""
+    """From -1, surely the person's left hand, to 1, surely their right."""
+    id: int = 0
+    """It changes when the tracker moves to another hand, and stays when a lost hand is found again."""
+    has_moved: bool = True
+    """False for a hand that has not stirred since it was first seen, such as one on a poster."""
 
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Someone in view. The tracker follows one hand at a time, so it reports at most one person, with one hand."""
+    """Someone who is being followed. One of these stands for the part of the frame in which no face is known."""
 
     id: int
-    """It changes when the tracker moves to another hand, and stays when a lost hand is found again."""
-    hands: tuple[TrackedHand, ...]
+    view: Box
+    """The part of the frame in which this person's hands are looked for."""
+    hands: tuple[TrackedHand, ...] = ()
+    """The tracker follows one hand of each person at a time, preferring the one that moves."""
+    face: Box | None = None
+    motion: Floats | None = None
+    """The view's three motion maps. Recorded landmarks have none."""
+    new_view: bool = False
+    """True when the view has just moved, so that places in it cannot be compared with the last frame's."""
+    head_turn: float = 0
+    """From 0, for a face that looks at the camera or is unknown, to about 0.5 for a half profile."""
 
 
 @dataclass(frozen=True, slots=True)
 class Observation:
     aspect: float
     """The frame's width over its height."""
+    people: tuple[Person, ...]
     pixels: Pixels | Depths | None = None
     """The upright, unmirrored frame. Recorded landmarks have none."""
-    people: tuple[Person, ...] = ()
-    motion: Floats | None = None
-    """The three motion maps. Recorded landmarks have none."""
-    new_view: bool = False
-    """True when the frame's shape has just changed, so that places cannot be compared with the last frame's."""
+
+    @classmethod
+    def of_whole_frame(
+        cls, aspect: float, pixels: Pixels | Depths | None = None, hands: tuple[TrackedHand, ...] = ()
+    ) -> "Observation":
+        """A frame that is read whole, as one person's view."""
+        return cls(aspect, (Person(0, Box(0, 0, aspect, 1), hands),), pixels)

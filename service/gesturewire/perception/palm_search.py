@@ -6,7 +6,7 @@ from gesturewire.perception.hand_networks import CLOSE_INPUT, WIDE_INPUT
 from gesturewire.perception.motion_regions import FrameMotion
 from gesturewire.regions import Region
 
-_MIN_MOTION = 0.6  # Summed over the map, this is a small, distant hand that moves slowly.
+MIN_MOTION = 0.6  # Summed over the map, this is a small, distant hand that moves slowly.
 _RIVAL_MOTION = 3.0  # This many times more must move elsewhere before a search for another hand begins.
 _RIVAL_EVERY_MS = 240.0
 _STILL_EVERY_MS = 1000.0
@@ -41,7 +41,7 @@ class PalmSearch(NamedTuple):
         if tracked and not (affordable and search.since_search_ms >= _RIVAL_EVERY_MS):
             return search, None
         motion = frame.motion(tracked)
-        if motion.elsewhere >= _RIVAL_MOTION * motion.of_hand + _MIN_MOTION:
+        if motion.elsewhere >= _RIVAL_MOTION * motion.of_hand + MIN_MOTION:
             search = search._replace(since_motion_ms=0, last_motion=frame.around(motion))
         elif tracked:
             return search, None

@@ -1,4 +1,4 @@
-"""Runs perception on a batch of colour frames: the motion maps first, and then the hand tracker that they guide."""
+"""Runs perception on a batch of colour frames: faces, then a view for each person, then each view's motion and hand."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,32 +6,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Pixels
+from gesturewire.arrays import Floats, Pixels
 from gesturewire.backends import Backend
 from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.face_network import FaceNetwork
+from gesturewire.perception.face_tracker import FaceInput, FaceTracks, track_faces
 from gesturewire.perception.hand_networks import Hand, HandNetworks
 from gesturewire.perception.hand_tracker import Track, track_hands
-from gesturewire.perception.motion import MotionState, make_thumbnail, update_motion
+from gesturewire.perception.motion import NO_MOTION, make_thumbnail, update_motion
 from gesturewire.perception.motion_regions import FrameMotion
-from gesturewire.perception.observation import Observation, Person, TrackedHand
+from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
 from gesturewire.perception.optical_flow import FlowPatch
+from gesturewire.perception.palm_search import MIN_MOTION
+from gesturewire.perception.people import People, PersonState
+from gesturewire.perception.pictures import blank_out, cut_out, reduce_picture
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
+from gesturewire.perception.views import body_area
 
-_SAME_SHAPE = 0.02  # Two frames whose aspect ratios differ by less than this share show the same view.
+_SAME_SHAPE = 0.02  # Two frames whose aspect ratios differ by less than this share are from the same camera.
 
 
 class PerceptionState(NamedTuple):
     """What perception keeps of one stream between frames."""
 
-    width: int
-    height: int
-    track: Track
-    motion: MotionState | None = None
+    frame: Box
+    faces: FaceTracks = FaceTracks()
+    people: People = People()
+    stray_motion: complex | None = None
+    """Where something that belongs to no face moved in the last frame."""
 
     @property
     def is_active(self) -> bool:
         """True when the last frame had a hand, or enough motion to search for one."""
-        return bool(self.track.hand) or not self.track.search.since_motion_ms
+        return any(person.track.hand or not person.still_ms for person in self.people.members)
 
 
 class PerceptionInput(NamedTuple):
@@ -39,58 +46,110 @@ class PerceptionInput(NamedTuple):
     elapsed_ms: float
     state: PerceptionState | None
     """None for a stream's first frame."""
+    max_people: int
+    token_rate: float
+    """How many tokens a second each person's inference budget gains."""
+
+
+class _View(NamedTuple):
+    """One person in one frame, with their motion measured."""
+
+    person: PersonState
+    frame: FrameMotion
+    maps: Floats
+    is_new: bool
+
+    @property
+    def foreground(self) -> FrameMotion:
+        return FrameMotion(self.frame.pixels, self.maps[2], self.frame.elapsed_ms)
 
 
 class Perceiver:
-    """It holds no stream's state, so threads and streams can share it."""
+    """It holds no stream's state, so threads and streams can share it. Without `find_faces` a frame is one view."""
 
-    def __init__(self, backend: Backend, weights_dir: Path | None, budget: InferenceBudget) -> None:
-        self._networks, self._budget = HandNetworks(backend, ensure_tracker_weights(weights_dir)), budget
+    def __init__(self, backend: Backend, weights_dir: Path | None, find_faces: bool = True) -> None:
+        folder = ensure_tracker_weights(weights_dir)
+        self._hands, self._faces = HandNetworks(backend, folder), FaceNetwork(backend, folder) if find_faces else None
         self._compile_kernels()
 
     def perceive(self, inputs: Sequence[PerceptionInput]) -> list[tuple[PerceptionState, Observation]]:
         """Each stream's new state, and what its frame shows."""
-        states, maps, frames = [], [], []
-        for pixels, elapsed_ms, earlier in inputs:
-            state = self._fitted(earlier, pixels)
-            motion, frame_maps = update_motion(state.motion, make_thumbnail(pixels), elapsed_ms)
-            states.append((state, motion))
-            maps.append(frame_maps)
-            frames.append(FrameMotion(pixels, frame_maps[0], elapsed_ms))
-        tracks = track_hands(self._networks, [state.track for state, _ in states], frames)
+        reduced = [reduce_picture(item.pixels) for item in inputs]
+        states = self._find_people(inputs, reduced)
+        views = [_measure_views(*parts) for parts in zip(inputs, reduced, states, strict=True)]
+        followed = [view for item, own in zip(inputs, views, strict=True) for view in own[: item.max_people]]
+        tracks = iter(track_hands(self._hands, [v.person.track for v in followed], [v.frame for v in followed]))
+        results = []
+        for item, state, own in zip(inputs, states, views, strict=True):
+            members = [view.person.with_track(next(tracks), view.foreground) for view in own[: item.max_people]]
+            seen = Observation(state.frame.width, tuple(map(_describe, members, own)), item.pixels)
+            members += [v.person._replace(track=Track(v.person.track.budget)) for v in own[item.max_people :]]
+            people = state.people._replace(members=tuple(members))
+            results.append((state._replace(people=people, stray_motion=_stray_motion(own)), seen))
+        return results
+
+    def _find_people(self, inputs: Sequence[PerceptionInput], reduced: Sequence[Pixels]) -> list[PerceptionState]:
+        states = [_fitted(item.state, item.pixels) for item in inputs]
+        faces = [state.faces for state in states]
+        if self._faces:
+            face_inputs = [
+                FaceInput(state.faces, item.pixels, small, item.elapsed_ms, state.stray_motion, _faces_in_use(state))
+                for item, small, state in zip(inputs, reduced, states, strict=True)
+            ]
+            faces = track_faces(self._faces, face_inputs)
         return [
-            (
-                state._replace(track=track, motion=motion),
-                Observation(
-                    state.width / state.height,
-                    frame.pixels,
-                    _people(track, state.height),
-                    frame_maps,
-                    new_view=state.motion is None,
-                ),
-            )
-            for (state, motion), track, frame, frame_maps in zip(states, tracks, frames, maps, strict=True)
+            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame, InferenceBudget()))
+            for state, own in zip(states, faces, strict=True)
         ]
 
-    def _fitted(self, state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
-        """The state for a frame of this size. A change of resolution keeps the hand, and a change of shape loses it."""
-        height, width = pixels.shape[:2]
-        if not state:
-            return PerceptionState(width, height, Track(self._budget))
-        if (width, height) == (state.width, state.height):
-            return state
-        if abs(width * state.height / (height * state.width) - 1) < _SAME_SHAPE:
-            return PerceptionState(width, height, state.track.rescaled(height / state.height), state.motion)
-        return PerceptionState(width, height, Track(state.track.budget, state.track.id))
-
     def _compile_kernels(self) -> None:
-        """Follows a made-up hand for one frame, so that no stream has to wait for the compiler."""
+        """Searches a blank frame and follows a made-up hand in it, so that no stream has to wait for the compiler."""
         pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0)
-        track = Track(self._budget, hand=hand, region=hand.region(), flow_patch=FlowPatch.of(pixels, hand.region()))
-        self.perceive([PerceptionInput(pixels, 50, PerceptionState(64, 64, track)), PerceptionInput(pixels, 50, None)])
+        track = Track(InferenceBudget(), hand=hand, flow_patch=FlowPatch.of(pixels, hand.region()))
+        track_hands(self._hands, [track], [FrameMotion(pixels, NO_MOTION[0].copy(), 50)])
+        self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
 
 
-def _people(track: Track, height: int) -> tuple[Person, ...]:
-    if not track.hand:
-        return ()
-    return (Person(track.id, (TrackedHand(track.hand.points / height, track.hand.handedness),)),)
+def _fitted(state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
+    """The state for this frame. A change of resolution keeps everyone, and a change of shape is another camera."""
+    frame = Box(0, 0, pixels.shape[1] / pixels.shape[0], 1)
+    if state and abs(frame.width / state.frame.width - 1) < _SAME_SHAPE:
+        return state
+    return PerceptionState(frame, people=People(next_id=state.people.next_id) if state else People())
+
+
+def _faces_in_use(state: PerceptionState) -> frozenset[int]:
+    return frozenset(person.face.id for person in state.people.members if person.face and person.track.hand)
+
+
+def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> list[_View]:
+    """Each person's picture and motion, in order of priority."""
+    views, elapsed_ms = [], item.elapsed_ms
+    bodies = [body_area(person.face, state.frame) for person in state.people.members if person.face]
+    for person in state.people.members:
+        picture = reduced if person.view == state.frame else reduce_picture(cut_out(item.pixels, person.view))
+        motion, maps = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
+        if bodies and not person.face:
+            picture, maps = blank_out(picture, maps, bodies)
+        frame, size = FrameMotion(picture, maps[0], elapsed_ms), (picture.shape[1], picture.shape[0])
+        resized = person.motion and person.size[1] != size[1]
+        track = person.track.rescaled(size[1] / person.size[1]) if resized else person.track
+        track = track._replace(budget=track.budget._replace(rate=item.token_rate))
+        still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
+        measured = person._replace(track=track, size=size, motion=motion, still_ms=still_ms)
+        views.append(_View(measured, frame, maps, is_new=person.motion is None))
+    return sorted(views, key=lambda view: view.person.priority, reverse=True)
+
+
+def _stray_motion(views: Sequence[_View]) -> complex | None:
+    moving = (view for view in views if not (view.person.face or view.person.still_ms))
+    return next((view.frame.motion(None).centre / view.person.size[1] for view in moving), None)
+
+
+def _describe(person: PersonState, view: _View) -> Person:
+    box, hand, hands = person.view, person.track.hand, list[TrackedHand]()
+    if hand:
+        points = complex(box.left, box.top) + hand.points / person.size[1] * box.height
+        hands.append(TrackedHand(points, hand.handedness, person.track.id, person.hand_has_moved))
+    face, turn = (person.face.box, person.face.turn) if person.face else (None, 0)
+    return Person(person.id, box, tuple(hands), face, view.maps, view.is_new, turn)

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.scheduler import Batch, Scheduler
 from gesturewire.engine.stream import Frame
+from gesturewire.server.load import LoadMeter
 from gesturewire.server.metrics import Metrics
 
 Answer = Callable[[Outcome | None], None]
 """A callback that runs on the event loop with a frame's outcome, or with None if the frame was dropped."""
 
 _STUCK_S = 30.0
-_LOAD_DECAY_S = 10.0
 
 
 class Dispatcher:
@@ -27,7 +26,7 @@ class Dispatcher:
         self._workers, self._metrics = workers, metrics
         self._pool, self._closed = ThreadPoolExecutor(workers, "inference"), False
         self._numbers, self._running_since = itertools.count(), dict[int, float]()
-        self._load, self._load_at = 0.0, time.monotonic()
+        self.meter = LoadMeter()
 
     def submit(self, frame: Frame, answer: Answer, queue_limit: int) -> None:
         self.scheduler.add(frame, answer, queue_limit, time.monotonic())
@@ -36,12 +35,6 @@ class Dispatcher:
     def is_stuck(self) -> bool:
         return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())
 
-    def load(self) -> float:
-        """The share of the workers that has been busy, as an exponential moving average."""
-        now, busy = time.monotonic(), len(self._running_since) / self._workers
-        self._load, self._load_at = busy + (self._load - busy) * math.exp((self._load_at - now) / _LOAD_DECAY_S), now
-        return self._load
-
     def close(self) -> None:
         self._closed = True
         self._pool.shutdown(wait=False)
@@ -49,8 +42,8 @@ class Dispatcher:
     def _start_batches(self) -> None:
         while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):
             self._metrics.batch_size.observe(len(batch.jobs))
-            self.load()
             self._running_since[number := next(self._numbers)] = time.monotonic()
+            self.meter.set_busy(len(self._running_since) / self._workers)
             # asyncio's run_in_executor would cost another turn of the loop for each batch.
             self._pool.submit(self._run, asyncio.get_running_loop(), number, batch)
         for answer in self.scheduler.take_dropped():
@@ -64,8 +57,8 @@ class Dispatcher:
         loop.call_soon_threadsafe(self._finish, number, batch, outcomes)
 
     def _finish(self, number: int, batch: Batch[Answer], outcomes: list[Outcome]) -> None:
-        self.load()
         del self._running_since[number]
+        self.meter.set_busy(len(self._running_since) / self._workers)
         self.scheduler.finish(batch, outcomes, time.monotonic())
         for job, outcome in zip(batch.jobs, outcomes, strict=True):
             job.tag(outcome)

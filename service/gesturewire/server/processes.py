@@ -1,4 +1,4 @@
-"""Runs one server as one process or several. Threads alone cannot use many cores, since they share Python's lock."""
+"""Runs one server as one process or several. Threads alone cannot use many cores, since they share the GIL."""
 
 import gc
 import logging
@@ -18,6 +18,7 @@ from pathlib import Path
 from gesturewire.backends import Device, open_backend
 from gesturewire.cores import allow_many_sockets, usable_cores
 from gesturewire.engine.engine import Engine
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
 from gesturewire.server.runner import DrainingServer, listen
@@ -27,15 +28,18 @@ from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire.threads import disable_library_threads
 
 _CORES_EACH = 2
-_SESSIONS_EACH = 12  # two cores serve at least this many, so more processes would only hold memory
+_SESSIONS_EACH = 12  # Two cores serve at least this many, so more processes would only hold memory.
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Everything that a worker process needs in order to start."""
+
     models: list[str]
     device: Device
+    tracking: Tracking
     weights_dir: Path | None
     settings: Settings
     tls_cert: Path | None
@@ -44,15 +48,15 @@ class Plan:
 
 
 def default_processes(max_sessions: int) -> int:
-    if sys.platform != "linux":  # elsewhere the kernel does not spread connections over listeners
+    if sys.platform != "linux":  # Other kernels do not spread connections over the listeners of one port.
         return 1
     return min(math.ceil(usable_cores() / _CORES_EACH), math.ceil(max_sessions / _SESSIONS_EACH))
 
 
 def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[int], None]) -> None:
-    """`announce` is given the port, once the models have loaded."""
+    """Serve until a signal ends it. `announce` is given the port, once the models have loaded."""
     allow_many_sockets()
-    with listen(host, port) as listener:  # alone at first, so that a port in use is refused and not shared
+    with listen(host, port) as listener:  # It is not shared yet, so that a port in use is refused.
         port = listener.getsockname()[1]
         if processes == 1:
             server = _load(plan, SharedWorkerState(), usable_cores())
@@ -68,17 +72,20 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
 def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
     backend = open_backend(plan.device, cores)
     disable_library_threads()
-    engines = [Engine(name, backend, weights_dir=plan.weights_dir, size_limit=FRAME_SIZE_LIMIT) for name in plan.models]
+    engines = [
+        Engine(name, backend, weights_dir=plan.weights_dir, tracking=plan.tracking, size_limit=FRAME_SIZE_LIMIT)
+        for name in plan.models
+    ]
     service = Service(engines, plan.settings, shared)
     server = DrainingServer(service, plan.tls_cert, plan.tls_key)
-    # A worker lets go of Python's lock at every library call, and by default waits 5 ms for a busy loop to return it.
+    # A worker releases the GIL at every library call, and by default waits 5 ms for a busy loop to return it.
     sys.setswitchinterval(0.0002)
-    gc.freeze()  # or each full collection would stall every stream while it walked the libraries' objects
+    gc.freeze()  # Otherwise each full collection would stall every stream while it walked the libraries' objects.
     return server
 
 
 def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[], None]) -> None:
-    """If one process ends, all do: whatever restarts the server then starts it whole."""
+    """Start a worker process for each listener. If one ends they all do, so that a restart starts them all."""
     shared, spawning = SharedWorkerState(len(listeners)), multiprocessing.get_context("spawn")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     children = []

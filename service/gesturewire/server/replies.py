@@ -21,7 +21,7 @@ _DELAYS_KEPT = 2000
 class Arrival:
     seq: int
     at: float
-    """On the monotonic clock."""
+    """The time of arrival, on the monotonic clock."""
     modality: int = Modality.COLOUR
 
     def ack(self, status: FrameStatus) -> Ack:

@@ -56,7 +56,7 @@ class Service:
         """Publish this process's health and load in the shared worker state."""
         if self.health.ok:
             self.shared.own.healthy_at = time.monotonic()
-        self.shared.own.warm, self.shared.own.load = self.health.warm, self.dispatcher.load()
+        self.shared.own.warm, self.shared.own.load = self.health.warm, self.dispatcher.meter.load()
 
     async def drain(self) -> None:
         """Tell every client to reconnect, and answer the frames already accepted."""

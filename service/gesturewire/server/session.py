@@ -8,6 +8,7 @@ from functools import partial
 
 from gesturewire.engine.engine import Engine
 from gesturewire.engine.result import Outcome, Result
+from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import session_id
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.channel import Channel, ClientGone, CloseCode
@@ -35,6 +36,7 @@ class Session:
         self.replies = Replies(channel, self.id, engine.spec.name, metrics, options.scores)
         self._channel, self._spec, self._dispatcher, self._memory = channel, engine.spec, dispatcher, memory
         self._stream, self._lossless = engine.stream(options), options.mode == "lossless"
+        self._follows_load = engine.tracking is Tracking.AUTO and not self._lossless
         self._opened, self._next_seq = time.monotonic(), 0
         self._unanswered = 0
         self._answers: deque[tuple[Arrival, Outcome | None]] = deque()
@@ -110,6 +112,8 @@ class Session:
         answer = partial(self._answer, Arrival(header.seq, now, header.modality))
         if not frame:
             return answer(Result(header.time_ms, processed=False))
+        if self._follows_load:
+            self._stream.token_rate = self._dispatcher.meter.token_rate()
         return answer(None) if self._closing else self._dispatcher.submit(frame, answer, self._memory.queue_limit)
 
     def _answer(self, arrival: Arrival, outcome: Outcome | None) -> None:

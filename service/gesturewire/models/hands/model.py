@@ -17,7 +17,7 @@ from gesturewire.models.hands.streaming_head import open_head
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
 from gesturewire.models.spec import ModelSpec
 from gesturewire.perception.motion import NO_MOTION
-from gesturewire.perception.observation import Observation
+from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.protocol import Modality
 
 TAUGHT = "taught."
@@ -29,8 +29,8 @@ _MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 
 class HandsState(NamedTuple):
-    person: int | None
-    """The id of the person whose hand the window holds."""
+    hand_id: int | None
+    """The id of the hand that the window holds."""
     features: FeatureState
     cache: Array
     taught_cache: Array | None
@@ -39,7 +39,7 @@ class HandsState(NamedTuple):
 class HandsModel:
     name = "colour"
     modality = Modality.COLOUR
-    working_side = 640
+    working_side = 1280  # A distant person's view is cut from this.
     reads_people = True
 
     def __init__(self, spec: ModelSpec, weights: dict[str, Floats], device: Device) -> None:
@@ -51,12 +51,14 @@ class HandsModel:
         self._taught = open_head(taught, device) if taught else None
         taught_cache = self._taught.empty_cache(views=1) if self._taught else None
         self._empty = HandsState(None, FeatureState(), self._built_in.empty_cache(views=2), taught_cache)
-        self.step([ModelInput(Observation(1), FRAME_MS, 1, None)])  # This compiles the kernels before any stream waits.
+        # One step compiles the kernels, so that no stream has to wait for that.
+        nothing = Observation.of_whole_frame(1)
+        self.step([ModelInput(nothing, nothing.people[0], FRAME_MS, 1, None)])
 
     def step(self, inputs: Sequence[ModelInput[HandsState]]) -> list[tuple[HandsState, Floats]]:
         states, rows = zip(*map(self._describe, inputs), strict=True)
         features, ticks = np.array(rows)[:, None], [item.ticks for item in inputs]
-        maps = np.array([_motion_maps(item.observation) for item in inputs])[:, None]
+        maps = np.array([_motion_maps(item.person) for item in inputs])[:, None]
         # The built-in head scores each frame as it is and mirrored, which is steadier and treats both hands alike.
         views = np.concatenate([features, features * MIRROR], 1), np.concatenate([maps, maps[..., ::-1]], 1)
         caches, logits = self._built_in.step([state.cache for state in states], *views, ticks)
@@ -66,26 +68,27 @@ class HandsModel:
             taught_caches, logits = self._taught.step(taught_caches, features * WITHOUT_MOTION, 0 * maps, ticks)
             probabilities = _with_taught(probabilities, _probabilities(logits, _MIRRORED_COLUMNS))
         return [
-            (HandsState(state.person, state.features, cache, taught_cache), row)
+            (HandsState(state.hand_id, state.features, cache, taught_cache), row)
             for state, cache, taught_cache, row in zip(states, caches, taught_caches, probabilities, strict=True)
         ]
 
     def _describe(self, item: ModelInput[HandsState]) -> tuple[HandsState, Floats]:
         """The frame's features, and the stream's state with its caches not yet advanced."""
-        seen, state = item.observation, item.state or self._empty
-        person = seen.people[0] if seen.people else None
-        if person and state.person not in (None, person.id):
+        person, view, state = item.person, item.person.view, item.state or self._empty
+        hand = person.hands[0] if person.hands else None
+        if hand and state.hand_id not in (None, hand.id):
             # Another hand's window starts empty, or its first swipe could look like the last hand's return stroke.
             state = self._empty
-        points, handedness = (person.hands[0].points, person.hands[0].handedness) if person else (None, 0.0)
-        earlier = FeatureState() if seen.new_view else state.features
-        later, features = earlier.describe(points, handedness, _motion_maps(seen), seen.aspect, item.elapsed_ms)
-        state = state._replace(person=person.id if person else state.person, features=later)
-        return state, features * WITHOUT_MOTION if seen.motion is None else features
+        points = view.to_own_heights(hand.points) if hand else None
+        later, features = (FeatureState() if person.new_view else state.features).describe(
+            points, hand.handedness if hand else 0, _motion_maps(person), view.aspect, item.elapsed_ms
+        )
+        state = state._replace(hand_id=hand.id if hand else state.hand_id, features=later)
+        return state, features * WITHOUT_MOTION if person.motion is None else features
 
 
-def _motion_maps(observation: Observation) -> Floats:
-    return NO_MOTION if observation.motion is None else observation.motion
+def _motion_maps(person: Person) -> Floats:
+    return NO_MOTION if person.motion is None else person.motion
 
 
 def _with_taught(built_in: Floats, taught: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Tracks the hand in a user's recordings of a gesture, and finds when in each recording the gesture is made."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -69,11 +70,19 @@ def _watch(engine: Engine, taught: Sequence[str], clip: Clip) -> list[Demonstrat
 
 
 def _track(engine: Engine, clip: Clip) -> tuple[Floats, Points, Floats, float]:
-    """The times at which a hand was seen, its landmarks and handedness at each, and the frame's aspect ratio."""
-    seen = [result for result in clip_results(engine, clip, clip_frames(clip)) if result.people]
-    hands = [result.people[0].hands[0] for result in seen]
-    seconds, aspect = np.array([result.time_ms / 1000 for result in seen]), seen[-1].aspect if seen else 1
-    return seconds, np.array([hand.points for hand in hands]), np.array([hand.handedness for hand in hands]), aspect
+    """The times at which a hand was seen, its landmarks and handedness at each, and the view's aspect ratio."""
+    tracks: dict[int, list[tuple[float, Points, float, float]]] = defaultdict(list)
+    for result in clip_results(engine, clip, clip_frames(clip)):
+        for person in result.people:
+            view = person.view
+            for hand in person.hands:
+                seen = result.time_ms / 1000, view.to_own_heights(hand.points), hand.handedness, view.aspect
+                tracks[person.id].append(seen)
+    # The performer is taken to be the person whose hand is seen most.
+    if not (own := max(tracks.values(), key=len, default=None)):
+        return np.zeros(0), np.zeros((0, 21), complex), np.zeros(0), 1
+    seconds, hands, handedness, aspects = map(np.array, zip(*own, strict=True))
+    return seconds, hands, handedness, float(aspects[-1])
 
 
 def _progress(hand: Points) -> tuple[Floats, bool]:

@@ -11,6 +11,7 @@ from gesturewire.backends import Device, open_backend
 from gesturewire.datasets.clips import Split
 from gesturewire.datasets.reading import read_clips
 from gesturewire.engine.engine import Engine
+from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.hands import head
@@ -18,7 +19,6 @@ from gesturewire.models.hands.model import FIRST_TAUGHT, OTHER, TAUGHT
 from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire.models.spec import HAND_FEATURES, Architecture, GestureSpec
-from gesturewire.perception.budget import UNLIMITED_BUDGET
 from gesturewire.threads import disable_library_threads
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment, jitter
@@ -53,8 +53,7 @@ def teach(out: Path, options: Options, context: DistributedContext, weights_dir:
         read_weights(base, spec),
     )
     disable_library_threads()
-    # Training data should be tracked as well as possible, so the inference budget is unlimited.
-    engine = Engine(base, open_backend(Device.CPU, context.cores), weights_dir=weights_dir, budget=UNLIMITED_BUDGET)
+    engine = Engine(base, open_backend(Device.CPU, context.cores), weights_dir=weights_dir, tracking=Tracking.FULL)
     demonstrations = watch_all(engine, clips, new, context.cores)
 
     # The simulator's gestures and fidgets are the negative examples.

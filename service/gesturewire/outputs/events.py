@@ -1,0 +1,91 @@
+"""Turns each person's probabilities into a stream's events, with a detector for each person."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from gesturewire.arrays import Floats
+from gesturewire.models.spec import DetectorSettings, ModelSpec
+from gesturewire.outputs.attention import hand_depth, with_prior
+from gesturewire.outputs.detector import Detector, Event
+from gesturewire.perception.observation import Person
+
+_STREAM_COOLDOWN_ABOVE_MS = 1000.0  # A longer cooldown is for everyone, or leaving the picture would end it.
+_HAND_MEMORY_MS = 1500.0
+_HANDEDNESS_MEMORY_MS = 400.0
+_SURE_HANDEDNESS = 0.3
+
+
+@dataclass(slots=True)
+class _PersonOutputs:
+    detector: Detector
+    hand_id: int | None = None
+    hand_seen_ms: float = -math.inf
+    handedness: float = 0
+    """A moving average over the frames in which the hand was seen."""
+    depths: deque[tuple[float, float]] = field(default_factory=deque)
+    """The hand's recent times and depths below the face."""
+
+    def note(self, person: Person, time_ms: float) -> None:
+        for hand in person.hands[:1]:
+            kept = math.exp((self.hand_seen_ms - time_ms) / _HANDEDNESS_MEMORY_MS) if hand.id == self.hand_id else 0
+            self.handedness = hand.handedness + kept * (self.handedness - hand.handedness)
+            self.hand_id, self.hand_seen_ms = hand.id, time_ms
+        if (depth := hand_depth(person)) is not None:
+            self.depths.append((time_ms, depth))
+        while self.depths and time_ms - self.depths[0][0] > _HAND_MEMORY_MS:
+            self.depths.popleft()
+
+    def weighed(self, person: Person, probabilities: Floats) -> Floats:
+        """The probabilities that the detector is given. A hand that has never moved is a picture, and gets none."""
+        if person.hands and not any(hand.has_moved for hand in person.hands):
+            return 0 * probabilities
+        return with_prior(probabilities, person.head_turn, min((depth for _, depth in self.depths), default=0))
+
+    def had_hand(self, time_ms: float) -> bool:
+        return time_ms - self.hand_seen_ms <= _HAND_MEMORY_MS
+
+    def side(self, time_ms: float) -> Literal["left", "right"] | None:
+        if not self.had_hand(time_ms) or abs(self.handedness) < _SURE_HANDEDNESS:
+            return None
+        return "right" if self.handedness > 0 else "left"
+
+
+@dataclass
+class EventMaker:
+    spec: ModelSpec
+    settings: DetectorSettings
+    _people: dict[int, _PersonOutputs] = field(default_factory=dict)
+    _fired_ms: dict[str, float] = field(default_factory=dict)
+    _last_ms: float = -math.inf
+
+    def update(self, time_ms: float, scored: Sequence[tuple[Person, Floats]]) -> list[Event]:
+        """The events at this time, which must not run backwards. Anyone who is not listed is forgotten."""
+        earlier, self._people, self._last_ms, events = self._people, {}, time_ms, []
+        anyone_has_a_face = any(person.face is not None for person, _ in scored)
+        for person, probabilities in scored:
+            outputs = earlier.get(person.id) or _PersonOutputs(Detector(self.spec, self.settings))
+            self._people[person.id] = outputs
+            outputs.note(person, time_ms)
+            for event in outputs.detector.update(time_ms, outputs.weighed(person, probabilities)):
+                # Beside people with faces, mere motion in the rest of the room is a shadow, a door or a pet.
+                stray = anyone_has_a_face and person.face is None and not outputs.had_hand(time_ms)
+                if not stray and not self._is_cooling_down(event):
+                    self._fired_ms[event.label] = time_ms
+                    events.append(replace(event, person=person.id, hand=outputs.side(time_ms)))
+        return events
+
+    def restart(self, time_ms: float) -> None:
+        """Forget everyone after a jump in time, but not the stream's cooldowns.
+
+        A jump forwards counts towards a cooldown, and a jump backwards counts as no time at all.
+        """
+        rewound_ms = max(self._last_ms - time_ms, 0)
+        self._fired_ms = {label: fired_ms - rewound_ms for label, fired_ms in self._fired_ms.items()}
+        self._people, self._last_ms = {}, time_ms
+
+    def _is_cooling_down(self, event: Event) -> bool:
+        since_ms = event.time_ms - self._fired_ms.get(event.label, -math.inf)
+        return self.settings.cooldown_ms > max(since_ms, _STREAM_COOLDOWN_ABOVE_MS)

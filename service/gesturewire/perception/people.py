@@ -1,0 +1,86 @@
+"""Keeps the list of people in a stream: who has which face and view, and who is followed when there are too many."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.face_tracker import TrackedFace
+from gesturewire.perception.hand_tracker import Track
+from gesturewire.perception.motion import MotionState
+from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.observation import Box
+from gesturewire.perception.views import place_views, settle_view
+
+_MOVING_FOR_MS = 1000.0
+_STIRRING = 0.005  # A hand that is held as still as a person can hold it changes the picture by more than this.
+_SAME_HAND = 0.4  # A hand within this share of its region's side from where one was is the same hand.
+
+
+class PersonState(NamedTuple):
+    id: int
+    face: TrackedFace | None
+    """None for the one person who stands for the rest of the frame, where a hand can be in view with no face."""
+    view: Box
+    track: Track
+    """In the pixels of the view's picture."""
+    size: tuple[int, int] = (0, 0)
+    """The width and height of that picture."""
+    motion: MotionState | None = None
+    still_ms: float = math.inf
+    """The time since something last moved in the view."""
+    live_hand_at: complex | None = None
+    """The last place, in the picture's pixels, of a hand that had been seen to move."""
+
+    @property
+    def priority(self) -> tuple[bool, bool, float]:
+        """Those who move a hand come first, then those who move at all, and then the nearest."""
+        moving = self.still_ms < _MOVING_FOR_MS
+        return moving and bool(self.track.hand), moving, self.face.width if self.face else 0
+
+    @property
+    def hand_has_moved(self) -> bool:
+        region = self.track.region
+        return self.live_hand_at is not None and abs(region.centre - self.live_hand_at) < _SAME_HAND * region.side
+
+    def with_track(self, track: Track, foreground: FrameMotion) -> "PersonState":
+        """The person after hand tracking. `foreground` shows what differs from the view's running background."""
+        person = self._replace(track=track)
+        if track.hand and (person.hand_has_moved or foreground.activity(track.region) > _STIRRING):
+            return person._replace(live_hand_at=track.region.centre)
+        return person
+
+    def with_view(self, view: Box) -> "PersonState":
+        """A view that moves starts afresh, except for the budget."""
+        if view == self.view:
+            return self
+        return self._replace(view=view, track=Track(self.track.budget, self.track.id), motion=None, live_hand_at=None)
+
+
+class People(NamedTuple):
+    members: tuple[PersonState, ...] = ()
+    next_id: int = 0
+
+    def with_faces(self, faces: Sequence[TrackedFace], frame: Box, budget: InferenceBudget) -> "People":
+        """The people for these faces, and one with no face unless somebody's view is already the whole frame."""
+        by_face = {person.face.id: person for person in self.members if person.face}
+        faces = [face for face in faces if face.id in by_face or not face.is_missing]
+        views, next_id = place_views(faces, frame), self.next_id
+        # Whoever has the whole frame keeps it when their face is found or lost, so a gesture under way is not cut.
+        spare = next((p for p in self.members if p.view == frame and not (p.face and p.face.id in views)), None)
+        members = []
+        for face in (face for face in faces if face.id in views):
+            ideal, person = views[face.id], by_face.get(face.id)
+            if not person and spare and ideal == frame:
+                person, spare = spare, None
+            if not person:
+                person, next_id = PersonState(next_id, face, ideal, Track(budget)), next_id + 1
+            others = [other.centre for other in faces if other is not face]
+            crowded = person.view == frame and len(views) > 1
+            view = ideal if crowded else settle_view(person.view, ideal, person.priority[0], others)
+            members.append(person._replace(face=face).with_view(view))
+        if not any(person.view == frame for person in members):
+            if not spare:
+                spare, next_id = PersonState(next_id, None, frame, Track(budget)), next_id + 1
+            members.append(spare._replace(face=None))
+        return People(tuple(members), next_id)
