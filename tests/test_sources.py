@@ -54,8 +54,8 @@ def test_a_folder_is_read_in_counting_order_without_stray_files(tmp_path):
 
 
 def test_a_large_video_is_scaled_down(tmp_path):
-    (tmp_path / "still.png").write_bytes(encoded(Image.new("RGB", (1080, 1920)), "PNG"))
-    assert first_picture(tmp_path / "still.png").shape == (640, 360, 3)
+    (tmp_path / "still.png").write_bytes(encoded(Image.new("RGB", (2160, 3840)), "PNG"))
+    assert first_picture(tmp_path / "still.png").shape == (1920, 1080, 3)
 
 
 @pytest.mark.parametrize(

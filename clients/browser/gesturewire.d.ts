@@ -8,6 +8,10 @@ export interface SessionOptions {
   thresholds?: Record<string, number>;
   smoothing_ms?: number;
   cooldown_ms?: number;
+  /** How many people are followed at once. The default is 4. */
+  max_people?: number;
+  /** Look only at this part, in fractions of the upright frame. */
+  region?: [x: number, y: number, width: number, height: number];
   /** Add probabilities and hand landmarks to each ack. */
   scores?: boolean;
   /** The video's own pixels are flipped. A camera's never are, however CSS shows its preview. */
@@ -50,6 +54,10 @@ export interface Gesture {
   id: string;
   label: string;
   confidence: number;
+  /** A number that stays with someone while they are in view. */
+  person: number;
+  /** The person's own left or right, if that is known. */
+  hand?: "left" | "right";
   seq: number;
   /** The estimated onset, on the clock of `performance.now()`. */
   start_ms: number;

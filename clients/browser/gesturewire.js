@@ -1,6 +1,6 @@
 // gesturewire's browser client: a camera or a <video> element in, gesture events out. Apache-2.0.
 
-const LONGER_SIDE = 640;
+const LONGER_SIDE = 1280; // A distant person needs the detail, and more would keep the page's thread too busy.
 const JPEG_QUALITY = 0.8;
 const SILENCE_MS = 10_000;
 const STALL_MS = 3000;

@@ -11,7 +11,7 @@ from gesturewire_client.protocol import Modality
 
 DEFAULT_FOLDER_FPS = 15.0
 
-_LONGER_SIDE = 640  # A larger picture costs bandwidth and gains nothing.
+_LONGER_SIDE = 1920  # The server needs this much to see a distant person, and gains nothing from more.
 _JPEG_QUALITY = 90
 
 
@@ -52,5 +52,5 @@ def encode_jpeg(bgr: NDArray[np.uint8], pixel_aspect: float = 1.0) -> bytes:
     height, width = bgr.shape[0], bgr.shape[1] * pixel_aspect
     shrink = min(_LONGER_SIDE / max(width, height), 1)
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
-    scaled = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
+    scaled = bgr if size == bgr.shape[1::-1] else cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", scaled, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()

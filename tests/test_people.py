@@ -1,0 +1,108 @@
+"""Several people in one frame, a distant one, a poster and a region. The scenes are composed from single clips."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from gesturewire import UserError
+from gesturewire.sample.clips import GESTURES, film
+from gesturewire_client.sources import SourceFrame
+from support import SWIPES, Wire, fired, real_swipe_frames, recognise, run_cli, swipe_frames, write_video
+
+
+def pictures(frames):
+    return [np.asarray(Image.open(io.BytesIO(frame.image))) for frame in frames[::2]]
+
+
+def watch(engine, arrays, **options):
+    return recognise(engine, [SourceFrame(array, 1000 * tick / 15) for tick, array in enumerate(arrays)], **options)
+
+
+def events(results):
+    return [event for result in results for event in result.gestures]
+
+
+def side_by_side(*clips):
+    return [np.hstack(row) for row in zip(*clips, strict=False)]
+
+
+def test_two_people_who_gesture_at_once_each_get_their_event_and_keep_their_id(engine):
+    left, right = (pictures(real_swipe_frames(label)) for label in SWIPES)
+    results = watch(engine, side_by_side(left, [picture[:, ::-1] for picture in left]))
+    ids = {tuple(p.id for p in sorted(r.people, key=lambda p: p.view.left) if p.face) for r in results[10:]}
+    [(first, second)] = ids
+    expected = {("swipe_left", first, "right"), ("swipe_right", second, "left")}
+    assert {(event.label, event.person, event.hand) for event in events(results)} == expected
+    assert fired(watch(engine, side_by_side(right, right))) == ["swipe_right"] * 2
+
+
+def test_a_long_cooldown_is_for_everyone(engine):
+    clip = pictures(real_swipe_frames("swipe_right"))
+    assert fired(watch(engine, side_by_side(clip, clip), cooldown_ms=60_000)) == ["swipe_right"]
+
+
+def test_with_room_for_one_person_it_goes_to_the_one_who_moves(engine):
+    clip = pictures(real_swipe_frames("swipe_left"))
+    nearer = np.asarray(Image.fromarray(clip[0]).resize((640, 480), box=(60, 30, 580, 420)))
+    results = watch(engine, side_by_side([nearer] * len(clip), clip), max_people=1)
+    assert max(len(result.people) for result in results) == 1
+    assert fired(results) == ["swipe_left"]
+
+
+def test_stream_sees_a_distant_person_in_a_1080p_video_by_default(server, tmp_path):
+    room, frames = np.full((1080, 1920, 3), 120, np.uint8), []
+    clip = pictures(real_swipe_frames("swipe_left"))
+    for picture in clip[:1] * 10 + clip:
+        room[600:792, 1500:1756] = Image.fromarray(picture).resize((256, 192))
+        frames.append(room.copy())
+    video = write_video(tmp_path / "far.mp4", frames, [round(1000 * tick / 15) for tick in range(len(frames))])
+    assert [line.split()[2] for line in run_cli("stream", video, "--url", server.url).stdout.splitlines()] == [
+        "swipe_left"
+    ]
+
+
+def test_a_hand_with_no_face_works_beside_someone_who_has_one(engine):
+    bystander = np.asarray(Image.fromarray(pictures(real_swipe_frames("swipe_left"))[0]).resize((320, 240)))
+    drawn = pictures(swipe_frames("swipe_left"))
+    results = watch(engine, side_by_side([np.pad(bystander, ((120, 120), (0, 160), (0, 0)), "edge")] * 46, drawn))
+    [event] = events(results)
+    assert event.label == "swipe_left"
+    assert {person.id for person in results[-1].people if person.face} - {event.person}
+
+
+def test_a_hand_on_a_poster_fires_nothing_and_hides_no_other(engine):
+    poster = list(film(GESTURES["stop"]))[-1]
+    noise = np.random.default_rng(0).normal(0, 3, (4, *poster.shape))
+    posters = [(poster + noise[tick % 4]).clip(0, 255).astype(np.uint8) for tick in range(46)]
+    alone = watch(engine, posters)
+    assert (alone[-1].landmarks is not None, fired(alone)) == (True, [])
+    assert fired(watch(engine, side_by_side(posters, pictures(swipe_frames("swipe_left"))))) == ["swipe_left"]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_only_the_region_is_looked_at_and_landmarks_stay_in_the_whole_frame(engine, mirrored):
+    scene = side_by_side(*(pictures(swipe_frames(label)) for label in SWIPES))
+    sent = [picture[:, ::-1] for picture in scene] if mirrored else scene
+    results = watch(engine, sent, region=[0.5, 0, 0.5, 1], mirrored=mirrored)
+    assert fired(results) == [SWIPES[not mirrored]]
+    assert results[16].landmarks[0] == pytest.approx([0.5 + 415 / 1280, 335 / 480], abs=0.03), "the drawn wrist"
+
+
+@pytest.mark.parametrize("region", [[0, 0, 640, 480], [0.5, 0, 0.6, 1], [0, 0, 0, 1], [-0.1, 0, 1, 1], [0, 0, 1]])
+def test_a_region_outside_the_frame_is_refused(engine, region):
+    with pytest.raises(UserError, match="region"):
+        engine.stream(region=region)
+
+
+def test_a_region_smaller_than_a_pixel_is_harmless(engine):
+    assert not fired(watch(engine, pictures(swipe_frames("swipe_left"))[:3], region=[1, 1, 1e-9, 1e-9]))
+
+
+def test_the_options_and_the_events_person_and_hand_cross_the_socket(server):
+    with Wire(server.port) as wire:
+        wire.start(mode="lossless", region=[0, 0, 1, 1], max_people=2)
+        wire.play(swipe_frames("swipe_left"))
+        wire.finish()
+    assert [(gesture["person"], gesture["hand"]) for gesture in wire.of("gesture")] == [(0, "right")]
