@@ -9,7 +9,7 @@ from gesturewire.perception.observation import Box, Person, TrackedHand
 VIEW, FACE = Box(0, 0, 1, 1), Box(0.4, 0.1, 0.6, 0.3)
 
 
-def person(depth=0, turn=0, face=FACE, handedness=1, number=0):
+def person(depth=0.8, turn=0, face=FACE, handedness=1, number=0):
     hands = () if depth is None else (TrackedHand(np.full(21, 0.5 + (0.2 + 0.2 * depth) * 1j), handedness),)
     return Person(number, VIEW, hands, face, head_turn=turn)
 
@@ -25,6 +25,10 @@ def test_someone_who_looks_away_or_keeps_the_hand_low_needs_a_clearer_gesture(en
     assert events(engine, [[person()]])
     assert not events(engine, [[person(**posture)]])
     assert events(engine, [[person(**posture)]], probability=0.9)
+
+
+def test_a_hand_over_the_face_does_not_pass_for_a_turned_head(engine):
+    assert events(engine, [[person(depth=0, turn=0.4)]])
 
 
 def test_a_low_hand_with_no_face_in_view_is_not_held_back(engine):

@@ -21,9 +21,16 @@ def hand_depth(person: Person) -> float | None:
     return float(person.hands[0].points.imag.mean() - (person.face.top + person.face.bottom) / 2) / person.face.width
 
 
-def with_prior(probabilities: Floats, head_turn: float, depth: float) -> Floats:
+def head_turn(person: Person) -> float:
+    """How far the head is turned, or 0 while a hand covers the face, since the detector then misplaces the nose."""
+    face = person.face
+    covered = face and any(face.contains(point) for hand in person.hands for point in hand.points.tolist())
+    return 0 if covered else person.head_turn
+
+
+def with_prior(probabilities: Floats, turn: float, depth: float) -> Floats:
     """The probabilities, with each one's odds lowered if the head is turned away or the hand is low."""
-    if head_turn <= _TURNS[0] and depth <= _DEPTHS[0]:
+    if turn <= _TURNS[0] and depth <= _DEPTHS[0]:
         return probabilities
-    odds = _UNLIKELY_ODDS ** max(np.interp(head_turn, _TURNS, (0, 1)), np.interp(depth, _DEPTHS, (0, 1)))
+    odds = _UNLIKELY_ODDS ** max(np.interp(turn, _TURNS, (0, 1)), np.interp(depth, _DEPTHS, (0, 1)))
     return np.asarray(probabilities * odds / (probabilities * odds + 1 - probabilities))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from gesturewire.arrays import Floats
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.attention import hand_depth, with_prior
+from gesturewire.outputs.attention import hand_depth, head_turn, with_prior
 from gesturewire.outputs.detector import Detector, Event
 from gesturewire.perception.observation import Person
 
@@ -42,7 +42,7 @@ class _PersonOutputs:
         """The probabilities that the detector is given. A hand that has never moved is a picture, and gets none."""
         if person.hands and not any(hand.has_moved for hand in person.hands):
             return 0 * probabilities
-        return with_prior(probabilities, person.head_turn, min((depth for _, depth in self.depths), default=0))
+        return with_prior(probabilities, head_turn(person), min((depth for _, depth in self.depths), default=0))
 
     def had_hand(self, time_ms: float) -> bool:
         return time_ms - self.hand_seen_ms <= _HAND_MEMORY_MS
