@@ -2,13 +2,13 @@
 
 import json
 
-from gesturewire.sample.clips import film
+from gesturewire.sample.clips import GESTURES, film
 from gesturewire.sample.video import save_video
-from support import run_cli, swipe_path
+from support import run_cli
 
 
 def test_bench_reports_each_part(tmp_path):
-    (tmp_path / "hands.mp4").symlink_to(swipe_path("swipe_left"))
+    save_video(film(GESTURES["stop"]), tmp_path / "hands.mp4")
     save_video(film([(0, 320 + 2000j), (1, 320 + 2000j)]), tmp_path / "no hands.mp4")
     options = "--seconds", 0.2, "--max-streams", 2, "--device", "cpu", "--plot", tmp_path / "plot.png"
     run = run_cli("bench", "--data", tmp_path, "--json", *options)
