@@ -1,6 +1,7 @@
 """MediaPipe's full-range face detector. A face is only a place and a size: nobody is identified."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from gesturewire.arrays import Floats
 from gesturewire.backends import Backend
+from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.tracker_weights import FACE_NETWORK
 from gesturewire.regions import Region, View
 
@@ -44,13 +46,10 @@ def _decode(boxes: Floats, logits: Floats, searched: Region, frame_height: int) 
     scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
     centres, widths = boxes[:, 0] + 1j * boxes[:, 1] + _ANCHORS[likely], np.abs(boxes[:, 2])
     faces: list[Face] = []
-    while scores.any() and len(faces) < _MAX_FACES:
-        best = scores.argmax()
-        weights = scores * (np.abs(centres - centres[best]) <= 0.6 * widths[best])
+    for score, weights in islice(weighted_nms(scores, centres, 0.6 * widths), _MAX_FACES):
         centre = complex(searched.to_frame(np.average(centres, weights=weights), _INPUT))
         width = float(np.average(widths, weights=weights)) * searched.side / _INPUT
         nose, one_ear, other_ear = np.average(boxes[:, [8, 12, 14]], axis=0, weights=weights).tolist()
         turn = abs(nose - (one_ear + other_ear) / 2) / (abs(one_ear - other_ear) + 1e-6)
-        faces.append(Face(centre / frame_height, width / frame_height, float(scores[best]), turn))
-        scores = scores - weights
+        faces.append(Face(centre / frame_height, width / frame_height, score, turn))
     return faces

@@ -6,12 +6,14 @@ The sizes, anchors and margins are those the networks were trained with.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.backends import Backend
+from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
 from gesturewire.regions import Region, View, across_for
 
@@ -92,11 +94,8 @@ def _decode_palms(boxes: Floats, logits: Floats, searched: Region, size: int) ->
     # The three points are the box's centre, the wrist and the middle knuckle.
     points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _anchors(size)[likely, None]
     palms: list[Palm] = []
-    while scores.any() and len(palms) < _MAX_PALMS:
-        best = scores.argmax()
-        weights = scores * (np.abs(points[:, 0] - points[best, 0]) <= abs(sides[best]) / 2)
+    for score, weights in islice(weighted_nms(scores, points[:, 0], np.abs(sides) / 2), _MAX_PALMS):
         centre, wrist, knuckle = searched.to_frame(np.average(points, axis=0, weights=weights), size)
         across = across_for(knuckle - wrist) * np.average(sides, weights=weights) * searched.side / size
-        palms.append(Palm(Region(complex(centre - 0.5j * across), complex(2.6 * across)), float(scores[best])))
-        scores = scores - weights
+        palms.append(Palm(Region(complex(centre - 0.5j * across), complex(2.6 * across)), score))
     return palms
