@@ -5,7 +5,6 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gesturewire.perception.budget import InferenceBudget
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.observation import Box
 from gesturewire.perception.people import People
@@ -18,7 +17,7 @@ NEAR, FAR = TrackedFace(0, 0.5 + 0.4j, 0.2), TrackedFace(1, 1.55 + 0.4j, 0.05)
 def after(*frames):
     people = People()
     for faces in frames:
-        people = people.with_faces(faces, FRAME, InferenceBudget())
+        people = people.with_faces(faces, FRAME)
     return {person.face.id if person.face else None: person for person in people.members}
 
 

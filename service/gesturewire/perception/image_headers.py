@@ -8,8 +8,7 @@ import simplejpeg
 _MAX_SEGMENTS = 30
 _BASELINE, _EXIF, _START_OF_SCAN = 0xC0, 0xE1, 0xDA
 _BASELINE_SEGMENTS = {_BASELINE, 0xC4, 0xDB, 0xDD, *range(0xE0, 0xF0), 0xFE}
-# Each limit takes about 50 ms to decode on a slow core. Only a baseline JPEG can be decoded at a reduced scale, which
-# is far quicker.
+# A baseline JPEG may be larger, since only it can be decoded at a reduced scale, which is far quicker.
 _CHEAP_BASELINE_PIXELS, _CHEAP_PIXELS = 3840 * 2160, 1920 * 1080
 _CHEAP_BYTES = 2 * 1024 * 1024
 

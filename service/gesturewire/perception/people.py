@@ -13,7 +13,7 @@ from gesturewire.perception.observation import Box
 from gesturewire.perception.views import place_views, settle_view
 
 _MOVING_FOR_MS = 1000.0
-_STIRRING = 0.005  # A hand that is held as still as a person can hold it changes the picture by more than this.
+_STIRRING = 0.005  # A hand has moved once its part of the foreground map averages more than this.
 _SAME_HAND = 0.4  # A hand within this share of its region's side from where one was is the same hand.
 
 
@@ -24,8 +24,8 @@ class PersonState(NamedTuple):
     view: Box
     track: Track
     """In the pixels of the view's picture."""
-    size: tuple[int, int] = (0, 0)
-    """The width and height of that picture."""
+    height: int = 0
+    """The height of that picture."""
     motion: MotionState | None = None
     still_ms: float = math.inf
     """The time since something last moved in the view."""
@@ -61,7 +61,7 @@ class People(NamedTuple):
     members: tuple[PersonState, ...] = ()
     next_id: int = 0
 
-    def with_faces(self, faces: Sequence[TrackedFace], frame: Box, budget: InferenceBudget) -> "People":
+    def with_faces(self, faces: Sequence[TrackedFace], frame: Box) -> "People":
         """The people for these faces, and one with no face unless somebody's view is already the whole frame."""
         by_face = {person.face.id: person for person in self.members if person.face}
         faces = [face for face in faces if face.id in by_face or not face.is_missing]
@@ -74,13 +74,13 @@ class People(NamedTuple):
             if not person and spare and ideal == frame:
                 person, spare = spare, None
             if not person:
-                person, next_id = PersonState(next_id, face, ideal, Track(budget)), next_id + 1
+                person, next_id = PersonState(next_id, face, ideal, Track(InferenceBudget())), next_id + 1
             others = [other.centre for other in faces if other is not face]
             crowded = person.view == frame and len(views) > 1
             view = ideal if crowded else settle_view(person.view, ideal, person.priority[0], others)
             members.append(person._replace(face=face).with_view(view))
         if not any(person.view == frame for person in members):
             if not spare:
-                spare, next_id = PersonState(next_id, None, frame, Track(budget)), next_id + 1
+                spare, next_id = PersonState(next_id, None, frame, Track(InferenceBudget())), next_id + 1
             members.append(spare._replace(face=None))
         return People(tuple(members), next_id)

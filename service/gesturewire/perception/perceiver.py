@@ -98,7 +98,7 @@ class Perceiver:
             ]
             faces = track_faces(self._faces, face_inputs)
         return [
-            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame, InferenceBudget()))
+            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame))
             for state, own in zip(states, faces, strict=True)
         ]
 
@@ -131,25 +131,25 @@ def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionStat
         motion, maps = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
         if bodies and not person.face:
             picture, maps = blank_out(picture, maps, bodies)
-        frame, size = FrameMotion(picture, maps[0], elapsed_ms), (picture.shape[1], picture.shape[0])
-        resized = person.motion and person.size[1] != size[1]
-        track = person.track.rescaled(size[1] / person.size[1]) if resized else person.track
+        frame, height = FrameMotion(picture, maps[0], elapsed_ms), len(picture)
+        resized = person.motion and person.height != height
+        track = person.track.rescaled(height / person.height) if resized else person.track
         track = track._replace(budget=track.budget._replace(rate=item.token_rate))
         still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
-        measured = person._replace(track=track, size=size, motion=motion, still_ms=still_ms)
+        measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
         views.append(_View(measured, frame, maps, is_new=person.motion is None))
     return sorted(views, key=lambda view: view.person.priority, reverse=True)
 
 
 def _stray_motion(views: Sequence[_View]) -> complex | None:
     moving = (view for view in views if not (view.person.face or view.person.still_ms))
-    return next((view.frame.motion(None).centre / view.person.size[1] for view in moving), None)
+    return next((view.frame.motion(None).centre / view.person.height for view in moving), None)
 
 
 def _describe(person: PersonState, view: _View) -> Person:
     box, hand, hands = person.view, person.track.hand, list[TrackedHand]()
     if hand:
-        points = complex(box.left, box.top) + hand.points / person.size[1] * box.height
+        points = complex(box.left, box.top) + hand.points / person.height * box.height
         hands.append(TrackedHand(points, hand.handedness, person.track.id, person.hand_has_moved))
     face, turn = (person.face.box, person.face.turn) if person.face else (None, 0)
     return Person(person.id, box, tuple(hands), face, view.maps, view.is_new, turn)
