@@ -83,6 +83,7 @@ class ErrorCode(StrEnum):
 
 class WarningCode(StrEnum):
     CLOCK = "clock"
+    ROTATED = "rotated"
 
 
 class _FromClient(BaseModel):

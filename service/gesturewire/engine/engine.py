@@ -168,7 +168,14 @@ class Engine:
                 before = work.earlier.stillness if work.earlier else stillness
                 stillness = before.after(frame.content, work.perception.is_active, work.elapsed_ms, self._skip_after_ms)
             state = SensorState(
-                frame.time, work.perception, stillness, seen.people, seen.aspect, work.models, work.probabilities
+                frame.time,
+                work.perception,
+                stillness,
+                seen.people,
+                seen.aspect,
+                work.models,
+                work.probabilities,
+                seen.rotation,
             )
             return frame.stream.commit(frame, state, work.decode_ms, inference_ms)
         except Exception as error:

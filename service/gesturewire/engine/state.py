@@ -26,3 +26,4 @@ class SensorState(NamedTuple):
     """Each member model's own state, by the person's id and the member's name. Only that member knows its type."""
     probabilities: Mapping[int, Mapping[str, Floats]]
     """By the person's id, and then by the member's name."""
+    rotation: int = 0

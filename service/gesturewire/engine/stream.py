@@ -51,7 +51,7 @@ class GestureStream:
         self._clock, self._events = FrameClock(spec.fps), EventMaker(spec, self._settings)
         self._sensors: dict[Modality, SensorState] = {}
         self._latest = FrameTime(-math.inf, tick=0, run=0)
-        self._warned_at = -math.inf
+        self._warned_at: dict[WarningCode, float] = {}
 
     def push(self, frame: RawFrame | Observation, time_ms: float, modality: Modality = Modality.COLOUR) -> Result:
         """Process an RGB array or an image file's bytes, captured at `time_ms` on any clock.
@@ -87,10 +87,14 @@ class GestureStream:
 
     def take_warnings(self) -> list[SessionWarning]:
         """The warnings that are due. One that still holds is repeated every ten seconds."""
-        if not self._clock.problem or time.monotonic() - self._warned_at < _WARN_EVERY_S:
-            return []
-        self._warned_at = time.monotonic()
-        return [SessionWarning(code=WarningCode.CLOCK, message=self._clock.problem)]
+        now, problems = time.monotonic(), {WarningCode.CLOCK: self._clock.problem, WarningCode.ROTATED: self._rotated()}
+        due = {
+            code: message
+            for code, message in problems.items()
+            if message and now - self._warned_at.get(code, -math.inf) >= _WARN_EVERY_S
+        }
+        self._warned_at |= dict.fromkeys(due, now)
+        return [SessionWarning(code=code, message=message) for code, message in due.items()]
 
     def state_before(self, frame: Frame) -> SensorState | None:
         """The state that this frame continues from, or None if time has jumped since."""
@@ -113,7 +117,7 @@ class GestureStream:
         return Result(
             frame.time.time_ms,
             # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
-            gestures=[event for event in events if event.label in self.gestures],
+            gestures=[event for event in events if event.label in self.gestures and not colour.rotation],
             scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
             landmarks=self.region.to_client(hands[0].points, colour.aspect) if hands else None,
             people=[person for person in colour.people if person.hands or person.face is not None],
@@ -122,6 +126,15 @@ class GestureStream:
             decode_ms=decode_ms,
             inference_ms=inference_ms,
         )
+
+    def _rotated(self) -> str | None:
+        colour = self._sensors.get(Modality.COLOUR)
+        if not (colour and colour.rotation):
+            return None
+        # Frames are turned before they are unmirrored, so a mirrored stream needs the opposite turn.
+        wanted = (self.options.rotation + colour.rotation * (-1 if self.options.mirrored else 1)) % 360
+        how = "upside down" if colour.rotation == 180 else "sideways"
+        return f"The picture is {how}, so no gestures are reported: turn the camera, or set rotation to {wanted}."
 
     def _restart(self, frame_time: FrameTime) -> None:
         if frame_time.resets == self._latest.resets:

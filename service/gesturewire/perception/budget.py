@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 ECONOMY_RATE, FULL_RATE = 4.5, 60.0
 """Tokens a second. The full rate pays for every run that the tracker can want at 15 frames a second."""
+EVERY_FRAME_RATE = 120.0
+"""At this rate a hand is never carried by optical flow, which is too rough for a pointer."""
 CAPACITY = 14.0
 """The bucket fills while little happens, so a gesture after a pause is followed closely."""
 
@@ -29,6 +31,10 @@ class InferenceBudget(NamedTuple):
 
     def can_measure(self, since_measured_ms: float) -> bool:
         return self.tokens >= (0 if since_measured_ms > _LOW_GAP_MS else _LOW)
+
+    @property
+    def measures_every_frame(self) -> bool:
+        return self.rate >= EVERY_FRAME_RATE
 
     def can_search(self) -> bool:
         """A frame that has been measured is not searched too, since its answer would then wait for three networks."""

@@ -40,9 +40,11 @@ class Hand:
     presence: float
     handedness: float
     """From -1, surely a left hand, to 1, surely a right one."""
+    depths: Floats
+    """Each landmark's distance behind the wrist, in the sides of the hand's region."""
 
     def moved_to(self, points: Points) -> "Hand":
-        return Hand(points, self.presence, self.handedness)
+        return Hand(points, self.presence, self.handedness, self.depths)
 
     def region(self) -> Region:
         """Where to look for this hand in the next frame."""
@@ -71,8 +73,9 @@ class HandNetworks:
             return []
         xyz, presence, right_handed, _ = self._landmarks(views)
         points = (xyz[:, 0::3] + 1j * xyz[:, 1::3]).astype(complex)
+        depths, sides = xyz[:, 2::3] / _LANDMARK_INPUT, 2 * right_handed - 1
         return [
-            Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), 2 * right_handed[i].item() - 1)
+            Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), sides[i].item(), depths[i])
             for i, (_, region) in enumerate(views)
         ]
 

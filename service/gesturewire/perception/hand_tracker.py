@@ -75,7 +75,8 @@ class Track(NamedTuple):
         patch = FlowPatch.of(frame.pixels, ahead)
         flow = flow_between(self.flow_patch, patch, self.hand.points)
         error, moved = self.flow_error + flow.error, self.region.shifted(flow.moved)
-        if not affordable or (self.flow_agreed and error < _MAX_FLOW_ERROR and track.flowed_ms < _MAX_FLOW_MS):
+        trusted = self.flow_agreed and error < _MAX_FLOW_ERROR and track.flowed_ms < _MAX_FLOW_MS
+        if not affordable or (trusted and not budget.measures_every_frame):
             hand, velocity = self.hand.moved_to(flow.points), flow.moved / max(frame.elapsed_ms, 30)
             return track._replace(hand=hand, region=moved, velocity=velocity, flow_patch=patch, flow_error=error), None
         useless = flow.error > _USELESS_FLOW_ERROR

@@ -3,7 +3,7 @@
 Places are x + iy, in frame heights from the top left of the upright, unmirrored frame.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,8 @@ class TrackedHand:
     """It changes when the tracker moves to another hand, and stays when a lost hand is found again."""
     has_moved: bool = True
     """False for a hand that has not stirred since it was first seen, such as one on a poster."""
+    depths: Floats = field(default_factory=lambda: np.zeros(21))
+    """Each landmark's distance behind the wrist, on the scale of `points`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ class Person:
     view: Box
     """The part of the frame in which this person's hands are looked for."""
     hands: tuple[TrackedHand, ...] = ()
-    """The tracker follows one hand of each person at a time, preferring the one that moves."""
+    """At most two. The first is the lead hand, which moves more."""
     face: Box | None = None
     motion: Floats | None = None
     """The view's three motion maps. Recorded landmarks have none."""
@@ -83,6 +85,8 @@ class Observation:
     people: tuple[Person, ...]
     pixels: Pixels | Depths | None = None
     """The upright, unmirrored frame. Recorded landmarks have none."""
+    rotation: int = 0
+    """The clockwise turn, in degrees, that would make the faces upright, if the picture is sideways or upside down."""
 
     @classmethod
     def of_whole_frame(

@@ -104,7 +104,7 @@ class Perceiver:
 
     def _compile_kernels(self) -> None:
         """Searches a blank frame and follows a made-up hand in it, so that no stream has to wait for the compiler."""
-        pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0)
+        pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0, np.zeros(21))
         track = Track(InferenceBudget(), hand=hand, flow_patch=FlowPatch.of(pixels, hand.region()))
         track_hands(self._hands, [track], [FrameMotion(pixels, NO_MOTION[0].copy(), 50)])
         self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
@@ -150,6 +150,7 @@ def _describe(person: PersonState, view: _View) -> Person:
     box, hand, hands = person.view, person.track.hand, list[TrackedHand]()
     if hand:
         points = complex(box.left, box.top) + hand.points / person.height * box.height
-        hands.append(TrackedHand(points, hand.handedness, person.track.id, person.hand_has_moved))
+        depths = hand.depths * person.track.region.side / person.height * box.height
+        hands.append(TrackedHand(points, hand.handedness, person.track.id, person.hand_has_moved, depths))
     face, turn = (person.face.box, person.face.turn) if person.face else (None, 0)
     return Person(person.id, box, tuple(hands), face, view.maps, view.is_new, turn)
