@@ -41,10 +41,13 @@ class TorchHead(nn.Module):
 
     def forward(self, embedded: Tensor) -> Tensor:
         """Logits for every frame of (sequences, frames, WIDTH). Frames before a sequence's first count as zeros."""
-        x = functional.pad(embedded, (0, 0, head.WINDOW_FRAMES - 1, 0))
+        x, before = embedded, torch.zeros_like(embedded[:1, :1])
         for level in range(head.LEVELS):
             dilation = 2**level
-            x = self._level(level, x[:, : -2 * dilation], x[:, dilation:-dilation], x[:, 2 * dilation :])
+            # Every frame before the first gives one and the same row, which is computed only once.
+            padded = torch.cat([before.expand(len(x), 2 * dilation, -1), x], dim=1)
+            x = self._level(level, padded[:, : -2 * dilation], padded[:, dilation:-dilation], x)
+            before = self._level(level, before, before, before)
         return self._classify(x)
 
     def empty_cache(self, views: int) -> Tensor:
