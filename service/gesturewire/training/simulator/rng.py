@@ -1,7 +1,9 @@
 """A seeded random number generator with the distributions that the simulator uses."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -38,8 +40,8 @@ class Rng:
         return options[self.generator.integers(len(options))]
 
     def weighted(self, weights: Mapping[T, float]) -> T:
-        shares = np.array(list(weights.values()))
-        return list(weights)[self.generator.choice(len(shares), p=shares / shares.sum())]
+        bounds = list(accumulate(weights.values()))
+        return list(weights)[bisect(bounds, self(0, bounds[-1]))]
 
     def scatter(self, *shape: int) -> Points:
         """Draw 2D points, as complex numbers, with standard normal coordinates."""
