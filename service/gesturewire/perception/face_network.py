@@ -1,5 +1,6 @@
 """MediaPipe's full-range face detector. A face is only a place and a size: nobody is identified."""
 
+import cmath
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -26,6 +27,8 @@ class Face(NamedTuple):
     score: float
     turn: float
     """How far the nose is from the middle of the ears, over their distance. It is 0 when facing the camera."""
+    roll: float
+    """The clockwise tilt of the line of the eyes in the searched region, in radians."""
 
 
 class FaceNetwork:
@@ -49,7 +52,13 @@ def _decode(boxes: Floats, logits: Floats, searched: Region, frame_height: int) 
     for score, weights in islice(weighted_nms(scores, centres, 0.6 * widths), _MAX_FACES):
         centre = complex(searched.to_frame(np.average(centres, weights=weights), _INPUT))
         width = float(np.average(widths, weights=weights)) * searched.side / _INPUT
-        nose, one_ear, other_ear = np.average(boxes[:, [8, 12, 14]], axis=0, weights=weights).tolist()
-        turn = abs(nose - (one_ear + other_ear) / 2) / (abs(one_ear - other_ear) + 1e-6)
-        faces.append(Face(centre / frame_height, width / frame_height, score, turn))
+        keypoints = np.average(boxes[:, 4::2] + 1j * boxes[:, 5::2], axis=0, weights=weights).tolist()
+        one_eye, other_eye, nose, _, one_ear, other_ear = keypoints
+        roll = cmath.phase(other_eye - one_eye)
+        # The turn is measured along the line of the eyes, so that a tilted head does not pass for a turned one.
+        off_centre, ear_to_ear = (
+            (span * cmath.exp(-1j * roll)).real for span in (nose - (one_ear + other_ear) / 2, one_ear - other_ear)
+        )
+        turn = abs(off_centre) / (abs(ear_to_ear) + 1e-6)
+        faces.append(Face(centre / frame_height, width / frame_height, score, turn, roll))
     return faces

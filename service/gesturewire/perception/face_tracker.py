@@ -19,13 +19,14 @@ MAX_FACES = 16
 
 _SCAN_EVERY_MS = 1000.0
 _TILE_PIXELS = 480  # A face of 30 pixels, the least whose hand can be followed, is found in a tile of this side.
+_MAX_TILE_SHARE = 0.62  # A smaller frame has smaller tiles, so that a bystander is found even if their hands are not.
 _TILE_OVERLAP = 0.1
 _TILE_EVERY_MS, _MOTION_TILE_EVERY_MS = 1000.0, 250.0
 _CLOSE_UP_WIDTHS = 6.0
 _CLOSE_UP_EVERY_MS = 500.0
-_SURE_SCORE = 0.6
+_SURE_SCORE, _CLEAR_SCORE = 0.6, 0.7
 _MAX_CONFIRMATIONS = 4  # This bounds the work on one frame of a crowd.
-_MAX_STEP_WIDTHS, _MAX_GROWTH = 2.5, 1.8
+_MAX_STEP_WIDTHS, _FAINT_STEP_WIDTHS, _MAX_GROWTH = 2.5, 1.2, 1.8
 _FORGET_AFTER_MS = 3000.0
 
 
@@ -35,8 +36,14 @@ class TrackedFace(NamedTuple):
     width: float
     """The centre and the width are in frame heights."""
     turn: float = 0
+    roll: float = 0
+    score: float = 1
     unseen_ms: float = 0
     unchecked_ms: float = 0
+
+    @classmethod
+    def of(cls, face_id: int, face: Face) -> "TrackedFace":
+        return cls(face_id, face.centre, face.width, face.turn, face.roll, face.score)
 
     @property
     def is_missing(self) -> bool:
@@ -105,7 +112,8 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
             (item.reduced, Region(complex(width, height) / 2, max(width, height)))
         ]
     height, width = item.pixels.shape[:2]
-    if not (tiles := _tiles(width, height)):
+    side = min(_TILE_PIXELS, _MAX_TILE_SHARE * max(width, height))
+    if not (tiles := _tiles(width, height, side)):
         return tracks, []
     # A new stream has all of its tiles scanned at once, one in each frame.
     if tracks.tiles_scanned < len(tiles) or tracks.since_tile_ms >= _TILE_EVERY_MS:
@@ -115,18 +123,18 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
         centre = item.stray_motion * height
     else:
         return tracks, []
-    return tracks._replace(since_tile_ms=0), [(item.pixels, Region(centre, _TILE_PIXELS))]
+    return tracks._replace(since_tile_ms=0), [(item.pixels, Region(centre, side))]
 
 
-def _tiles(width: int, height: int) -> list[complex]:
+def _tiles(width: int, height: int, side: float) -> list[complex]:
     """The centres of overlapping tiles that cover a frame. A small frame needs none."""
 
     def centres(length: int) -> list[float]:
-        count = 1 + math.ceil((length - _TILE_PIXELS) / (_TILE_PIXELS * (1 - _TILE_OVERLAP)))
-        half = _TILE_PIXELS / 2
+        count = 1 + math.ceil((length - side) / (side * (1 - _TILE_OVERLAP)))
+        half = side / 2
         return np.linspace(half, length - half, count).tolist() if count > 1 else [length / 2]
 
-    if max(width, height) < 1.5 * _TILE_PIXELS:
+    if max(width, height) < _TILE_PIXELS:
         return []
     return [complex(x, y) for y in centres(height) for x in centres(width)]
 
@@ -143,9 +151,13 @@ def _match(tracks: FaceTracks, detections: list[Face]) -> tuple[FaceTracks, list
         if _alike(found, face)
     )
     for step, i, j in sorted(pairs):
-        if step < _MAX_STEP_WIDTHS and i not in moved and j not in used:
+        # A fist can pass for a faint face, and must not draw the track away while the real face is covered.
+        reach = _MAX_STEP_WIDTHS if detections[j].score > _CLEAR_SCORE else _FAINT_STEP_WIDTHS
+        if step < reach and i not in moved and j not in used:
             found = detections[j]
-            faces[i] = TrackedFace(faces[i].id, found.centre, (faces[i].width + found.width) / 2, found.turn)
+            faces[i] = TrackedFace(
+                faces[i].id, found.centre, (faces[i].width + found.width) / 2, found.turn, found.roll, found.score
+            )
             moved.add(i)
             used.add(j)
     new = [found for found in detections if not any(_overlap(found, face) for face in faces)]
@@ -172,9 +184,12 @@ def _add_new(tracks: FaceTracks, new: list[Face], kept: frozenset[int]) -> FaceT
             continue
         missing = (face for face in faces.values() if face.is_missing and face.id not in kept and _alike(found, face))
         if moved := min(missing, key=lambda face: abs(face.centre - found.centre), default=None):
-            faces[moved.id] = TrackedFace(moved.id, found.centre, found.width, found.turn)
+            faces[moved.id] = TrackedFace.of(moved.id, found)
         elif len(faces) < MAX_FACES:
-            faces[next_id], next_id = TrackedFace(next_id, found.centre, found.width, found.turn), next_id + 1
+            faces[next_id], next_id = (
+                TrackedFace.of(next_id, found),
+                next_id + 1,
+            )
     return tracks._replace(faces=tuple(faces.values()), next_id=next_id)
 
 
