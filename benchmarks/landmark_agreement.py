@@ -10,7 +10,7 @@ import typer
 
 from gesturewire import Engine
 from gesturewire.bench.scenes import Scene, build_scenes, landmarks_in
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 
 _WIDTH, _HEIGHT = 640, 480
 

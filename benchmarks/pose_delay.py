@@ -14,7 +14,7 @@ from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.playback import clip_results
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 
 _POSES = ("stop", "thumb_up", "thumb_down")
 

@@ -68,13 +68,8 @@ def as_in_training(task, engine, images, ticks, folder):
             [(perceived, seen)] = perceiver.perceive(
                 [PerceptionInput(decode_frame(image, 640), elapsed_ms, perceived, 1, FULL_RATE)]
             )
-            hand = (
-                (seen.people[0].hands[0].points, seen.people[0].hands[0].handedness)
-                if seen.people[0].hands
-                else (None, 0)
-            )
-            described, row = described.describe(*hand, seen.people[0].motion, seen.aspect, elapsed_ms)
-            rows.append((row, seen.people[0].motion))
+            described, row = described.describe(seen.people[0], elapsed_ms)
+            rows.append((row, seen.people[0].motion.maps))
         features, maps = (torch.tensor(np.array(part)) for part in zip(*rows, strict=True))
         views = task.network.embed(features, maps), task.network.embed(features * torch.tensor(MIRROR), maps.flip(3))
         plain, mirrored = task.network(torch.stack(views))[:, ticks]

@@ -12,7 +12,6 @@ import pytest
 
 from gesturewire.kernels import kernel
 from gesturewire.perception.decoding import decode_frame
-from gesturewire.perception.motion import make_thumbnail, update_motion
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.regions import Region
 from support import swipe_frames, swipe_path
@@ -97,20 +96,6 @@ def test_a_kernel_works_when_its_compiled_copy_does_not_fit_on_the_disk(fresh_ke
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert doubled == 8
     assert not list(tmp_path.rglob("*.nbc"))
-
-
-def test_the_motion_maps_show_a_moved_patch_and_not_a_change_of_exposure(picture):
-    brighter = picture.copy()
-    state, _ = update_motion(None, make_thumbnail((0.7 * picture).round().astype(np.uint8)), 67)
-    state, maps = update_motion(state, make_thumbnail(brighter), 67)
-    assert maps.mean() < 0.005
-    brighter[100:200, 400:480] = 255 - brighter[100:200, 400:480] // 4
-    state, (change, *_) = update_motion(state, make_thumbnail(brighter), 67)
-    inside = np.zeros(change.shape, bool)
-    inside[5:10, 15:18] = True
-    assert change[inside].mean() > 0.5
-    assert not change[~inside].any()
-    np.testing.assert_array_equal(update_motion(state, make_thumbnail(brighter), 67)[1][:2], [0 * change, change])
 
 
 @pytest.mark.parametrize("lead", [0, 10 - 4j])

@@ -81,6 +81,29 @@ def test_a_hand_on_a_poster_fires_nothing_and_hides_no_other(engine):
     assert fired(watch(engine, side_by_side(posters, pictures(swipe_frames("swipe_left"))))) == ["swipe_left"]
 
 
+def test_a_held_palm_fires_once_while_the_other_hand_swipes_and_both_keep_their_ids(engine):
+    held, swipe = list(film(GESTURES["stop"]))[::2], pictures(swipe_frames("swipe_left"))
+    results = watch(engine, side_by_side(held + held[-1:] * 70, swipe[:1] * 36 + swipe + swipe[:1] * 34))
+    assert fired(results) == ["stop", "swipe_left"]
+    pairs = [
+        sorted(p.hands, key=lambda hand: hand.points.real.mean()) for r in results for p in r.people if p.hands[1:]
+    ]
+    assert {(left.id, right.id) for left, right in pairs} == {(0, 1)}
+    assert {right.leads for _, right in pairs} == {False, True}
+
+
+@pytest.mark.parametrize(("turns", "mirrored"), [(1, False), (2, False), (3, False), (1, True)])
+def test_a_turned_picture_gets_a_warning_whose_advice_works_and_no_event(engine, turns, mirrored):
+    upright = pictures(real_swipe_frames("swipe_left"))
+    turned = [np.rot90(picture[:, ::-1] if mirrored else picture, turns) for picture in upright]
+    results = watch(engine, turned, mirrored=mirrored)
+    [warning] = [warning for result in results for warning in result.warnings]
+    assert (warning.code, fired(results)) == ("rotated", [])
+    assert f"set rotation to {90 * turns}." in warning.message
+    advised = watch(engine, turned, mirrored=mirrored, rotation=90 * turns)
+    assert (fired(advised), any(result.warnings for result in advised)) == (["swipe_left"], False)
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_only_the_region_is_looked_at_and_landmarks_stay_in_the_whole_frame(engine, mirrored):
     scene = side_by_side(*(pictures(swipe_frames(label)) for label in SWIPES))

@@ -1,6 +1,6 @@
 """Training `hands`: its examples, their mirroring and targets, and reproducibility."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,8 @@ import torch
 from gesturewire.backends import Device
 from gesturewire.models.hands.features import MIRROR, FeatureState
 from gesturewire.models.spec import Architecture
+from gesturewire.perception.motion import ViewMotion
+from gesturewire.perception.observation import Box, Person, TrackedHand
 from gesturewire.training import dispatch
 from gesturewire.training.annotations import IGNORE_INDEX, frame_targets, stroke_annotation
 from gesturewire.training.distributed import DistributedContext
@@ -31,9 +33,18 @@ def test_examples_depend_only_on_their_seed_and_number():
 def test_mirroring_features_equals_the_features_of_a_mirrored_frame():
     rng, plain, flipped = np.random.default_rng(0), FeatureState(), FeatureState()
     for _ in range(3):
-        points, maps = rng.random(21) + 1j * rng.random(21), rng.random((3, 24, 24), np.float32) ** 8
-        plain, features = plain.describe(points, 0.8, maps, 1.5, 70)
-        flipped, mirrored = flipped.describe(1.5 - points.conjugate(), -0.8, maps[..., ::-1], 1.5, 70)
+        hands = tuple(TrackedHand(rng.random(21) + 1j * rng.random(21), 0.8, n, leads=not n) for n in (0, 1))
+        flow = (rng.normal(size=(12, 12)) + 1j * rng.normal(size=(12, 12))) * (rng.random((12, 12)) < 0.2) / 20
+        motion = ViewMotion(rng.random((3, 24, 24), np.float32) ** 8, flow, 0.01 - 0.02j, 0.03)
+        person = Person(0, Box(0, 0, 1.5, 1), hands, Box(1.1, 0.1, 1.4, 0.4), motion, head_turn=0.2, head_roll=0.3)
+        in_mirror = replace(
+            person,
+            hands=tuple(replace(hand, points=1.5 - hand.points.conjugate(), handedness=-0.8) for hand in hands),
+            face=Box(0.1, 0.1, 0.4, 0.4),
+            motion=ViewMotion(motion.maps[..., ::-1].copy(), -flow[:, ::-1].conjugate(), -0.01 - 0.02j, 0.03),
+            head_roll=-0.3,
+        )
+        (plain, features), (flipped, mirrored) = plain.describe(person, 70), flipped.describe(in_mirror, 70)
         np.testing.assert_allclose(features * MIRROR, mirrored, atol=1e-4)
 
 

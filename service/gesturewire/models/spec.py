@@ -10,7 +10,7 @@ from gesturewire_client.protocol import Modality
 FORMAT_VERSION = 3
 """Each version has only added fields, so every earlier one opens."""
 
-HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES, PICTURE_FEATURES = "person-views-1", "hand-and-motion-1", "pictures-1"
+HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES, PICTURE_FEATURES = "people-and-context-1", "hand-and-motion-1", "pictures-1"
 """The names of the feature sets that this version computes. A change to what one holds needs a new name."""
 
 BACKGROUND = "none"

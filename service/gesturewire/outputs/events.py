@@ -1,15 +1,14 @@
 """Turns each person's probabilities into a stream's events, with a detector for each person."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from gesturewire.arrays import Floats
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.attention import hand_depth, head_turn, with_prior
 from gesturewire.outputs.detector import Detector, Event
+from gesturewire.outputs.held_poses import HeldPoses
 from gesturewire.perception.observation import Person
 
 _STREAM_COOLDOWN_ABOVE_MS = 1000.0  # A longer cooldown is for everyone, or leaving the picture would end it.
@@ -25,24 +24,16 @@ class _PersonOutputs:
     hand_seen_ms: float = -math.inf
     handedness: float = 0
     """A moving average over the frames in which the hand was seen."""
-    depths: deque[tuple[float, float]] = field(default_factory=deque)
-    """The hand's recent times and depths below the face."""
+    held_poses: HeldPoses = field(default_factory=HeldPoses)
 
-    def note(self, person: Person, time_ms: float) -> None:
-        for hand in person.hands[:1]:
+    def update(self, person: Person, time_ms: float, probabilities: Floats) -> list[Event]:
+        if hand := person.lead_hand:
             kept = math.exp((self.hand_seen_ms - time_ms) / _HANDEDNESS_MEMORY_MS) if hand.id == self.hand_id else 0
             self.handedness = hand.handedness + kept * (self.handedness - hand.handedness)
             self.hand_id, self.hand_seen_ms = hand.id, time_ms
-        if (depth := hand_depth(person)) is not None:
-            self.depths.append((time_ms, depth))
-        while self.depths and time_ms - self.depths[0][0] > _HAND_MEMORY_MS:
-            self.depths.popleft()
-
-    def weighed(self, person: Person, probabilities: Floats) -> Floats:
-        """The probabilities that the detector is given. A hand that has never moved is a picture, and gets none."""
-        if person.hands and not any(hand.has_moved for hand in person.hands):
-            return 0 * probabilities
-        return with_prior(probabilities, head_turn(person), min((depth for _, depth in self.depths), default=0))
+        # A hand that has never moved is a picture, and has no gestures.
+        events = self.detector.update(time_ms, 0 * probabilities if hand and not hand.has_moved else probabilities)
+        return self.held_poses.without_repeats(events, person, time_ms)
 
     def had_hand(self, time_ms: float) -> bool:
         return time_ms - self.hand_seen_ms <= _HAND_MEMORY_MS
@@ -68,8 +59,7 @@ class EventMaker:
         for person, probabilities in scored:
             outputs = earlier.get(person.id) or _PersonOutputs(Detector(self.spec, self.settings))
             self._people[person.id] = outputs
-            outputs.note(person, time_ms)
-            for event in outputs.detector.update(time_ms, outputs.weighed(person, probabilities)):
+            for event in outputs.update(person, time_ms, probabilities):
                 # Beside people with faces, mere motion in the rest of the room is a shadow, a door or a pet.
                 stray = anyone_has_a_face and person.face is None and not outputs.had_hand(time_ms)
                 if not stray and not self._is_cooling_down(event):

@@ -15,6 +15,7 @@ CAPACITY = 14.0
 _PALM_PIXELS_A_TOKEN = 134**2  # The palm detector's cost grows with its input's area.
 _AMPLE = 6.0  # Above this, tokens are risked on faint palms.
 _LOW, _LOW_GAP_MS = 2.0, 100.0  # Below this, a hand is measured in every second frame at most.
+_GENEROUS_RATE = 20.0  # From this rate, tokens are spent on looking for a second hand.
 _KEPT_FROM_SEARCH = 1.0  # A palm is of no use without a run of the landmark network after it.
 
 
@@ -37,11 +38,14 @@ class InferenceBudget(NamedTuple):
         return self.rate >= EVERY_FRAME_RATE
 
     def can_search(self) -> bool:
-        """A frame that has been measured is not searched too, since its answer would then wait for three networks."""
-        return self.tokens > _KEPT_FROM_SEARCH and not self.measured
+        """On a tight budget, a measured frame is not searched too, since its answer would wait for three networks."""
+        return self.tokens > _KEPT_FROM_SEARCH and (self.is_generous() or not self.measured)
 
     def is_ample(self) -> bool:
         return self.tokens > _AMPLE
+
+    def is_generous(self) -> bool:
+        return self.rate >= _GENEROUS_RATE and self.is_ample()
 
     def after_landmarks(self) -> "InferenceBudget":
         return self._replace(tokens=self.tokens - 1, measured=True)

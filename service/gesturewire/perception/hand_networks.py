@@ -14,6 +14,7 @@ import numpy as np
 from gesturewire.arrays import Floats, Points
 from gesturewire.backends import Backend
 from gesturewire.perception.nms import weighted_nms
+from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
 from gesturewire.regions import Region, View, across_for
 
@@ -58,6 +59,10 @@ class Hand:
 
 
 class HandNetworks:
+    """The tracker's real sensors: the two networks, and optical flow."""
+
+    take_patch, find_flow = staticmethod(FlowPatch.of), staticmethod(flow_between)
+
     def __init__(self, backend: Backend, folder: Path) -> None:
         self._palms = {size: backend.load_tflite(folder / PALM_NETWORK, size, False) for size in PALM_INPUTS}
         self._landmarks = backend.load_tflite(folder / LANDMARK_NETWORK, _LANDMARK_INPUT, True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Depths, Floats, Pixels, Points
+from gesturewire.perception.motion import ViewMotion
 
 
 class Box(NamedTuple):
@@ -24,6 +25,10 @@ class Box(NamedTuple):
     @property
     def height(self) -> float:
         return max(self.bottom - self.top, 0)
+
+    @property
+    def centre(self) -> complex:
+        return complex(self.left + self.right, self.top + self.bottom) / 2
 
     @property
     def area(self) -> float:
@@ -53,11 +58,13 @@ class TrackedHand:
     handedness: float
     """From -1, surely the person's left hand, to 1, surely their right."""
     id: int = 0
-    """It changes when the tracker moves to another hand, and stays when a lost hand is found again."""
+    """0 or 1. It stays with a hand for as long as that hand is followed."""
     has_moved: bool = True
     """False for a hand that has not stirred since it was first seen, such as one on a poster."""
     depths: Floats = field(default_factory=lambda: np.zeros(21))
     """Each landmark's distance behind the wrist, on the scale of `points`."""
+    leads: bool = True
+    """True for the hand that gestures are read from, which is the one that moves more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +75,20 @@ class Person:
     view: Box
     """The part of the frame in which this person's hands are looked for."""
     hands: tuple[TrackedHand, ...] = ()
-    """At most two. The first is the lead hand, which moves more."""
+    """At most two. The lead hand comes first, unless it has just been lost."""
     face: Box | None = None
-    motion: Floats | None = None
-    """The view's three motion maps. Recorded landmarks have none."""
+    motion: ViewMotion | None = None
+    """What moved in the view. Recorded landmarks have none."""
     new_view: bool = False
     """True when the view has just moved, so that places in it cannot be compared with the last frame's."""
     head_turn: float = 0
     """From 0, for a face that looks at the camera or is unknown, to about 0.5 for a half profile."""
+    head_roll: float = 0
+    """The face's clockwise tilt in the picture, in radians."""
+
+    @property
+    def lead_hand(self) -> TrackedHand | None:
+        return self.hands[0] if self.hands and self.hands[0].leads else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from gesturewire.perception.motion_regions import FrameMotion
 from gesturewire.regions import Region
 
 MIN_MOTION = 0.6  # Summed over the map, this is a small, distant hand that moves slowly.
-_RIVAL_MOTION = 3.0  # This many times more must move elsewhere before a search for another hand begins.
+_RIVAL_MOTION = 3.0  # This many times more must move elsewhere before a search for a new lead hand begins.
+_SECOND_HAND_MOTION = 0.7  # The tracked hand's own forearm seldom moves more than this share of it.
 _RIVAL_EVERY_MS = 240.0
 _STILL_EVERY_MS = 1000.0
 _SETTLING_MS = 400.0  # A hand that has just stopped is sharp at last, so searching goes on for this long.
@@ -30,7 +31,7 @@ class PalmSearch(NamedTuple):
     last_motion: Region | None = None
 
     def plan(
-        self, frame: FrameMotion, tracked: Region | None, affordable: bool
+        self, frame: FrameMotion, tracked: Region | None, affordable: bool, wants_second: bool
     ) -> tuple["PalmSearch", SearchRequest | None]:
         """The state after this frame, and where to search in it if that is worth the cost."""
         search = self._replace(
@@ -41,7 +42,7 @@ class PalmSearch(NamedTuple):
         if tracked and not (affordable and search.since_search_ms >= _RIVAL_EVERY_MS):
             return search, None
         motion = frame.motion(tracked)
-        if motion.elsewhere >= _RIVAL_MOTION * motion.of_hand + MIN_MOTION:
+        if motion.elsewhere >= (_SECOND_HAND_MOTION if wants_second else _RIVAL_MOTION) * motion.of_hand + MIN_MOTION:
             search = search._replace(since_motion_ms=0, last_motion=frame.around(motion))
         elif tracked:
             return search, None

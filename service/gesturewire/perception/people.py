@@ -7,10 +7,11 @@ from typing import NamedTuple
 from gesturewire.perception.budget import InferenceBudget
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.hand_tracker import Track
-from gesturewire.perception.motion import MotionState
+from gesturewire.perception.motion import MotionState, ViewMotion
 from gesturewire.perception.motion_regions import FrameMotion
-from gesturewire.perception.observation import Box
+from gesturewire.perception.observation import Box, Person, TrackedHand
 from gesturewire.perception.views import place_views, settle_view
+from gesturewire.regions import Region
 
 _MOVING_FOR_MS = 1000.0
 _STIRRING = 0.005  # A hand has moved once its part of the foreground map averages more than this.
@@ -29,32 +30,44 @@ class PersonState(NamedTuple):
     motion: MotionState | None = None
     still_ms: float = math.inf
     """The time since something last moved in the view."""
-    live_hand_at: complex | None = None
-    """The last place, in the picture's pixels, of a hand that had been seen to move."""
+    live_hands_at: tuple[complex | None, ...] = None, None
+    """For each of the track's slots, the last place, in the picture's pixels, of a hand that had been seen to move."""
 
     @property
     def priority(self) -> tuple[bool, bool, float]:
         """Those who move a hand come first, then those who move at all, and then the nearest."""
         moving = self.still_ms < _MOVING_FOR_MS
-        return moving and bool(self.track.hand), moving, self.face.width if self.face else 0
-
-    @property
-    def hand_has_moved(self) -> bool:
-        region = self.track.region
-        return self.live_hand_at is not None and abs(region.centre - self.live_hand_at) < _SAME_HAND * region.side
+        return moving and any(self.track.hands), moving, self.face.width if self.face else 0
 
     def with_track(self, track: Track, foreground: FrameMotion) -> "PersonState":
         """The person after hand tracking. `foreground` shows what differs from the view's running background."""
-        person = self._replace(track=track)
-        if track.hand and (person.hand_has_moved or foreground.activity(track.region) > _STIRRING):
-            return person._replace(live_hand_at=track.region.centre)
-        return person
+        places = (
+            hand.region.centre
+            if hand and (self._has_moved(hand.region) or foreground.activity(hand.region) > _STIRRING)
+            else place
+            for hand, place in zip(track.hands, self.live_hands_at, strict=True)
+        )
+        return self._replace(track=track, live_hands_at=tuple(places))
+
+    def describe(self, motion: ViewMotion, new_view: bool) -> Person:
+        """What models are told of this person, with their hands in the frame's coordinates."""
+        corner, scale, hands = complex(self.view.left, self.view.top), self.view.height / self.height, []
+        for slot in (self.track.lead, 1 - self.track.lead):
+            if tracked := self.track.hands[slot]:
+                hand, region, leads = tracked.hand, tracked.region, slot == self.track.lead
+                points, depths = corner + hand.points * scale, hand.depths * region.side * scale
+                hands.append(TrackedHand(points, hand.handedness, slot, self._has_moved(region), depths, leads))
+        box, turn, roll = (self.face.box, self.face.turn, self.face.roll) if self.face else (None, 0, 0)
+        return Person(self.id, self.view, tuple(hands), box, motion, new_view, turn, roll)
+
+    def _has_moved(self, hand: Region) -> bool:
+        return any(at is not None and abs(hand.centre - at) < _SAME_HAND * hand.side for at in self.live_hands_at)
 
     def with_view(self, view: Box) -> "PersonState":
         """A view that moves starts afresh, except for the budget."""
         if view == self.view:
             return self
-        return self._replace(view=view, track=Track(self.track.budget, self.track.id), motion=None, live_hand_at=None)
+        return self._replace(view=view, track=Track(self.track.budget), motion=None, live_hands_at=(None, None))
 
 
 class People(NamedTuple):

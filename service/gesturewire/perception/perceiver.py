@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Floats, Pixels
+from gesturewire.arrays import Pixels
 from gesturewire.backends import Backend
 from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.denoising import denoised
 from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.face_tracker import FaceInput, FaceTracks, track_faces
 from gesturewire.perception.hand_networks import Hand, HandNetworks
+from gesturewire.perception.hand_track import HandTrack
 from gesturewire.perception.hand_tracker import Track, track_hands
-from gesturewire.perception.motion import NO_MOTION, make_thumbnail, update_motion
+from gesturewire.perception.motion import NO_MOTION, ViewMotion, make_thumbnail, update_motion
 from gesturewire.perception.motion_regions import FrameMotion
-from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
-from gesturewire.perception.optical_flow import FlowPatch
+from gesturewire.perception.observation import Box, Observation
+from gesturewire.perception.orientation import Orientation, is_upright
 from gesturewire.perception.palm_search import MIN_MOTION
 from gesturewire.perception.people import People, PersonState
 from gesturewire.perception.pictures import blank_out, cut_out, reduce_picture
@@ -32,13 +34,14 @@ class PerceptionState(NamedTuple):
     frame: Box
     faces: FaceTracks = FaceTracks()
     people: People = People()
+    orientation: Orientation = Orientation()
     stray_motion: complex | None = None
     """Where something that belongs to no face moved in the last frame."""
 
     @property
     def is_active(self) -> bool:
         """True when the last frame had a hand, or enough motion to search for one."""
-        return any(person.track.hand or not person.still_ms for person in self.people.members)
+        return any(any(person.track.hands) or not person.still_ms for person in self.people.members)
 
 
 class PerceptionInput(NamedTuple):
@@ -56,12 +59,12 @@ class _View(NamedTuple):
 
     person: PersonState
     frame: FrameMotion
-    maps: Floats
+    motion: ViewMotion
     is_new: bool
 
     @property
     def foreground(self) -> FrameMotion:
-        return FrameMotion(self.frame.pixels, self.maps[2], self.frame.elapsed_ms)
+        return FrameMotion(self.frame.pixels, self.motion.maps[2], self.frame.elapsed_ms)
 
 
 class Perceiver:
@@ -82,7 +85,8 @@ class Perceiver:
         results = []
         for item, state, own in zip(inputs, states, views, strict=True):
             members = [view.person.with_track(next(tracks), view.foreground) for view in own[: item.max_people]]
-            seen = Observation(state.frame.width, tuple(map(_describe, members, own)), item.pixels)
+            described = tuple(m.describe(view.motion, view.is_new) for m, view in zip(members, own, strict=False))
+            seen = Observation(state.frame.width, described, item.pixels, state.orientation.rotation)
             members += [v.person._replace(track=Track(v.person.track.budget)) for v in own[item.max_people :]]
             people = state.people._replace(members=tuple(members))
             results.append((state._replace(people=people, stray_motion=_stray_motion(own)), seen))
@@ -97,6 +101,10 @@ class Perceiver:
                 for item, small, state in zip(inputs, reduced, states, strict=True)
             ]
             faces = track_faces(self._faces, face_inputs)
+            for index, (state, own, seen) in enumerate(zip(states, faces, face_inputs, strict=True)):
+                upright = any(is_upright(face.score, face.roll) for face in own.faces)
+                orientation = state.orientation.after(self._faces, seen.reduced, seen.elapsed_ms, upright)
+                states[index] = state._replace(orientation=orientation)
         return [
             state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame))
             for state, own in zip(states, faces, strict=True)
@@ -105,8 +113,8 @@ class Perceiver:
     def _compile_kernels(self) -> None:
         """Searches a blank frame and follows a made-up hand in it, so that no stream has to wait for the compiler."""
         pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0, np.zeros(21))
-        track = Track(InferenceBudget(), hand=hand, flow_patch=FlowPatch.of(pixels, hand.region()))
-        track_hands(self._hands, [track], [FrameMotion(pixels, NO_MOTION[0].copy(), 50)])
+        frame = FrameMotion(pixels, NO_MOTION.maps[0].copy(), 50)
+        track_hands(self._hands, [Track(InferenceBudget(), (HandTrack.of(self._hands, hand, frame), None))], [frame])
         self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
 
 
@@ -119,7 +127,7 @@ def _fitted(state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
 
 
 def _faces_in_use(state: PerceptionState) -> frozenset[int]:
-    return frozenset(person.face.id for person in state.people.members if person.face and person.track.hand)
+    return frozenset(person.face.id for person in state.people.members if person.face and any(person.track.hands))
 
 
 def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> list[_View]:
@@ -128,29 +136,20 @@ def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionStat
     bodies = [body_area(person.face, state.frame) for person in state.people.members if person.face]
     for person in state.people.members:
         picture = reduced if person.view == state.frame else reduce_picture(cut_out(item.pixels, person.view))
-        motion, maps = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
+        motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
+        picture = denoised(picture)
         if bodies and not person.face:
-            picture, maps = blank_out(picture, maps, bodies)
-        frame, height = FrameMotion(picture, maps[0], elapsed_ms), len(picture)
+            picture, moved = blank_out(picture, moved, bodies)
+        frame, height = FrameMotion(picture, moved.maps[0], elapsed_ms), len(picture)
         resized = person.motion and person.height != height
         track = person.track.rescaled(height / person.height) if resized else person.track
         track = track._replace(budget=track.budget._replace(rate=item.token_rate))
         still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
         measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
-        views.append(_View(measured, frame, maps, is_new=person.motion is None))
+        views.append(_View(measured, frame, moved, is_new=person.motion is None))
     return sorted(views, key=lambda view: view.person.priority, reverse=True)
 
 
 def _stray_motion(views: Sequence[_View]) -> complex | None:
     moving = (view for view in views if not (view.person.face or view.person.still_ms))
     return next((view.frame.motion(None).centre / view.person.height for view in moving), None)
-
-
-def _describe(person: PersonState, view: _View) -> Person:
-    box, hand, hands = person.view, person.track.hand, list[TrackedHand]()
-    if hand:
-        points = complex(box.left, box.top) + hand.points / person.height * box.height
-        depths = hand.depths * person.track.region.side / person.height * box.height
-        hands.append(TrackedHand(points, hand.handedness, person.track.id, person.hand_has_moved, depths))
-    face, turn = (person.face.box, person.face.turn) if person.face else (None, 0)
-    return Person(person.id, box, tuple(hands), face, view.maps, view.is_new, turn)

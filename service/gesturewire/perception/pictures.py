@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gesturewire.arrays import Floats, Pixels
+from gesturewire.arrays import Pixels
+from gesturewire.perception.motion import ViewMotion
 from gesturewire.perception.observation import Box
 
 _WORKING_SIDE = 640
@@ -26,14 +27,16 @@ def cut_out(pixels: Pixels, box: Box) -> Pixels:
     return pixels[_slices(box, len(pixels), len(pixels), pixels.shape[:2])]
 
 
-def blank_out(picture: Pixels, maps: Floats, boxes: Sequence[Box]) -> tuple[Pixels, Floats]:
-    """Copies of a whole frame's picture and motion maps, with nothing to see in these boxes."""
-    picture, maps = picture.copy(), maps.copy()
-    (height, width), cells = picture.shape[:2], maps.shape[1]
+def blank_out(picture: Pixels, motion: ViewMotion, boxes: Sequence[Box]) -> tuple[Pixels, ViewMotion]:
+    """Copies of a whole frame's picture and motion, with nothing to see in these boxes."""
+    picture, motion = picture.copy(), motion._replace(maps=motion.maps.copy(), flow=motion.flow.copy())
+    height, width = picture.shape[:2]
     for box in boxes:
         cut_out(picture, box)[:] = _GREY
-        maps[:, *_slices(box, cells * height / width, cells, (cells, cells))] = 0
-    return picture, maps
+        for grid in (motion.maps, motion.flow):
+            cells = grid.shape[-1]
+            grid[..., *_slices(box, cells * height / width, cells, (cells, cells))] = 0
+    return picture, motion
 
 
 def _slices(box: Box, x_scale: float, y_scale: float, shape: tuple[int, ...]) -> tuple[slice, slice]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.observation import Box
 
-# In face widths from the face's centre. This frames a person as a webcam would, which is what the model was trained on.
-_HALF_WIDTH, _ABOVE, _BELOW = 3.8, 1.5, 1.8
+# In face widths from the face's centre. A hand that is lower than this is not making a command.
+_HALF_WIDTH, _ABOVE, _BELOW = 4.0, 1.6, 2.2
 _REACH = 5.0  # An outstretched arm ends within this many face widths.
-_WHOLE_FRAME_REACH = 0.8  # Someone alone, who can reach across this share of the frame, gets all of it.
+_WHOLE_FRAME_REACH = 0.8  # Someone alone, who can reach across this share of the frame, gets all of its width.
+_TALL_FRAME, _TALL_ABOVE, _TALL_BELOW = 6.5, 2.2, 3.0  # Of a frame that is taller than this, they get only a band.
 _MUCH_NEARER = 2.0
 # Hysteresis: a view that moves loses its motion maps, so it stays until it overlaps its ideal place by less than this.
 _STAY_OVERLAP, _STAY_OVERLAP_IN_GESTURE = 0.6, 0.3
@@ -19,7 +20,9 @@ def place_views(faces: Sequence[TrackedFace], frame: Box) -> dict[int, Box]:
     # Someone far behind another would see mostly the nearer one's hands, and so gets no view.
     faces = [face for face in faces if frame.contains(face.centre) and not any(_hides(other, face) for other in faces)]
     if len(faces) == 1 and body_area(faces[0], frame).width >= _WHOLE_FRAME_REACH * frame.width:
-        return {faces[0].id: frame}
+        y, width = faces[0].centre.imag, faces[0].width
+        band = frame._replace(top=y - _TALL_ABOVE * width, bottom=y + _TALL_BELOW * width).within(frame)
+        return {faces[0].id: band if frame.height > _TALL_FRAME * width else frame}
     return {face.id: _trimmed(face, faces).within(frame) for face in faces}
 
 

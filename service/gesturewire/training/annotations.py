@@ -27,6 +27,8 @@ class Annotation:
     plain_until: float
     may_fire_early: float = 0.1
     """The length of the ignored margin before `plain_from`, in which an event would be no mistake."""
+    arm: int = 0
+    """The number of the arm that makes the gesture."""
 
     @property
     def ends(self) -> float:
@@ -46,7 +48,7 @@ def pose_annotation(label: str, formed: float, held: float) -> Annotation:
     while the forming of the pose is still in the head's window, so the head learns to fire on the forming and not on
     the held pose alone.
     """
-    wait = 0.34 if label == "stop" else 0.2
+    wait = 0.32 if label == "stop" else 0.2
     return Annotation(label, formed, formed + wait, formed + min(held, 2.2), may_fire_early=0.08)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.errors import UserError
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.training.annotations import Annotation, ignored_annotation, stroke_annotation
 
 ASPECT = 4 / 3

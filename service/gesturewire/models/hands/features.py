@@ -1,182 +1,117 @@
-"""Turns one frame's hand and motion maps into the head's feature vector. Serving and the simulator share this code."""
+"""Turns one person in one frame into the head's feature vector. Serving and the simulator share this code."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.kernels import kernel
+from gesturewire.models.hands import context
+from gesturewire.models.hands.hand_features import (
+    HAND_DIRECTED,
+    HAND_PLAIN,
+    MAPS_DIRECTED,
+    MAPS_PLAIN,
+    describe_hand,
+    hand_scale,
+)
+from gesturewire.perception.motion import NO_MOTION
+from gesturewire.perception.observation import Person
 
 FPS = 15
 FRAME_MS = 1000 / FPS
 
-_LANDMARKS = 21
-_PALM = 0, 5, 9, 13, 17
-_TIPS = 4, 8, 12, 16, 20
-_KNUCKLES = 5, 5, 9, 13, 17  # The thumb's tip is measured from the index finger's knuckle.
-_MOVERS = 0, 4, 8, 9, 12, 20  # The features include the velocities of these landmarks.
 _BRIDGE_MS = 420.0  # A hand that is found again within this time is taken to have moved there.
-
-# Each span is two landmarks and their usual distance in palm lengths. Some spans are foreshortened in any view, so the
-# one that gives the largest scale is used.
-_SPANS = (0, 9, 1.0), (0, 5, 1.0), (0, 17, 0.9), (5, 17, 0.66), (5, 6, 0.5), (9, 10, 0.55), (1, 3, 0.8)
-
-# The features are the x of every 2D vector ("directed"), then every y, then the scalars ("plain"), then the camera's
-# aspect ratio and frame interval. Vectors and scalars are each ordered by source: pose, hand movement, motion maps.
-# The constant factors below bring each value to about unit size.
-_POSE_DIRECTED, _POSE_PLAIN = _LANDMARKS + 1, 3 + 2 * len(_TIPS)
-_HAND_DIRECTED, _HAND_PLAIN = _POSE_DIRECTED + len(_MOVERS) + 2, _POSE_PLAIN + 3
-DIRECTED, _PLAIN = _HAND_DIRECTED + 6, _HAND_PLAIN + 9
-FEATURE_SIZE = 2 * DIRECTED + _PLAIN + 2
-
-MIRROR = np.ones(FEATURE_SIZE, np.float32)
-"""Multiplying by this gives the features of the mirrored frame."""
-MIRROR[:DIRECTED] = -1
-
-WITHOUT_MOTION = np.ones(FEATURE_SIZE, np.float32)
-"""Multiplying by this gives the features of landmarks that come with no picture."""
-WITHOUT_MOTION[_HAND_DIRECTED:DIRECTED] = WITHOUT_MOTION[DIRECTED + _HAND_DIRECTED : 2 * DIRECTED] = 0
-WITHOUT_MOTION[2 * DIRECTED + _HAND_PLAIN : -2] = 0
-
+_TURN_MS = 400.0
 _NO_HAND = np.zeros(0, complex)
+
+# The features are the x of every 2D vector, then every y, then the scalars. These are each source's counts of both.
+_SOURCES = {
+    "hand": (HAND_DIRECTED, HAND_PLAIN),
+    "maps": (MAPS_DIRECTED, MAPS_PLAIN),
+    "camera": (0, 2),
+    "body": (context.BODY_DIRECTED, context.BODY_PLAIN),
+    "other hand": (context.OTHER_DIRECTED, context.OTHER_PLAIN),
+    "flow": (context.FLOW_DIRECTED, context.FLOW_PLAIN),
+    "lead": (0, 1),
+}
+_COLUMN_SOURCES = np.concatenate([np.repeat(list(_SOURCES), [n[i] for n in _SOURCES.values()]) for i in (0, 0, 1)])
+DIRECTED, FEATURE_SIZE = sum(directed for directed, _ in _SOURCES.values()), len(_COLUMN_SOURCES)
+
+
+def without(*sources: str) -> Floats:
+    """Multiplying by this gives the features as they are when these sources have nothing to tell."""
+    return (~np.isin(_COLUMN_SOURCES, sources)).astype(np.float32)
+
+
+MIRROR = np.where(np.arange(FEATURE_SIZE) < DIRECTED, -1, 1).astype(np.float32)
+"""Multiplying by this gives the features of the mirrored frame."""
+WITHOUT_MOTION = without("maps", "flow")
+HAND_ALONE = without("maps", "flow", "body", "other hand", "lead")
+
+
+class _LastSeen(NamedTuple):
+    points: Points = _NO_HAND
+    unseen_ms: float = math.inf
 
 
 class FeatureState(NamedTuple):
-    """The landmarks of the hand when it was last seen, from which its movement is measured."""
+    """What the features need of earlier frames."""
 
-    last_hand: Points = _NO_HAND
-    unseen_ms: float = math.inf
+    hands: tuple[_LastSeen, ...] = _LastSeen(), _LastSeen()
+    """Each hand as it was last seen, by its id, from which its movement is measured."""
+    lead_id: int | None = None
+    head_turn: float | None = None
+    """A moving average. It skips frames in which a hand covers the face, as the detector then misplaces the nose."""
 
-    def describe(
-        self, points: Points | None, handedness: float, maps: Floats, aspect: float, elapsed_ms: float
-    ) -> tuple["FeatureState", Floats]:
-        """The new state and one frame's features. `points` are in frame heights, and `aspect` is width over height."""
-        unseen_ms = self.unseen_ms + elapsed_ms
-        hand = _NO_HAND if points is None else np.array(points, complex)
-        before, bridged = self.last_hand if unseen_ms <= _BRIDGE_MS else _NO_HAND, bool(unseen_ms > elapsed_ms)
-        features = _describe(hand, float(handedness), before, bridged, maps, float(aspect), float(elapsed_ms))
-        return FeatureState(self.last_hand, unseen_ms) if points is None else FeatureState(hand, 0), features
+    def describe(self, person: Person, elapsed_ms: float) -> tuple["FeatureState", Floats]:
+        """The new state and one frame's features."""
+        view, motion, lead, elapsed_ms = person.view, person.motion or NO_MOTION, person.lead_hand, float(elapsed_ms)
+        # Movement is scaled to one tick, so that the repeats of a slow camera's frame add up to the true distance.
+        aspect, per_tick = float(view.aspect), FRAME_MS / max(elapsed_ms, FRAME_MS / 2)
+        earlier = FeatureState().hands if person.new_view else self.hands
+        hands = [_LastSeen(seen.points, seen.unseen_ms + elapsed_ms) for seen in earlier]
+        now, before, steps = [_NO_HAND] * 2, [_NO_HAND] * 2, [0j] * 2  # The lead hand is first in these.
+        for hand in person.hands:
+            role, points, last = int(not hand.leads), view.to_own_heights(hand.points), hands[hand.id]
+            now[role], hands[hand.id] = np.asarray(points, complex), _LastSeen(points, 0)
+            if last.unseen_ms <= _BRIDGE_MS:
+                before[role], steps[role] = last.points, complex(points[9] - last.points[9]) * per_tick
+        scales = [hand_scale(points) if len(points) else 1.0 for points in now]
+        face, width, turn = 0j, 0.0, self._turn(person, elapsed_ms)
+        if box := person.face:
+            face, width = complex(box.centre.real - view.left, box.centre.imag - view.top), box.width
+            face, width = face / view.height, float(width / view.height)
+        bridged, side = bool(lead and earlier[lead.id].unseen_ms > 0), float(lead.handedness if lead else 0)
 
+        directed, plain, place, reach = describe_hand(now[0], side, before[0], bridged, motion.maps, aspect, per_tick)
+        camera = [math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1]
+        face_place, roll = complex(face.real / aspect - 0.5, face.imag - 0.5), float(person.head_roll)
+        body = context.describe_body(now[0], scales[0], steps[0], face, width, float(turn or 0), roll, face_place)
+        other = context.describe_other_hand(now[1], scales[1], steps[1], now[0], steps[0], face, width)
+        flow = context.describe_flow(motion.flow, place, reach, aspect, motion.camera_shift, motion.noise, per_tick)
+        new_lead = [2.0 * bool(lead and self.lead_id not in (None, lead.id))]
 
-def hand_scale(points: Points) -> float:
-    """The palm's length, as it would measure if it faced the camera."""
-    return _scale(np.array(points, complex))
+        vectors = np.concatenate([directed, body[0], other[0], flow[0]])
+        parts = vectors.real, vectors.imag, plain, camera, body[1], other[1], flow[1], new_lead
+        features = np.concatenate(parts, dtype=np.float32)
+        later = FeatureState(tuple(hands), lead.id if lead else self.lead_id, turn)
+        return later, features if person.motion else features * WITHOUT_MOTION
 
-
-@kernel
-def _scale(points: Points) -> float:
-    scale = 1e-3
-    for start, end, ratio in _SPANS:
-        scale = max(scale, abs(points[start] - points[end]) / ratio)
-    return scale
-
-
-@kernel
-def _describe(
-    hand: Points, handedness: float, before: Points, bridged: bool, maps: Floats, aspect: float, elapsed_ms: float
-) -> Floats:
-    directed, plain = np.zeros(DIRECTED, np.complex128), np.zeros(_PLAIN)
-    place, reach = 0j, 0.0
-    if len(hand):
-        centre = _middle(hand, _PALM)
-        place, reach = complex(centre.real / aspect - 0.5, centre.imag - 0.5), 1.5 * _scale(hand) + 0.05
-        _describe_pose(hand, centre, place, handedness, directed, plain)
-        if len(before):
-            _describe_movement(hand, before, bridged, elapsed_ms, directed[_POSE_DIRECTED:], plain[_POSE_PLAIN:])
-    _describe_motion(maps, place, reach, aspect, directed[_HAND_DIRECTED:], plain[_HAND_PLAIN:])
-    features = np.empty(FEATURE_SIZE, np.float32)
-    for index, vector in enumerate(directed):
-        features[index], features[DIRECTED + index] = vector.real, vector.imag
-    for index, value in enumerate(plain):
-        features[2 * DIRECTED + index] = value
-    features[-2], features[-1] = math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1
-    return features
-
-
-@kernel
-def _describe_pose(
-    hand: Points, centre: complex, place: complex, handedness: float, directed: Points, plain: Floats
-) -> None:
-    scale = _scale(hand)
-    for index, point in enumerate(hand):
-        directed[index] = (point - centre) / scale
-    directed[_LANDMARKS] = 2 * place
-    signed_area = ((hand[17] - hand[0]).conjugate() * (hand[5] - hand[0])).imag / scale**2
-    seen, size, faces_camera = 1.0, math.log(5 * scale), 2 * signed_area * handedness
-    plain[0], plain[1], plain[2] = seen, size, faces_camera
-    for finger, tip in enumerate(_TIPS):
-        plain[3 + finger] = abs(hand[tip] - hand[0]) / scale - 1
-        plain[3 + len(_TIPS) + finger] = 2 * abs(hand[tip] - hand[_KNUCKLES[finger]]) / scale - 1
+    def _turn(self, person: Person, elapsed_ms: float) -> float | None:
+        face = person.face
+        if not face or any(np.abs(hand.points - face.centre).min() < 0.5 * face.width for hand in person.hands):
+            return self.head_turn
+        turn = min(person.head_turn, 0.5)
+        return turn if self.head_turn is None else turn + math.exp(-elapsed_ms / _TURN_MS) * (self.head_turn - turn)
 
 
-@kernel
-def _describe_movement(
-    hand: Points, before: Points, bridged: bool, elapsed_ms: float, directed: Points, plain: Floats
-) -> None:
-    scale, last_scale = _scale(hand), _scale(before)
-    # Movement is scaled to one tick, so that the repeats of a slow camera's frame add up to the true distance.
-    per_tick, step = FRAME_MS / max(elapsed_ms, FRAME_MS / 2), 0j
-    for index, mover in enumerate(_MOVERS):
-        moved = (hand[mover] - before[mover]) * per_tick
-        directed[index] = _compress(8 * moved / (scale + last_scale))
-        step += moved / len(_MOVERS)
-    directed[len(_MOVERS)], directed[len(_MOVERS) + 1] = _compress(12 * step), 0.4 * _compress(30 * step / scale)
-    known, approach = 1.0, math.tanh(4 * math.log(scale / last_scale))
-    plain[0], plain[1], plain[2] = known, approach, bridged
-
-
-@kernel
-def _describe_motion(maps: Floats, hand: complex, reach: float, aspect: float, directed: Points, plain: Floats) -> None:
-    """Write the motion maps' features: the change's place, shape, drift and share within `reach` of the hand."""
-    now, earlier, foreground = _blob(maps[0]), _blob(maps[1]), _blob(maps[2])
-    for index, (mass, _, _, spread) in enumerate((now, earlier, foreground)):
-        plain[2 * index], plain[2 * index + 1] = math.log1p(3 * mass) / 3, 4 * spread
-    (mass, centre, slant, _), near, peak = now, 0.0, 0.0
-    for row in range(maps.shape[1]):
-        for column in range(maps.shape[2]):
-            change, away = maps[0, row, column], _cell_centre(row, column, maps.shape[1]) - hand
-            near += change**2 * ((away.real * aspect) ** 2 + away.imag**2 < reach**2)
-            peak = max(peak, change)
-    both_moved = min(mass, earlier[0])
-    drift = (centre - earlier[1]) * both_moved / (both_moved + 0.2)
-    offset = (centre - hand) * mass / (mass + 0.2) if reach else 0j
-    for index, vector in enumerate((3 * centre, 3 * foreground[1], 10 * drift, 3 * offset, slant, foreground[2])):
-        directed[index] = vector
-    plain[6], plain[7], plain[8] = near / (mass + 0.05), peak, 1
-
-
-@kernel
-def _blob(change: Floats) -> tuple[float, complex, complex, float]:
-    """A map's image moments: its mass, centroid, slant (orientation and elongation) and spread."""
-    mass = x = y = xx = yy = xy = 0.0
-    for row in range(len(change)):
-        for column in range(len(change)):
-            weight, cell = change[row, column] ** 2, _cell_centre(row, column, len(change))
-            mass, x, y = mass + weight, x + weight * cell.real, y + weight * cell.imag
-            xx, yy, xy = xx + weight * cell.real**2, yy + weight * cell.imag**2, xy + weight * cell.real * cell.imag
-    total = mass + 0.02
-    x, y = x / total, y / total
-    xx, yy, xy = xx / total - x * x, yy / total - y * y, xy / total - x * y
-    return mass, complex(x, y), complex(40 * xy, 4 * (math.sqrt(abs(xx)) - math.sqrt(abs(yy)))), math.sqrt(abs(xx + yy))
-
-
-@kernel
-def _cell_centre(row: int, column: int, size: int) -> complex:
-    """A cell's offset from the middle of the frame, in fractions of the frame's width and height."""
-    return complex((column + 0.5) / size - 0.5, (row + 0.5) / size - 0.5)
-
-
-@kernel
-def _middle(hand: Points, landmarks: tuple[int, ...]) -> complex:
-    total = 0j
-    for landmark in landmarks:
-        total += hand[landmark]
-    return total / len(landmarks)
-
-
-@kernel
-def _compress(vector: complex) -> complex:
-    """Compress a vector's length with asinh, and keep its direction."""
-    length = abs(vector) + 1e-6
-    return vector * math.asinh(length) / length
+def with_context_ignored(weights: Mapping[str, Floats]) -> dict[str, Floats]:
+    """The weights of a head from format 1 or 2, with zeros for the features that it was not trained on."""
+    known, widened = np.isin(_COLUMN_SOURCES, ("hand", "maps", "camera")), dict(weights)
+    for name, matrix in weights.items():
+        if name.endswith("features1") and len(matrix) == known.sum():
+            widened[name] = np.zeros((FEATURE_SIZE, *matrix.shape[1:]), np.float32)
+            widened[name][known] = matrix
+    return widened

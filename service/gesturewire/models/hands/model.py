@@ -12,12 +12,12 @@ from gesturewire.kernels import kernel
 from gesturewire.models.base import ModelInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.hands import head
-from gesturewire.models.hands.features import FRAME_MS, MIRROR, WITHOUT_MOTION, FeatureState
+from gesturewire.models.hands.features import FRAME_MS, HAND_ALONE, MIRROR, FeatureState, with_context_ignored
 from gesturewire.models.hands.streaming_head import open_head
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
-from gesturewire.models.spec import ModelSpec
+from gesturewire.models.spec import WHOLE_FRAME_HAND_FEATURES, ModelSpec
 from gesturewire.perception.motion import NO_MOTION
-from gesturewire.perception.observation import Observation, Person
+from gesturewire.perception.observation import Observation
 from gesturewire_client.protocol import Modality
 
 TAUGHT = "taught."
@@ -29,8 +29,6 @@ _MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 
 class HandsState(NamedTuple):
-    hand_id: int | None
-    """The id of the hand that the window holds."""
     features: FeatureState
     cache: Array
     taught_cache: Array | None
@@ -43,6 +41,8 @@ class HandsModel:
     reads_people = True
 
     def __init__(self, spec: ModelSpec, weights: dict[str, Floats], device: Device) -> None:
+        if spec.features == WHOLE_FRAME_HAND_FEATURES:
+            weights = with_context_ignored(weights)
         check_shapes(spec, weights, _expected_shapes(spec))
         self.parameters = sum(array.size for array in weights.values())
         taught = {name.removeprefix(TAUGHT): array for name, array in weights.items() if name.startswith(TAUGHT)}
@@ -50,7 +50,7 @@ class HandsModel:
         self._built_in = open_head(built_in, device)
         self._taught = open_head(taught, device) if taught else None
         taught_cache = self._taught.empty_cache(views=1) if self._taught else None
-        self._empty = HandsState(None, FeatureState(), self._built_in.empty_cache(views=2), taught_cache)
+        self._empty = HandsState(FeatureState(), self._built_in.empty_cache(views=2), taught_cache)
         # One step compiles the kernels, so that no stream has to wait for that.
         nothing = Observation.of_whole_frame(1)
         self.step([ModelInput(nothing, nothing.people[0], FRAME_MS, 1, None)])
@@ -58,37 +58,25 @@ class HandsModel:
     def step(self, inputs: Sequence[ModelInput[HandsState]]) -> list[tuple[HandsState, Floats]]:
         states, rows = zip(*map(self._describe, inputs), strict=True)
         features, ticks = np.array(rows)[:, None], [item.ticks for item in inputs]
-        maps = np.array([_motion_maps(item.person) for item in inputs])[:, None]
+        maps = np.array([(item.person.motion or NO_MOTION).maps for item in inputs])[:, None]
         # The built-in head scores each frame as it is and mirrored, which is steadier and treats both hands alike.
         views = np.concatenate([features, features * MIRROR], 1), np.concatenate([maps, maps[..., ::-1]], 1)
         caches, logits = self._built_in.step([state.cache for state in states], *views, ticks)
         probabilities, taught_caches = _probabilities(logits, _MIRRORED_COLUMNS), [s.taught_cache for s in states]
         if self._taught:
             # A few recordings cannot show how the rest of a picture varies, so this head sees only the hand.
-            taught_caches, logits = self._taught.step(taught_caches, features * WITHOUT_MOTION, 0 * maps, ticks)
+            taught_caches, logits = self._taught.step(taught_caches, features * HAND_ALONE, 0 * maps, ticks)
             probabilities = _with_taught(probabilities, _probabilities(logits, _MIRRORED_COLUMNS))
         return [
-            (HandsState(state.hand_id, state.features, cache, taught_cache), row)
+            (HandsState(state.features, cache, taught_cache), row)
             for state, cache, taught_cache, row in zip(states, caches, taught_caches, probabilities, strict=True)
         ]
 
     def _describe(self, item: ModelInput[HandsState]) -> tuple[HandsState, Floats]:
         """The frame's features, and the stream's state with its caches not yet advanced."""
-        person, view, state = item.person, item.person.view, item.state or self._empty
-        hand = person.hands[0] if person.hands else None
-        if hand and state.hand_id not in (None, hand.id):
-            # Another hand's window starts empty, or its first swipe could look like the last hand's return stroke.
-            state = self._empty
-        points = view.to_own_heights(hand.points) if hand else None
-        later, features = (FeatureState() if person.new_view else state.features).describe(
-            points, hand.handedness if hand else 0, _motion_maps(person), view.aspect, item.elapsed_ms
-        )
-        state = state._replace(hand_id=hand.id if hand else state.hand_id, features=later)
-        return state, features * WITHOUT_MOTION if person.motion is None else features
-
-
-def _motion_maps(person: Person) -> Floats:
-    return NO_MOTION if person.motion is None else person.motion
+        state = item.state or self._empty
+        later, features = state.features.describe(item.person, item.elapsed_ms)
+        return state._replace(features=later), features
 
 
 def _with_taught(built_in: Floats, taught: Floats) -> Floats:

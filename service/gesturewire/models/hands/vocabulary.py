@@ -20,6 +20,7 @@ _OPPOSITES = [("swipe_left", "swipe_right"), ("circle_clockwise", "circle_counte
 
 GESTURES = [GestureSpec(label=label, description=how, lead_ms=lead) for label, (how, lead) in _GESTURES.items()]
 LABELS = [BACKGROUND, *_GESTURES]
+POSES = "stop", "thumb_up", "thumb_down"
 
 
 def mirrored_label(label: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gesturewire.models.hands.features import DIRECTED, MIRROR, WITHOUT_MOTION
+from gesturewire.models.hands.features import DIRECTED, HAND_ALONE, MIRROR, WITHOUT_MOTION, without
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.perception.motion import MAP_SIZE
 from gesturewire.training.annotations import IGNORE_INDEX
@@ -13,6 +13,7 @@ from gesturewire.training.simulator.filming import Example
 
 # This table is indexed by target. IGNORE_INDEX is -1, so it takes the last entry.
 _MIRRORED_TARGETS = np.array([*MIRRORED_COLUMNS, IGNORE_INDEX])
+_WITHOUT_FLOW = without("flow")
 
 
 def jitter(example: Example, rng: np.random.Generator) -> Example:
@@ -32,9 +33,11 @@ def augment(example: Example, rng: np.random.Generator) -> Example:
     maps = example.maps.take(rows, axis=2).take(columns, axis=3)
     maps = np.asarray(cv2.convertScaleAbs(maps.reshape(-1, MAP_SIZE), alpha=rng.uniform(0.6, 1.35))).reshape(maps.shape)
 
-    # Modality dropout: some examples lose their motion, so that the head learns to work from the landmarks alone.
+    # Modality dropout: some examples lose a source, so that the head learns to work from the landmarks alone.
     if example.hand_suffices and rng.random() < 0.25:
-        features, maps = features * WITHOUT_MOTION, maps * 0
+        features, maps = features * (HAND_ALONE if rng.random() < 0.7 else WITHOUT_MOTION), maps * 0
+    elif rng.random() < 0.1:
+        features = features * _WITHOUT_FLOW
     if rng.random() < 0.5:
         return replace(
             example, features=features * MIRROR, maps=maps[..., ::-1], targets=_MIRRORED_TARGETS[example.targets]

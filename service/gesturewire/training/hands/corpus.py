@@ -33,8 +33,6 @@ class Corpus:
     cued: bool = False
     """True to generate only clips of the cued recordings, which are otherwise left out."""
     leave_out: str | None = None
-    pictures: bool = True
-    """False to paint no pictures for the simulated clips, which leaves their motion maps blank."""
     zooms: bool = False
     """True to generate only zoom gestures."""
 
@@ -46,7 +44,7 @@ class Corpus:
             return film(improvise(rng, CLIP_SECONDS, only=gestures.zoom), rng)
         if rng.chance(_RECORDED_SHARE) and self.landmarks:
             return film(_replayer(self.landmarks, None).perform(rng), rng)
-        return film(improvise(rng, CLIP_SECONDS), rng, self.pictures)
+        return film(improvise(rng, CLIP_SECONDS), rng)
 
     def check(self) -> None:
         """Load the recordings now, so that a missing file or a wrong `leave_out` is reported before training starts."""

@@ -15,7 +15,8 @@ from gesturewire.datasets.footage import clip_frames
 from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError, name_all
 from gesturewire.evaluation.playback import clip_results
-from gesturewire.models.hands.features import FPS, hand_scale
+from gesturewire.models.hands.features import FPS
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.progress import with_bar
 from gesturewire.training.recordings import resample
 
@@ -75,7 +76,7 @@ def _track(engine: Engine, clip: Clip) -> tuple[Floats, Points, Floats, float]:
     for result in clip_results(engine, clip, clip_frames(clip)):
         for person in result.people:
             view = person.view
-            for hand in person.hands:
+            if hand := person.lead_hand:
                 seen = result.time_ms / 1000, view.to_own_heights(hand.points), hand.handedness, view.aspect
                 tracks[person.id].append(seen)
     # The performer is taken to be the person whose hand is seen most.

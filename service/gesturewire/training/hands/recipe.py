@@ -21,14 +21,7 @@ from gesturewire.training.workspace import Workspace
 
 _CLIPS, _EPOCHS, _RATE = 22_000, 5, 4e-3
 _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 600, 6e-4, 10
-DETECTOR = DetectorSettings(
-    threshold=0.45,
-    thresholds={"stop": 0.7, "wave": 0.7, "zoom_out": 0.7},
-    smoothing_ms=130,
-    cooldown_ms=400,
-    rearm_below=0.3,
-    quiet_ms=400,
-)
+DETECTOR = DetectorSettings(threshold=0.45, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
 
 
 def hands_spec(name: str) -> ModelSpec:

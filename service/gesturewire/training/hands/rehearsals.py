@@ -3,9 +3,10 @@
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
-from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureState
+from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureState
 from gesturewire.models.hands.model import OTHER, UNDER_WAY
 from gesturewire.perception.motion import NO_MOTION
+from gesturewire.perception.observation import Box, Person, TrackedHand
 from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.hands.demonstrations import Demonstration
 from gesturewire.training.recordings import resample
@@ -50,17 +51,17 @@ def rehearse(demo: Demonstration, target: int, rng: Rng) -> Example:
     rows, gap = list[Floats](), rng.pick(1, 1, 1, rng(1, 1.6))
     for tick in range(TICKS):
         fresh = not rows or int(tick / gap) != int((tick - 1) / gap)  # A slow camera's frame fills several ticks.
-        points = hand[tick] if seen[tick] else None
         if fresh:
-            state, row = state.describe(points, side, NO_MOTION, demo.aspect, gap * FRAME_MS)
+            hands = (TrackedHand(hand[tick], side),) if seen[tick] else ()
+            state, row = state.describe(Person(0, Box(0, 0, demo.aspect, 1), hands), gap * FRAME_MS)
         rows.append(row)
     progress = np.interp(places, np.arange(length), demo.progress) * (np.arange(TICKS) >= begins)
     if halved or not demo.label:
         targets = np.full(TICKS, OTHER)
     else:
         targets = _pose_targets(progress * seen, target) if demo.is_pose else _stroke_targets(progress, target)
-    maps = np.broadcast_to(np.uint8(0), (TICKS, *NO_MOTION.shape))
-    return Example(np.array(rows) * WITHOUT_MOTION, maps, targets, hand_suffices=True)
+    maps = np.broadcast_to(np.uint8(0), (TICKS, *NO_MOTION.maps.shape))
+    return Example(np.array(rows), maps, targets, hand_suffices=True)
 
 
 def _varied(hand: Points, aspect: float, rng: Rng) -> Points:

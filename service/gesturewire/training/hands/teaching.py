@@ -1,6 +1,5 @@
 """Adds a user's own gestures to `hands`, as a second head that starts as a copy of the built-in one."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.hands import head
+from gesturewire.models.hands.features import HAND_ALONE
 from gesturewire.models.hands.model import FIRST_TAUGHT, OTHER, TAUGHT
 from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
@@ -29,6 +29,7 @@ from gesturewire.training.hands.rehearsals import rehearse
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
 from gesturewire.training.saving import save_trained
+from gesturewire.training.simulator.filming import Example
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.workspace import Workspace
 
@@ -57,10 +58,9 @@ def teach(out: Path, options: Options, context: DistributedContext, weights_dir:
     demonstrations = watch_all(engine, clips, new, context.cores)
 
     # The simulator's gestures and fidgets are the negative examples.
-    others = Corpus(options.seed, pictures=False).examples(
-        range(options.clips or _OTHER_CLIPS), workspace.cache, context
-    )
-    sources: list[Source] = [partial(augment, replace(other, targets=0 * other.targets + OTHER)) for other in others]
+    others = Corpus(options.seed).examples(range(options.clips or _OTHER_CLIPS), workspace.cache, context)
+    others = [Example(other.features * HAND_ALONE, 0 * other.maps, 0 * other.targets + OTHER, True) for other in others]
+    sources: list[Source] = [partial(augment, other) for other in others]
     for target, label in [(OTHER, None), *enumerate(new, FIRST_TAUGHT)]:
         if recorded := [demonstration for demonstration in demonstrations if demonstration.label == label]:
             for number in range(max(_REHEARSALS, len(recorded))):

@@ -1,7 +1,7 @@
 """One arm's movement through a clip, built up move by move, with annotations of what should fire when."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,32 +47,45 @@ def ease(progress: Floats) -> Floats:
 class Actor:
     """One arm's animation: a curve for each of the skeleton's channels, to which moves are added at time `now`."""
 
-    def __init__(self, rng: Rng, camera: Camera) -> None:
-        self.rng, self.camera = rng, camera
+    def __init__(self, rng: Rng, camera: Camera, side: int = 1) -> None:
+        """`side` is -1 for a left arm, which is animated as a right one and mirrored afterwards."""
+        self.rng, self.camera, self.side = rng, camera, side
         self.now = 0.0
         self.annotations: list[Annotation] = []
         self.two_handed: list[tuple[float, float]] = []
         self.resting = True
         self.stage = self._new_stage()
+        self._floor = camera.view(self.stage.z).bottom + 0.02
         self.pose = self.rest_pose()
         """The pose in which the moves so far end."""
         self.channels: dict[str, Floats] = {name: np.full(len(SECONDS), float(self.pose[name])) for name in CHANNELS}
 
     def _new_stage(self) -> Stage:
-        z = -self.rng(0.1, min(0.4, 0.42 * self.camera.distance))
-        left, right, top, bottom = self.camera.view(z)
+        z = -self.rng(0.1, min(0.42, 0.56 * self.camera.distance))
+        z = -0.2 if self.camera.close_up else z
+        left, top, right, bottom = self.camera.view(z)
+        left, right = sorted((self.side * left, self.side * right))
         # The stage bounds the wrist, so it leaves room above for the hand.
-        top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, 0.36)
+        top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, self._wrist_height(self.rng(1.1, 2.1), z))
         left, right = max(left + 0.02, -0.52), min(right - 0.04, 0.22)
         return Stage(left, max(right, left + 0.1), min(top, bottom - 0.08), bottom, z)
+
+    def _wrist_height(self, face_widths: float, z: float) -> float:
+        """The wrist's height when the knuckles of an upright hand appear this far below the face's centre."""
+        return self.camera.below_face(face_widths, z) + 0.08
+
+    def keep_between(self, highest: float, lowest: float) -> None:
+        """Move the stage to these depths below the face, in face widths."""
+        top, bottom = (self._wrist_height(depth, self.stage.z) for depth in (highest, lowest))
+        self.stage = replace(self.stage, top=top, bottom=bottom)
 
     def rest_pose(self) -> Pose:
         rng = self.rng
         hanging = self.camera.distance > 1.3 and rng.chance(0.6)
-        below_view = self.stage.bottom + rng(0.12, 0.3) if rng.chance(0.92) else self.stage.bottom + rng(0, 0.1)
+        below_view = self._floor + rng(0.12, 0.3) if rng.chance(0.92) else self._floor + rng(0, 0.1)
         place = {
             "x": rng(-0.3, -0.02) if rng.chance(0.85) else rng(-0.5, -0.3),
-            "y": min(below_view, 0.48),
+            "y": min(below_view, rng(0.36, 0.5)),
             "z": self.stage.z,
         }
         turn = shapes.bearing(0, rng(70, 115), rng(-10, 60), rng(0, 70))

@@ -8,13 +8,13 @@ from gesturewire.training.simulator.gestures import somewhere
 from gesturewire.training.simulator.shapes import bearing
 
 
-def _fidget(actor: Actor, seconds: float, hertz: float, sizes: dict[str, float]) -> None:
+def fidget(actor: Actor, seconds: float, hertz: float, sizes: dict[str, float]) -> None:
     actor.overlay(seconds, lambda t: {k: size * actor.rng.drift(t, hertz)[:, 0] for k, size in sizes.items()}, 0.3)
     actor.wait(seconds)
 
 
-def talk(actor: Actor) -> None:
-    """Gesticulate as in conversation."""
+def explain(actor: Actor) -> None:
+    """Gesticulate mildly, with the hand as high as for a command."""
     rng, began = actor.rng, actor.now
     for _ in range(rng.pick(1, 2, 3)):
         place = somewhere(actor) if actor.resting else {k: actor.pose[k] + rng.about(0.05) for k in "xy"}
@@ -22,7 +22,7 @@ def talk(actor: Actor) -> None:
         actor.prepare(place | hand | shapes.turned_away(rng))
         size = rng(0.2, 1)
         sizes = {"x": 0.022, "y": 0.028, "z": 0.02, "roll": 9, "pitch": 13, "twist": 16, "knuckles": 12}
-        _fidget(actor, rng(0.3, 1.8), rng(0.6, 1.6), {name: size * amount for name, amount in sizes.items()})
+        fidget(actor, rng(0.3, 1.8), rng(0.6, 1.6), {name: size * amount for name, amount in sizes.items()})
     if rng.chance(0.5):
         actor.two_handed.append((began, actor.now))
 
@@ -75,7 +75,7 @@ def touch_self(actor: Actor) -> None:
         place, turn = place | {"y": rng(0.08, 0.25)}, turn | {"roll": rng(45, 100)}
     actor.prepare(place | turn | rng.pick(shapes.relaxed, shapes.flat, shapes.closed, shapes.pointing)(rng))
     size = rng(0, 0.02)
-    _fidget(actor, rng(0.2, 2.5), rng(0.5, 2.5), {"x": size, "y": size, "knuckles": 600 * size})
+    fidget(actor, rng(0.2, 2.5), rng(0.5, 2.5), {"x": size, "y": size, "knuckles": 600 * size})
     if rng.chance(0.3):  # The hand then moves away, palm up.
         away = {"y": actor.pose["y"] + rng(0.04, 0.2), "z": actor.pose["z"] - rng(0.05, 0.2), "pitch": rng(40, 90)}
         actor.move(rng(0.4, 0.9), away | {"twist": rng(130, 190)})
@@ -104,7 +104,7 @@ def drum(actor: Actor) -> None:
     """Drum the fingers."""
     rng = actor.rng
     actor.prepare(somewhere(actor) | shapes.relaxed(rng) | bearing(rng(-10, 20), rng(10, 90), 0, rng(-10, 40)))
-    _fidget(actor, rng(0.8, 2.5), rng(1.5, 3.5), dict.fromkeys(("index", "middle", "ring", "little"), rng(0.06, 0.2)))
+    fidget(actor, rng(0.8, 2.5), rng(1.5, 3.5), dict.fromkeys(("index", "middle", "ring", "little"), rng(0.06, 0.2)))
 
 
 def raise_loosely(actor: Actor) -> None:
@@ -133,4 +133,4 @@ def stray(actor: Actor) -> None:
 def keep_still(actor: Actor) -> None:
     if not actor.resting:
         actor.lower()
-    _fidget(actor, actor.rng(1, 4), 0.8, {"x": 0.015, "y": 0.01, "pitch": 6})
+    fidget(actor, actor.rng(1, 4), 0.8, {"x": 0.015, "y": 0.01, "pitch": 6})

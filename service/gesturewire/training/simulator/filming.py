@@ -1,19 +1,28 @@
-"""Films a performance at a random frame rate, and computes its features as the served model would."""
+"""Films a performance at a random frame rate, and runs the server's own motion, tracker and features on the result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels
 from gesturewire.engine.clock import FrameClock
-from gesturewire.models.hands.features import FPS, FRAME_MS, WITHOUT_MOTION, FeatureState
-from gesturewire.perception.motion import NO_MOTION, update_motion
+from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureState
+from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE, FULL_RATE, InferenceBudget
+from gesturewire.perception.face_tracker import TrackedFace
+from gesturewire.perception.hand_tracker import Track, track_hands
+from gesturewire.perception.motion import update_motion
+from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.observation import Box
+from gesturewire.perception.people import PersonState
 from gesturewire.training.annotations import Annotation, frame_targets
-from gesturewire.training.simulator import flawed_tracker
-from gesturewire.training.simulator.painter import Painter
-from gesturewire.training.simulator.performance import DISTANT_METRE, Performance
+from gesturewire.training.simulator import faults
+from gesturewire.training.simulator.camera import FACE_METRES
+from gesturewire.training.simulator.painter import Painter, Shake
+from gesturewire.training.simulator.performance import Performance
 from gesturewire.training.simulator.rng import Rng
+from gesturewire.training.simulator.sensors import HEIGHT, SimulatedSensors
 
 TICKS = 96
 CLIP_SECONDS = TICKS / FPS + 0.3
@@ -29,60 +38,85 @@ class Example:
     maps: Pixels
     targets: Integers
     hand_suffices: bool
-    """True when the targets can be told from the landmarks alone, without the motion maps."""
+    """True when the targets can be told from one hand's landmarks alone."""
 
 
-def film(performance: Performance, rng: Rng, pictures: bool = True) -> Example:
-    """Turn a performance into an example. Without `pictures`, motion is blank, which is several times quicker."""
+def film(performance: Performance, rng: Rng) -> Example:
     times, repeats = _capture_times(rng)
-    elapsed_ms = np.diff(1000 * times, prepend=1000 * times[0] - FRAME_MS)
+    elapsed_ms = np.diff(1000 * times, prepend=1000 * times[0] - FRAME_MS).tolist()
     # In dim light a camera's sensor slows down, and its frames are repeated.
-    sensor_fps = rng(10, 15) if rng.chance(0.1) else 1000
-    exposed = performance.begins + (times * sensor_fps).round() / sensor_fps
-    indices = np.searchsorted(performance.seconds, exposed).clip(max=len(performance.seconds) - 1)
-    painter = Painter(performance, rng)
-    reports = list(flawed_tracker.track(performance, indices, painter.exposure, rng))
+    sensor_fps = rng(6, 15) if rng.chance(0.16) else 1000
+    seconds = performance.begins + (times * sensor_fps).round() / sensor_fps
+    # A cut leaps to a later time, in another room.
+    cut = int(rng(5, len(times) - 5)) if not performance.annotations and rng.chance(0.12) else len(times)
+    shown = np.concatenate([seconds[:cut], seconds[cut:] + rng(0.7, 2)])
+    indices = np.searchsorted(performance.seconds, shown).clip(max=len(performance.seconds) - 1)
+    shake = Shake.at_random(rng, seconds, performance.aspect, may_pan=not performance.annotations)
+    exposure = rng.log(0.008, 0.07) * (2 if sensor_fps < 10 else 1)
+    pictures = Painter(performance, rng).paint(indices, shake, exposure)
+    if cut < len(times):
+        pictures[cut:] = Painter(performance, rng).paint(indices, shake, exposure)[cut:]
+    raised = np.clip(1.3 - performance.arms[0].hand[indices, 9].imag, 0, 1)
+    thumbnails = faults.develop(pictures, seconds, raised, performance, rng)
+    sensors = SimulatedSensors(performance, indices, shake, exposure, faults.damage(thumbnails, seconds, rng), rng)
+    faces = _detected_faces(performance, indices, shake, rng)
+    perceived = _perceive(performance, thumbnails, elapsed_ms, sensors, faces, rng)
+    features, maps, lead_arms = map(np.array, zip(*perceived, strict=True))
 
-    maps = _motion_maps(painter.paint(indices), elapsed_ms) if pictures else np.stack([NO_MOTION] * len(times))
-    state, rows = FeatureState(), []
-    for report, shake, frame_maps, elapsed in zip(reports, painter.shake[indices], maps, elapsed_ms, strict=True):
-        points = None if report.points is None else report.points + shake
-        earlier = FeatureState() if report.switched else state
-        state, row = earlier.describe(points, report.handedness, frame_maps, performance.aspect, elapsed)
-        rows.append(row)
-    features = np.stack(rows) * (1 if pictures else WITHOUT_MOTION)
+    def was_seen(annotation: Annotation) -> bool:
+        """An unseen gesture must not be a target, or the head would learn to guess."""
+        during = (seconds > annotation.onset - 0.2) & (seconds < annotation.plain_from + 0.3)
+        return int((during & (lead_arms == annotation.arm)).sum()) >= 3
+
+    annotations = [a for a in performance.annotations if a.label in (None, *_TOLD_BY_MOTION) or was_seen(a)]
     frames = np.repeat(np.arange(len(times)), repeats)[:TICKS]
-    seen_at = performance.begins + times[[report.performing for report in reports]]
-    by_motion = _TOLD_BY_MOTION if performance.body_metre > DISTANT_METRE else ()
-    annotations = [
-        annotation
-        for annotation in performance.annotations
-        if annotation.label in (None, *by_motion) or _was_seen(annotation, seen_at)
-    ]
-    targets = frame_targets(annotations, performance.begins + times)
     return Example(
         features[frames].astype(np.float16),
-        (255 * maps[frames] + 0.5).astype(np.uint8),
-        targets[frames],
-        hand_suffices=all(
-            _was_seen(annotation, seen_at)
-            for annotation in annotations
-            if annotation.label and annotation.onset < performance.begins + times[-1]
-        ),
+        np.asarray(cv2.convertScaleAbs(maps.reshape(len(maps), -1), alpha=255), np.uint8).reshape(maps.shape)[frames],
+        frame_targets(annotations, performance.begins + times)[frames],
+        hand_suffices=not performance.needs_context
+        and all(was_seen(a) for a in annotations if a.label and a.onset < seconds[-1]),
     )
 
 
-def _motion_maps(thumbnails: Iterable[Pixels], elapsed_ms: Floats) -> Floats:
-    state, maps = None, []
-    for thumbnail, elapsed in zip(thumbnails, elapsed_ms, strict=True):
-        state, frame_maps = update_motion(state, thumbnail, elapsed)
-        maps.append(frame_maps)
-    return np.stack(maps)
+def _perceive(
+    performance: Performance,
+    thumbnails: Pixels,
+    elapsed_ms: list[float],
+    sensors: SimulatedSensors,
+    faces: Iterator[TrackedFace | None],
+    rng: Rng,
+) -> Iterator[tuple[Floats, Floats, int | None]]:
+    """Each frame's features and motion maps, and the number of the arm whose hand leads."""
+    budget = (
+        InferenceBudget(rng(0, CAPACITY), rate=ECONOMY_RATE) if rng.chance(0.25) else InferenceBudget(rate=FULL_RATE)
+    )
+    view, blank = Box(0, 0, performance.aspect, 1), np.empty((HEIGHT, round(HEIGHT * performance.aspect), 0), np.uint8)
+    track, motion_state, feature_state = Track(budget), None, FeatureState()
+    for sensors.frame, (thumbnail, elapsed, face) in enumerate(zip(thumbnails, elapsed_ms, faces, strict=True)):
+        motion_state, motion = update_motion(motion_state, thumbnail, elapsed)
+        [track] = track_hands(sensors, [track], [FrameMotion(blank, motion.maps[0], elapsed)])
+        person = PersonState(0, face, view, track, HEIGHT).describe(motion, new_view=False)
+        feature_state, features = feature_state.describe(person, elapsed)
+        lead = track.hands[track.lead]
+        yield features, motion.maps, sensors.arm_at(lead.region.centre) if lead else None
 
 
-def _was_seen(annotation: Annotation, seen_at: Floats) -> bool:
-    """Whether the tracker saw the gesture. An unseen one must not be a target, or the head would learn to guess."""
-    return int(((seen_at > annotation.onset - 0.2) & (seen_at < annotation.plain_from + 0.3)).sum()) >= 3
+def _detected_faces(
+    performance: Performance, indices: Integers, shake: Shake, rng: Rng
+) -> Iterator[TrackedFace | None]:
+    """What the face tracker would report in each frame. It looks about twice a second, and misses some people."""
+    centres = shake.apply(performance.face[indices, None])[:, 0].tolist()
+    width, roll = FACE_METRES * performance.body_metre * rng.log(0.85, 1.18), performance.roll + rng.about(0.07)
+    never = 0.12 if performance.annotations else 0.3
+    found_at = 0 if performance.needs_context else rng.weighted({0: 0.8, rng(0, len(indices)): 0.07, np.inf: never})
+    face, every = None, int(rng(5, 9))
+    for frame, index in enumerate(indices):
+        if performance.has_body and frame >= found_at and not (face and frame % every):
+            centre = centres[frame] + complex(rng.about(0.04), rng.about(0.04)) * width
+            turn = abs(performance.head_turn[index] + rng.about(0.035))
+            face = TrackedFace(0, centre, width * rng(0.96, 1.04), turn, roll + rng.about(0.04))
+        yield face
 
 
 def _capture_times(rng: Rng) -> tuple[Floats, Integers]:

@@ -32,6 +32,14 @@ def hold(actor: Actor, label: str, pose: Pose) -> None:
     held = rng(0.8, 2) if rng.chance(0.8) else rng(2, 7)
     actor.annotations.append(pose_annotation(label, actor.now, held))
     actor.wait(held)
+    if rng.chance(0.2):  # The hand slackens and drifts aside before it goes.
+        aside = {
+            "x": actor.pose["x"] + rng(-0.08, 0.04),
+            "y": actor.pose["y"] + rng(0, 0.04),
+            "z": actor.pose["z"] + 0.04,
+        }
+        actor.move(rng(0.3, 0.7), aside | {"twist": actor.pose["twist"] + rng(0, 40)})
+        actor.wait(rng(0, 0.6))
 
 
 def stop(actor: Actor) -> None:

@@ -1,7 +1,7 @@
 """Swipes by a hand that stays raised, like a remote control. Each leaves a home position and returns to it."""
 
 from gesturewire.training.annotations import stroke_annotation
-from gesturewire.training.simulator import gestures, shapes
+from gesturewire.training.simulator import gestures, shapes, swipes
 from gesturewire.training.simulator.actor import Actor
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.shapes import bearing
@@ -26,6 +26,12 @@ def glide_palm(actor: Actor) -> None:
     gestures.stop(actor)
     lean = {"roll": _WAYS[label].real * rng(-5, 25), "z": rng.about(0.025)}
     _repeat(actor, label, lean | _shift(rng, label, rng(0.09, 0.24)), rng(0.45, 0.95))
+
+
+def wake_and_swipe(actor: Actor) -> None:
+    """Show a palm, which fires `stop`, and then make a full swipe without lowering the hand."""
+    gestures.stop(actor)
+    actor.rng.pick(swipes.sideways, swipes.sideways, swipes.sideways, swipes.upwards, swipes.downwards)(actor)
 
 
 def _flick_poses(rng: Rng, label: str) -> tuple[Pose, Pose]:

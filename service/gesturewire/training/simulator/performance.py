@@ -1,49 +1,20 @@
-"""Scripts a few seconds of one person's movement, and projects it into the camera's view."""
+"""A few seconds of one person's movement, projected into the camera's view."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gesturewire.arrays import Floats, Points
+from gesturewire.models.hands.vocabulary import POSES
+from gesturewire.perception.observation import Box
 from gesturewire.training.annotations import Annotation, pose_annotation
-from gesturewire.training.simulator import distractions, gestures, homing, swipes, two_hands
+from gesturewire.training.simulator import scripts
 from gesturewire.training.simulator.actor import SECONDS, Actor, ease
-from gesturewire.training.simulator.camera import Camera
+from gesturewire.training.simulator.camera import FACE, Camera
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import SHOULDER, elbow_points, hand_points
 
-DISTANT_METRE = 0.75
-"""A person counts as distant when a metre at their depth spans less than this share of the frame's height."""
-
-_ACTIONS: dict[Callable[[Actor], None], float] = {
-    swipes.sideways: 23,
-    swipes.throw: 9,
-    swipes.upwards: 6,
-    swipes.downwards: 7,
-    homing.flick_fingers: 7,
-    homing.glide_palm: 4,
-    gestures.stop: 11,
-    gestures.thumb_up: 3,
-    gestures.thumb_down: 5,
-    gestures.zoom: 7,
-    gestures.wave: 5,
-    gestures.shake: 9,
-    gestures.circle: 8,
-    distractions.talk: 6,
-    distractions.point: 6,
-    distractions.roll: 7,
-    distractions.touch_self: 6,
-    distractions.other_sign: 3,
-    distractions.squeeze: 1.5,
-    distractions.drum: 1,
-    distractions.raise_loosely: 5,
-    distractions.stray: 1.5,
-    two_hands.both_hands: 9,
-    distractions.keep_still: 3,
-}
-_POSES = ("stop", "thumb_up", "thumb_down")
 _TREMOR = {"x": 0.004, "y": 0.004, "z": 0.004, "roll": 2, "pitch": 3, "twist": 3, "knuckles": 2}
 
 
@@ -63,56 +34,81 @@ class Arm:
 
 @dataclass(frozen=True)
 class Performance:
-    """A person's movement as the camera sees it, with its annotations. The first arm makes the gestures."""
+    """A person's movement as the camera sees it, with its annotations."""
 
     seconds: Floats
     begins: float
     """The time at which the camera starts to record."""
     aspect: float
+    picture: Box
+    """The part of the view in which the person can be seen."""
     arms: list[Arm]
     neck: Points
+    face: Points
+    head_turn: Floats
     body_metre: float
     """The length of a metre at the body's depth, in frame heights."""
     annotations: list[Annotation]
+    roll: float = 0
+    """The camera's tilt, in radians."""
+    has_body: bool = True
+    needs_context: bool = False
+    """True when only the face or the second hand shows that the movements are no commands."""
 
 
-def improvise(rng: Rng, seconds: float, only: Callable[[Actor], None] | None = None) -> Performance:
-    """Script a random sequence of gestures and distractions, or repeat the action `only`."""
-    camera = Camera(rng)
-    actor, other = Actor(rng, camera), Actor(rng, camera)
-    actor.wait(rng(0.1, 1))
-    idle = rng.chance(0.11)
-    while actor.now < SECONDS[-1] and not idle:
-        (only or rng.weighted(_ACTIONS))(actor)
-        if not actor.resting and rng.chance(0.75):
-            actor.lower()
-            actor.wait(rng(0.1, 1))
-        elif not actor.resting:
-            actor.wait(rng(0.2, 0.6))
-    if rng.chance(0.1):  # The idle hand is in view too.
-        other.now = -2
-        other.prepare(other.rest_pose() | other.stage.at(rng(0.2, 0.7), rng(0.5, 1)))
+def improvise(rng: Rng, seconds: float, only: scripts.Action | None = None) -> Performance:
+    """Script a random scene, or repeat the action `only`."""
+    scene = "command" if only else rng.weighted({"command": 60, "close-up": 6, "talk": 20, "signing": 6, "idle": 8})
+    looks_away = rng.chance({"talk": 0.6, "idle": 0.4, "command": 0.1}.get(scene, 0))
+    # Talkers who face the camera keep their hands lower than for any command. This is in face widths below the face.
+    highest = rng(0.8, 1.7) if looks_away else rng(1.7, 2.2)
+    camera, wanted = Camera(rng, close_up=scene == "close-up"), highest + rng(0, 0.9)
+    while scene in ("talk", "signing") and camera.view(-0.2).bottom < camera.below_face(wanted, -0.2):
+        camera = Camera(rng)  # These scenes are worth simulating only where the hands come into view.
+    actor, other = Actor(rng, camera), Actor(rng, camera, side=-1)
+    if scene == "talk":
+        scripts.converse(actor, other, highest)
+    elif scene == "signing":
+        scripts.sign(actor, other)
+    elif scene != "idle":
+        scripts.command(actor, other, looks_away, only)
     _join_in(other, actor)
+    begins, annotations = _start(rng, actor.annotations, latest=SECONDS[-1] - seconds)
 
-    begins = min(rng(0, 1) ** 2 * 2, SECONDS[-1] - seconds)
-    annotations = actor.annotations
-    if annotations and annotations[0].label in _POSES and rng.chance(0.25):
-        # The pose is already held in the first frame.
-        begins = min(annotations[0].onset + 0.1, SECONDS[-1] - seconds)
-        if begins > annotations[0].onset:
-            annotations = [
-                pose_annotation(str(annotations[0].label), begins, annotations[0].plain_until - begins),
-                *annotations[1:],
-            ]
-    elif annotations:
-        begins = min(begins, max(annotations[0].onset - (0.3 if annotations[0].label == "swipe_up" else 0), 0))
-
-    sway = _body_sway(rng, restless=idle or rng.chance(0.2))
-    if idle and rng.chance(0.35):  # Nobody is in view: the body is moved far below the picture.
+    sway = _body_sway(rng, restless=scene in ("idle", "talk") or rng.chance(0.2))
+    nods = rng.drift(SECONDS, rng(0.4, 1.8), 3) * rng.log(0.0005, 0.02 if scene in ("idle", "talk") else 0.005)
+    turn = (rng(0.19, 0.6) if looks_away else rng.about(0.08)) + rng.drift(SECONDS, 0.25)[:, 0] * rng(0, 0.06)
+    has_body = scene != "close-up" and not (scene == "idle" and rng.chance(0.3))
+    if scene == "idle" and not has_body:
         sway += [0, 5, 0]
-    arms = [_project(actor, sway, side=1), _project(other, sway, side=-1)]
-    body_metre = float(camera.scale(np.array(0.0)))
-    return Performance(SECONDS, begins, camera.aspect, arms, camera.project(sway), body_metre, annotations)
+    return Performance(
+        SECONDS,
+        begins,
+        camera.aspect,
+        camera.picture,
+        [_project(actor, sway), _project(other, sway)],
+        camera.project(sway),
+        camera.project(FACE + sway + nods),
+        turn,
+        float(camera.scale(np.array(0.0))),
+        annotations,
+        camera.roll,
+        has_body,
+        needs_context=scene in ("talk", "signing"),
+    )
+
+
+def _start(rng: Rng, annotations: list[Annotation], latest: float) -> tuple[float, list[Annotation]]:
+    """When the camera starts to record, and the annotations from then on."""
+    begins = min(rng(0, 1) ** 2 * 2, latest)
+    if not annotations:
+        return begins, annotations
+    first = annotations[0]
+    if first.label in POSES and first.onset < latest and rng.chance(0.25):  # The pose is held from the first frame.
+        begins = min(first.onset + 0.1, latest)
+        held = pose_annotation(str(first.label), begins, first.plain_until - begins)
+        return begins, [replace(held, arm=first.arm), *annotations[1:]]
+    return min(begins, max(first.onset - (0.3 if first.label == "swipe_up" else 0), 0)), annotations
 
 
 def _join_in(other: Actor, actor: Actor) -> None:
@@ -132,8 +128,8 @@ def _body_sway(rng: Rng, restless: bool) -> Floats:
     return sway
 
 
-def _project(actor: Actor, sway: Floats, side: int) -> Arm:
-    rng, camera, flip = actor.rng, actor.camera, np.array([side, 1, 1])
+def _project(actor: Actor, sway: Floats) -> Arm:
+    rng, camera, flip = actor.rng, actor.camera, np.array([actor.side, 1, 1])
     tremor = rng.drift(SECONDS, rng(0.3, 1), len(_TREMOR)) * rng(0.2, 1.4)
     channels = actor.channels | {
         k: actor.channels[k] + size * tremor[:, i] for i, (k, size) in enumerate(_TREMOR.items())
@@ -145,5 +141,5 @@ def _project(actor: Actor, sway: Floats, side: int) -> Arm:
         elbow=camera.project(elbow * flip + sway),
         shoulder=camera.project(SHOULDER * flip + sway),
         metre=camera.scale(hand[:, 9, 2] + sway[:, 2]),
-        handedness=side,
+        handedness=actor.side,
     )

@@ -7,10 +7,12 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.errors import UserError
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
+from gesturewire.perception.observation import Box
 from gesturewire.training.annotations import Annotation, ignored_annotation, pose_annotation, stroke_annotation
 from gesturewire.training.recordings import ASPECT, Recording, find_strokes, read_recordings, resample
 from gesturewire.training.simulator.actor import SECONDS, ease
+from gesturewire.training.simulator.camera import FACE, FACE_METRES
 from gesturewire.training.simulator.performance import Arm, Performance
 from gesturewire.training.simulator.rng import Rng
 
@@ -97,7 +99,9 @@ def _stage(
         float(np.median([hand_scale(points) for points in resample(tracks[0], seconds, SECONDS[::20])])) / _PALM_METRES
     )
     body_metre = metre * rng(0.55, 0.85)
-    neck = complex(aspect / 2 + rng.about(0.15), rng(0.45, 0.85)) + rng.path(SECONDS, 0.3) * 0.003 * body_metre
+    # The recordings have no faces, so one is put where it would be for a command or a sign.
+    face = np.nanmean(hands) - complex(rng.about(0.9), rng(-0.2, 1.6)) * FACE_METRES * body_metre
+    neck = face - 1j * FACE[1] * body_metre + rng.path(SECONDS, 0.3) * 0.003 * body_metre
     arms = []
     for track in tracks:
         hand = resample(track, seconds, SECONDS) + rng.path(SECONDS, 0.6)[:, None] * 0.003 * metre
@@ -105,4 +109,9 @@ def _stage(
         elbow = 0.4 * hand[:, 0] + 0.6 * hand[:, 0].mean() + complex(rng.about(0.06), rng(0.15, 0.25)) * metre
         shoulder = neck + 0.19 * body_metre * np.sign(hand.real.mean() - aspect / 2)
         arms.append(Arm(hand, elbow, shoulder, np.full(len(SECONDS), metre), 0, ~np.isnan(track[nearest, 0])))
-    return Performance(SECONDS, 0, aspect, arms, neck, body_metre, annotations)
+    faces, turn, picture = (
+        neck + 1j * FACE[1] * body_metre,
+        np.full(len(SECONDS), rng.about(0.06)),
+        Box(0, 0, aspect, 1),
+    )
+    return Performance(SECONDS, 0, aspect, picture, arms, neck, faces, turn, body_metre, annotations)

@@ -51,6 +51,15 @@ def two_fingers(rng: Rng) -> Pose:
     return shape(rng, (0.05, 0.05, curl, curl), rng(0, 15), rng(0, 0.5), rng(-0.5, 0.8))
 
 
+def counting(rng: Rng, number: int) -> Pose:
+    """One to four fingers. Three has three forms, and a finger that is down can be half curled."""
+    forms = {1: [(0, 1, 1, 1)], 2: [(0, 0, 1, 1)], 3: [(0, 0, 0, 1), (0, 0, 0, 1), (0, 0, 1, 1), (1, 0, 0, 0)]}
+    down = rng.pick(*forms.get(number, [(0, 0, 0, 0)]))
+    thumb = rng(0.5, 1) if number == 3 and sum(down) == 2 else rng(-1.2, -0.8 if number == 4 else -0.4)
+    curls = tuple(rng(0.55, 1) if finger else rng(-0.03, 0.12) for finger in down)
+    return shape(rng, curls, rng(-5, 12), rng(0.1, 1.3), thumb)
+
+
 def other_sign(rng: Rng) -> Pose:
     """A deliberate sign that is not in the vocabulary, such as counting, OK, rock or call me."""
     curls, thumb = rng.pick(

@@ -7,8 +7,8 @@ from gesturewire.training.simulator.shapes import bearing
 
 def both_hands(actor: Actor) -> None:
     rng, began, annotations = actor.rng, actor.now, list(actor.annotations)
-    if actor.camera.distance > 1:
-        rng.pick(_flail, _flail, _hold_together, gestures.circle, gestures.wave, swipes.sideways)(actor)
+    if actor.camera.distance > 0.7:
+        rng.pick(_flail, _flail, _hold_together, gestures.circle, gestures.wave, swipes.sideways, gestures.zoom)(actor)
     else:
         rng.pick(_flail, _hold_together)(actor)
     actor.lower()
