@@ -40,7 +40,7 @@ def test_movement_that_never_stops_keeps_to_the_budget_and_to_two_networks_a_fra
 
     counting("find_landmarks", lambda: 1)
     counting("find_palms", {128: 0.9, 192: 2}.get)
-    stream, runs, seen = engine.stream(), [], []
+    stream, runs, seen = engine.stream(max_people=1), [], []
     for number, image in enumerate(signing()):
         runs.append([])
         seen.append(bool(stream.push(image, 1000 * number / fps).people))

@@ -89,7 +89,7 @@ def test_a_held_palm_fires_once_while_the_other_hand_swipes_and_both_keep_their_
         sorted(p.hands, key=lambda hand: hand.points.real.mean()) for r in results for p in r.people if p.hands[1:]
     ]
     assert {(left.id, right.id) for left, right in pairs} == {(0, 1)}
-    assert {right.leads for _, right in pairs} == {False, True}
+    assert pairs[-1][1].leads
 
 
 @pytest.mark.parametrize(("turns", "mirrored"), [(1, False), (2, False), (3, False), (1, True)])

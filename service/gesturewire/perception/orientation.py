@@ -8,8 +8,9 @@ from gesturewire.perception.face_network import Face, FaceNetwork
 from gesturewire.regions import Region
 
 _TURNS = 90, 270, 180
-_SURE_SCORE = 0.7
-_MAX_ROLL = math.radians(50)
+_UPRIGHT_SCORE = 0.83  # The detector gives an upside-down face up to about 0.8, and takes it to be upright.
+_TURNED_SCORE, _MARGIN = 0.75, 0.1
+_MAX_ROLL, _MAX_TURNED_ROLL = math.radians(55), math.radians(30)
 _CLOSE_UP_WIDTHS = 4.0
 _PROBE_EVERY_MS = 1500.0
 _FORGET_AFTER_MS = 10_000.0
@@ -38,19 +39,20 @@ class Orientation(NamedTuple):
 
 
 def is_upright(score: float, roll: float) -> bool:
-    return score > _SURE_SCORE and abs(roll) < _MAX_ROLL
+    return score > _UPRIGHT_SCORE and abs(roll) < _MAX_ROLL
 
 
 def _shows_a_face(network: FaceNetwork, picture: Pixels, turn: int) -> bool:
     """True when the turned picture has a face that a close-up confirms, and that is less clear without the turn."""
 
-    def clearest(centre: complex, across: complex) -> Face | None:
+    def clearest(centre: complex, across: complex, max_roll: float) -> Face | None:
         faces = network.find_faces([(picture, Region(centre, across))])[0]
-        return next((face for face in faces if is_upright(face.score, face.roll)), None)
+        return next((face for face in faces if abs(face.roll) < max_roll), None)
 
     (height, width), direction = picture.shape[:2], (-1j) ** (turn // 90)
-    if not (face := clearest(complex(width, height) / 2, max(width, height) * direction)):
+    face = clearest(complex(width, height) / 2, max(width, height) * direction, _MAX_TURNED_ROLL)
+    if not (face and face.score > _TURNED_SCORE):
         return False
     centre, side = face.centre * height, _CLOSE_UP_WIDTHS * face.width * height
-    turned, unturned = clearest(centre, side * direction), clearest(centre, side)
-    return turned is not None and (unturned is None or unturned.score < turned.score - 0.1)
+    turned, unturned = clearest(centre, side * direction, _MAX_TURNED_ROLL), clearest(centre, side, _MAX_ROLL)
+    return turned is not None and turned.score > max(_TURNED_SCORE, unturned.score + _MARGIN if unturned else 0)

@@ -19,7 +19,7 @@ from gesturewire.training.saving import save_trained
 from gesturewire.training.simulator.filming import Example
 from gesturewire.training.workspace import Workspace
 
-_CLIPS, _EPOCHS, _RATE = 22_000, 5, 4e-3
+_CLIPS, _EPOCHS, _RATE = 18_000, 6, 4e-3
 _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 600, 6e-4, 10
 DETECTOR = DetectorSettings(threshold=0.45, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
 
