@@ -39,11 +39,15 @@ async def watch_locally(
         counts["processed" if result.processed else "skipped"] += 1
         for warning in result.warnings:
             log.warning("%s", warning.message)
+        for control in result.controls:
+            yield control
         for event in result.gestures:
             gestures += 1
             message = gesture_message(event, f"{session}-{gestures}", seq, stage_times_ms(result, _since_ms(began)))
             message.delay.capture_to_receipt_ms = _since_ms(read_at)
             yield message
+    for control in stream.finish():
+        yield control
     yield Summary(frames=counts, gestures=gestures)
 
 

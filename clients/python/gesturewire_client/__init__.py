@@ -1,15 +1,31 @@
 """Client for a gesturewire server. `gesturewire_client.watching` adds cameras and video files."""
 
-from gesturewire_client.protocol import Ack, Draining, Error, Gesture, Modality, Ready, SessionWarning, Start, Summary
+from gesturewire_client.protocol import (
+    Ack,
+    Attention,
+    Draining,
+    Error,
+    Gesture,
+    Modality,
+    Pointer,
+    Pose,
+    Ready,
+    SessionWarning,
+    Start,
+    Summary,
+)
 from gesturewire_client.stream import DEFAULT_URL, Stream, StreamError, connect
 
 __all__ = [
     "DEFAULT_URL",
     "Ack",
+    "Attention",
     "Draining",
     "Error",
     "Gesture",
     "Modality",
+    "Pointer",
+    "Pose",
     "Ready",
     "SessionWarning",
     "Start",

@@ -1,5 +1,6 @@
 """Version 1 of the wire format. The server and this client share these definitions."""
 
+import json
 import math
 import struct
 from dataclasses import dataclass
@@ -118,8 +119,15 @@ class Start(_FromClient):
     region: Annotated[tuple[float, float, float, float], Field(strict=False), AfterValidator(_inside_frame)] | None = (
         None
     )
+    wake: str | None = None
+    """A gesture that wakes a person. Their other gestures are then reported only while they are awake."""
+    awake_ms: Annotated[float, Field(gt=0, le=3_600_000)] = 5000
     scores: bool = False
     token: str | None = Field(default=None, repr=False)
+
+    def to_json(self) -> str:
+        """The message without its default options, which an older server may not know."""
+        return json.dumps({"type": self.type} | self.model_dump(mode="json", exclude_defaults=True))
 
 
 class Reset(_FromClient):
@@ -133,6 +141,9 @@ class End(_FromClient):
 ClientMessage = Annotated[Start | Reset | End, Field(discriminator="type")]
 
 FrameStatus = Literal["processed", "skipped", "dropped", "rejected"]
+
+Side = Literal["left", "right"]
+"""A person's own left or right."""
 
 
 class Limits(BaseModel):
@@ -187,7 +198,53 @@ class Gesture(BaseModel):
     server_time: datetime
     delay: Delay
     person: int | None = None
-    hand: Literal["left", "right"] | None = None
+    hand: Side | None = None
+
+
+class Attention(BaseModel):
+    """A person has woken, or has fallen asleep."""
+
+    type: Literal["attention"] = "attention"
+    person: int
+    awake: bool
+    time_ms: float
+
+
+class Pose(BaseModel):
+    """A hand has begun or ceased to hold a pose. Every start gets one end."""
+
+    type: Literal["pose"] = "pose"
+    phase: Literal["start", "end"]
+    label: str
+    person: int
+    hand: Side | None = None
+    time_ms: float
+
+
+class Pointer(BaseModel):
+    """A person's pointer has moved, pinched, let go or left. Every down gets one up."""
+
+    type: Literal["pointer"] = "pointer"
+    phase: Literal["move", "down", "up", "leave"]
+    x: float
+    y: float
+    """Both run from 0 to 1 over the person's easy reach, rightwards and downwards as they see it."""
+    angle: float = 0
+    """The hand's clockwise turn since `down`, in degrees."""
+    person: int
+    hand: Side | None = None
+    time_ms: float
+    cancelled: bool | None = None
+    """True on an `up` that the person did not make, as when the hand is lost. It should not count as a click."""
+
+    def withdrawn(self, time_ms: float, is_down: bool) -> list["Pointer"]:
+        """The messages that take this pointer away: a cancelled `up` if it is down, and then `leave`."""
+        up = self.model_copy(update={"phase": "up", "time_ms": time_ms, "cancelled": True})
+        leave = self.model_copy(update={"phase": "leave", "time_ms": time_ms, "angle": 0.0, "cancelled": None})
+        return [up, leave] if is_down else [leave]
+
+
+Control = Attention | Pose | Pointer
 
 
 class Error(BaseModel):
@@ -226,7 +283,8 @@ class Summary(BaseModel):
 
 
 ServerMessage = Annotated[
-    Ready | Ack | Gesture | Error | SessionWarning | Draining | Summary, Field(discriminator="type")
+    Ready | Ack | Gesture | Attention | Pose | Pointer | Error | SessionWarning | Draining | Summary,
+    Field(discriminator="type"),
 ]
 
 

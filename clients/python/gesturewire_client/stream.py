@@ -11,9 +11,11 @@ from urllib.parse import urlsplit
 import websockets
 from pydantic import TypeAdapter, ValidationError
 
+from gesturewire_client.pairing import OpenControls
 from gesturewire_client.protocol import (
     STREAM_PATH,
     Ack,
+    Control,
     Draining,
     End,
     Error,
@@ -31,7 +33,7 @@ from gesturewire_client.protocol import (
 
 DEFAULT_URL = "ws://127.0.0.1:8000"
 
-Message = Ack | Gesture | Error | SessionWarning | Draining | Summary
+Message = Ack | Gesture | Control | Error | SessionWarning | Draining | Summary
 
 _MESSAGE: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
 _WORTH_RETRYING = {"unreachable", "closed", "server_full", "restarting", "idle", "internal"}
@@ -65,6 +67,7 @@ class Stream:
         self._captured_at: dict[tuple[int, int], float] = {}
         self._acked = asyncio.Event()
         self._inbox: asyncio.Queue[Message | None] = asyncio.Queue()
+        self._open_controls = OpenControls()
         self._failure: StreamError | None = None
         self._finished = False
 
@@ -121,6 +124,9 @@ class Stream:
             self._inbox.put_nowait(message)
         except StreamError as failure:
             self._failure = failure
+            # The server can no longer end a drag or a pose, so that is done here.
+            for ending in self._open_controls.close():
+                self._inbox.put_nowait(ending)
         finally:
             self._finished = True
             self._acked.set()
@@ -131,6 +137,8 @@ class Stream:
             captured_at := next((at for (seq, _), at in self._captured_at.items() if seq == message.seq), None)
         ):
             message.delay.capture_to_receipt_ms = round(1000 * (time.monotonic() - captured_at), 2)
+        if isinstance(message, Control):
+            self._open_controls.note(message)
         if isinstance(message, SessionWarning):
             log.warning("%s", message.message)  # Warnings are logged too, since most programs look only for gestures.
         if isinstance(message, Ack):
@@ -149,7 +157,7 @@ async def connect(
     async with await _open(url, tls) as socket:
         # If the server has already refused, its error can still be read below.
         with suppress(websockets.ConnectionClosed):
-            await socket.send(options.model_dump_json(exclude_none=True))
+            await socket.send(options.to_json())
         try:
             ready = await asyncio.wait_for(_receive(socket), _READY_TIMEOUT_S)
         except TimeoutError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gesturewire.arrays import Floats
 from gesturewire.outputs.detector import Event
 from gesturewire.perception.observation import Person
-from gesturewire_client.protocol import SessionWarning
+from gesturewire_client.protocol import Attention, Control, Pointer, Pose, SessionWarning
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,8 @@ class Result:
     processed: bool = True
     """False when the frame was above the model's frame rate, and was skipped without being decoded."""
     gestures: Sequence[Event] = ()
+    controls: Sequence[Control] = ()
+    """The `attention`, `pose` and `pointer` messages, in order. They go before the gestures."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """The probability of each label, for the person who is likeliest to be gesturing."""
     landmarks: Floats | None = None
@@ -28,6 +30,18 @@ class Result:
     decode_ms: float = 0
     inference_ms: float = 0
     """The time that the frame's whole batch took, since the frame waited for all of it."""
+
+    @property
+    def attention(self) -> list[Attention]:
+        return [message for message in self.controls if isinstance(message, Attention)]
+
+    @property
+    def poses(self) -> list[Pose]:
+        return [message for message in self.controls if isinstance(message, Pose)]
+
+    @property
+    def pointers(self) -> list[Pointer]:
+        return [message for message in self.controls if isinstance(message, Pointer)]
 
 
 Outcome = Result | Exception

@@ -11,11 +11,12 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.state import SensorState
 from gesturewire.errors import UserError
 from gesturewire.models.spec import DetectorSettings, ModelSpec
+from gesturewire.outputs.controls import Controls
 from gesturewire.outputs.events import EventMaker
 from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
 from gesturewire.perception.observation import Observation, Person
 from gesturewire.perception.region_of_interest import RegionOfInterest
-from gesturewire_client.protocol import ErrorCode, Modality, SessionWarning, Start, WarningCode
+from gesturewire_client.protocol import Control, ErrorCode, Modality, SessionWarning, Start, WarningCode
 
 _MISSING_AFTER_TICKS = 3  # A fused model leaves out a modality that has not come for this long.
 _MAX_PEOPLE = 4
@@ -45,8 +46,11 @@ class GestureStream:
         """The rate of each person's inference budget. A busy server lowers it."""
         self.max_people = options.max_people or _MAX_PEOPLE
         self.region = RegionOfInterest(options.mirrored, *options.region or ())
-        self.gestures = _known_gestures(spec, "gestures", options.gestures or spec.gesture_labels)
+        _known_gestures(spec, "wake", [] if options.wake is None else [options.wake])
+        asked = _known_gestures(spec, "gestures", options.gestures or spec.gesture_labels)
+        self.gestures = [label for label in asked if label != options.wake]
         """The labels that this stream reports."""
+        self._controls = Controls(options, self.gestures)
         self._spec, self._modalities, self._settings = spec, spec.wire_modalities, _detector_settings(spec, options)
         self._clock, self._events = FrameClock(spec.fps), EventMaker(spec, self._settings)
         self._sensors: dict[Modality, SensorState] = {}
@@ -68,6 +72,10 @@ class GestureStream:
     def reset(self) -> None:
         """Start afresh from the next frame, with an empty window and no cooldowns."""
         self._clock.restart()
+
+    def finish(self) -> list[Control]:
+        """The messages that end whatever is still open when the frames run out: poses, pointers and attention."""
+        return self._controls.close(self._latest.time_ms)
 
     def admit(self, frame: RawFrame | Observation, time_ms: float, modality: int = Modality.COLOUR) -> Frame | None:
         """Check a frame and give it its tick, without decoding it. None means that it is above the model's rate."""
@@ -103,7 +111,9 @@ class GestureStream:
 
     def commit(self, frame: Frame, state: SensorState, decode_ms: float, inference_ms: float) -> Result:
         """Take the state that a frame has led to, and run the detector on its probabilities."""
+        controls = []
         if frame.time.run != self._latest.run:
+            controls = self.finish()
             self._restart(frame.time)
         self._sensors[frame.modality] = state
         # One sensor's frames can lag another's, and the detector's time must not run backwards.
@@ -111,13 +121,19 @@ class GestureStream:
         colour = self._sensors.get(Modality.COLOUR, state)
         scored = [(person, self._fused(person, frame.time.tick)) for person in state.people]
         events = self._events.update(self._latest.time_ms, scored)
+        # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
+        gestures, messages = (
+            ([], self.finish())
+            if colour.rotation
+            else self._controls.update(self._latest.time_ms, colour.people, events)
+        )
         # A result has one set of scores: those of someone with a hand up, and among those the likeliest to gesture.
         foremost, probabilities = max(scored, key=lambda pair: (bool(pair[0].hands), -pair[1][0]))
         hands = [hand for person in colour.people if person.id == foremost.id for hand in person.hands]
         return Result(
             frame.time.time_ms,
-            # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
-            gestures=[event for event in events if event.label in self.gestures and not colour.rotation],
+            gestures=gestures,
+            controls=controls + messages,
             scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
             landmarks=self.region.to_client(hands[0].points, colour.aspect) if hands else None,
             people=[person for person in colour.people if person.hands or person.face is not None],

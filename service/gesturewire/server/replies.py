@@ -59,6 +59,8 @@ class Replies:
         for stage, milliseconds in stages_ms.items():
             self._metrics.stage_seconds[stage].observe(milliseconds / 1000)
         self._delays_ms.append(ack.server_ms)
+        for control in result.controls:
+            await self._channel.send(control)
         for event in result.gestures:
             self._gestures += 1
             self._metrics.events.labels(self._model, event.label).inc()

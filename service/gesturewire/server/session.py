@@ -67,6 +67,8 @@ class Session:
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, Exception)), None):
             raise failure
         assert self._closing
+        for control in self._stream.finish():
+            await self._channel.send(control)
         await self._channel.close(self._closing, self.replies.summary() if self._closing is CloseCode.DONE else None)
 
     async def drain(self, deadline_s: float) -> None:
