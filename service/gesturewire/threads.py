@@ -1,4 +1,7 @@
-"""Turns off the libraries' own thread pools, in a process that keeps every core busy by itself."""
+"""Settings for a process that keeps every core busy with threads of its own."""
+
+import gc
+import sys
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -8,3 +11,10 @@ def disable_library_threads() -> None:
     """Limit OpenCV and BLAS to one thread. Batches already run on every core, so more threads would only contend."""
     cv2.setNumThreads(1)
     threadpool_limits(1, user_api="blas")
+
+
+def tune_interpreter() -> None:
+    """Keep the interpreter from delaying frames. Call it once the models have loaded."""
+    # A worker releases the GIL at every library call, and by default waits 5 ms for a busy loop to return it.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()  # Otherwise each full collection would stall every stream while it walked the libraries' objects.

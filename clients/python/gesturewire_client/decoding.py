@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -20,10 +20,16 @@ class Decoder:
     """An iterable of the frames that decode. It reports the first damage at once, and a missing end at the end."""
 
     def __init__(
-        self, container: InputContainer, video: av.VideoStream, name: str, live: bool, on_damage: DamageHandler
+        self,
+        container: InputContainer,
+        video: av.VideoStream,
+        name: str,
+        live: bool,
+        file: Path | BinaryIO | None,
+        on_damage: DamageHandler,
     ) -> None:
         self._container, self._video, self._name, self._live, self._on_damage = container, video, name, live, on_damage
-        self._is_local = "://" not in container.name
+        self._file = file
         self._decoded_any = self._reported = False
         self._video_packets = 0
         self._video_end_s = self._end_s = 0.0
@@ -53,7 +59,7 @@ class Decoder:
             except IndexError:  # PyAV raises this at the end of a file in which a track appeared after the header.
                 return
             except av.FFmpegError as error:
-                if not self._is_local and not isinstance(error, av.InvalidDataError):
+                if not self._file and not isinstance(error, av.InvalidDataError):
                     if not self._live and declared_duration_s(self._container, self._video):
                         return  # The connection ended, and the duration will tell whether it did so too soon.
                     raise
@@ -91,7 +97,7 @@ class Decoder:
         self._end_byte = max(end_byte, packet.pos) + packet.size  # Laced packets share one position.
 
     def _is_cut_off(self) -> bool:
-        if self._is_local and is_truncated(Path(self._container.name), self._container.format.name):
+        if self._file and is_truncated(self._file, self._container.format.name):
             return True
         declared_s = declared_duration_s(self._container, self._video)
         if declared_s is None or 0 < self._video.frames <= self._video_packets:

@@ -14,12 +14,16 @@ _LIKE_BT2020 = {10, 14}  # These are BT.2020 with constant luminance, and ICtCp.
 
 
 def encode_frame(frame: av.VideoFrame, modality: Modality, pixel_aspect: float) -> bytes:
-    """Encode a frame. A colour space that FFmpeg cannot convert is read as the nearest one that it can."""
-    if frame.colorspace not in _CONVERTIBLE:
-        frame.colorspace = _BT2020 if frame.colorspace in _LIKE_BT2020 else _UNSPECIFIED
+    make_convertible(frame)
     if modality is Modality.DEPTH:
         return encode_depth(frame.to_ndarray(format="gray16le"))
     return encode_jpeg(*_as_displayed(frame, pixel_aspect))
+
+
+def make_convertible(frame: av.VideoFrame) -> None:
+    """Have a colour space that FFmpeg cannot convert read as the nearest one that it can."""
+    if frame.colorspace not in _CONVERTIBLE:
+        frame.colorspace = _BT2020 if frame.colorspace in _LIKE_BT2020 else _UNSPECIFIED
 
 
 def _as_displayed(frame: av.VideoFrame, pixel_aspect: float) -> tuple[NDArray[np.uint8], float]:

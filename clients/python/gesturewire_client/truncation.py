@@ -1,7 +1,10 @@
 """Tells from a container's framing whether a file's end is missing. FFmpeg reads such a file without an error."""
 
+import io
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 from uuid import UUID
 
 from gesturewire_client.containers import MATROSKA
@@ -11,12 +14,13 @@ _MATROSKA_SEGMENT = bytes.fromhex("18538067")
 _ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 
 
-def is_truncated(path: Path, demuxer: str) -> bool:
+def is_truncated(source: Path | BinaryIO, demuxer: str) -> bool:
     """Return whether the file ends before its container does. It is False where the format cannot tell."""
-    if demuxer not in _CHECKS or not path.is_file():
+    if demuxer not in _CHECKS or (isinstance(source, Path) and not source.is_file()):
         return False
-    size = path.stat().st_size
-    with path.open("rb") as file:
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
         head = file.read(_SAMPLE_BYTES)
         file.seek(max(size - _SAMPLE_BYTES, 0))
         return _CHECKS[demuxer](head, file.read(), size)

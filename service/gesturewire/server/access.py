@@ -2,15 +2,44 @@
 
 import hmac
 import ipaddress
+from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gesturewire.server.settings import Settings
 
 # Nobody can register a name under these domains, so they cannot be used for DNS rebinding.
 _LOCAL_DOMAINS = ".localhost", ".local", ".internal", ".home.arpa", ".svc"
+
+FROM_ELSEWHERE = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
+
+
+class AccessMiddleware:
+    """Refuses an HTTP request for any but the open paths, unless it passes the checks below."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, open_paths: Collection[str]) -> None:
+        self._app, self._settings, self._open_paths = app, settings, open_paths
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        guarded = scope["type"] == "http" and scope["path"] not in self._open_paths
+        refusal = self._refusal(scope["method"], Headers(scope=scope)) if guarded else None
+        await (refusal or self._app)(scope, receive, send)
+
+    def _refusal(self, method: str, headers: Headers) -> JSONResponse | None:
+        if not has_token(self._settings, headers):
+            detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
+            return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+        if not host_is_allowed(self._settings, headers):
+            detail = "This host name is not allowed: start the server with --allow-origin http://NAME, or with --token."
+            return JSONResponse({"detail": detail}, 403)
+        # Any web page can have its visitor's browser send a POST, although it cannot read the answer.
+        if method == "POST" and not origin_is_allowed(self._settings, headers):
+            return JSONResponse({"detail": FROM_ELSEWHERE}, 403)
+        return None
 
 
 def is_loopback(host: str | None) -> bool:
@@ -40,7 +69,7 @@ def host_is_allowed(settings: Settings, headers: Headers) -> bool:
 
 
 def origin_is_allowed(settings: Settings, headers: Headers) -> bool:
-    """Whether the page that opened this socket may use the server.
+    """Whether the page that opened this socket, or posted this request, may use the server.
 
     Any web page can open a socket to localhost, so without a token only loopback and listed origins are allowed.
     """

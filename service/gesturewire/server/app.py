@@ -6,15 +6,14 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import FastAPI, HTTPException, Response, WebSocket
+from fastapi.responses import HTMLResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
-from starlette.middleware.base import RequestResponseEndpoint
 
 from gesturewire.engine.engine import Engine
 from gesturewire.models.spec import ModelSpec
-from gesturewire.server.access import has_token, host_is_allowed
+from gesturewire.server.access import AccessMiddleware
 from gesturewire.server.api_page import api_page
 from gesturewire.server.pages import add_pages
 from gesturewire.server.service import Service
@@ -35,6 +34,16 @@ class ModelList(BaseModel):
     models: list[ModelInfo]
 
 
+def quiet_app(**options: Any) -> FastAPI:
+    """An application with no telemetry, and without FastAPI's own pages, which load scripts from the internet."""
+    return FastAPI(
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        **options,
+    )
+
+
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -43,14 +52,11 @@ def create_app(service: Service) -> FastAPI:
         watching.cancel()
         service.dispatcher.close()
 
-    app = FastAPI(
+    app = quiet_app(
         title="gesturewire",
         version=version("gesturewire"),
         description=f"Frames and gestures travel over the WebSocket at `{STREAM_PATH}`; see docs/protocol.md.",
         lifespan=lifespan,
-        docs_url=None,  # FastAPI's own pages load their scripts from the internet.
-        redoc_url=None,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
     open_paths = {
@@ -61,17 +67,7 @@ def create_app(service: Service) -> FastAPI:
         "/v1/schema",
         *add_pages(app, service.settings.ca_certificate),
     }
-
-    @app.middleware("http")
-    async def check_access(request: Request, call_next: RequestResponseEndpoint) -> Response:
-        guarded = request.scope["path"] not in open_paths
-        if guarded and not has_token(service.settings, request.headers):
-            detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
-            return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
-        if guarded and not host_is_allowed(service.settings, request.headers):
-            detail = "This host name is not allowed: start the server with --allow-origin http://NAME, or with --token."
-            return JSONResponse({"detail": detail}, 403)
-        return await call_next(request)
+    app.add_middleware(AccessMiddleware, service.settings, open_paths)
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:

@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from prometheus_client import Histogram
+
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.scheduler import Batch, Scheduler
 from gesturewire.engine.stream import Frame
 from gesturewire.server.load import LoadMeter
-from gesturewire.server.metrics import Metrics
 
 Answer = Callable[[Outcome | None], None]
 """A callback that runs on the event loop with a frame's outcome, or with None if the frame was dropped."""
@@ -21,9 +22,9 @@ _STUCK_S = 30.0
 class Dispatcher:
     """A scheduler with a pool of inference threads. Call its methods only on the event loop."""
 
-    def __init__(self, workers: int, max_batch: int, metrics: Metrics) -> None:
+    def __init__(self, workers: int, max_batch: int, batch_sizes: Histogram) -> None:
         self.scheduler = Scheduler[Answer](workers, max_batch)
-        self._workers, self._metrics = workers, metrics
+        self._workers, self._batch_sizes = workers, batch_sizes
         self._pool, self._closed = ThreadPoolExecutor(workers, "inference"), False
         self._numbers, self._running_since = itertools.count(), dict[int, float]()
         self.meter = LoadMeter()
@@ -41,7 +42,7 @@ class Dispatcher:
 
     def _start_batches(self) -> None:
         while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):
-            self._metrics.batch_size.observe(len(batch.jobs))
+            self._batch_sizes.observe(len(batch.jobs))
             self._running_since[number := next(self._numbers)] = time.monotonic()
             self.meter.set_busy(len(self._running_since) / self._workers)
             # asyncio's run_in_executor would cost another turn of the loop for each batch.

@@ -14,7 +14,12 @@ from gesturewire.engine.messages import STAGES
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import FrameStatus
 
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
+
+
+def batch_size_histogram(registry: CollectorRegistry) -> Histogram:
+    sizes = 1, 2, 4, 8, 16, 32, 64
+    return Histogram("gesturewire_batch_size", "Frames in a batch.", buckets=sizes, registry=registry)
 
 
 class Metrics:
@@ -24,11 +29,10 @@ class Metrics:
         self.frames = {status: frames.labels(status) for status in get_args(FrameStatus)}
         self.events = Counter("gesturewire_events", "Gestures sent.", ["model", "label"], registry=own)
         self.refusals = Counter("gesturewire_refusals", "Sockets closed with an error.", ["code"], registry=own)
-        self.batch_size = Histogram(
-            "gesturewire_batch_size", "Frames in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=own
-        )
+        self.uploads = Counter("gesturewire_uploads", "Uploaded videos, by HTTP status.", ["status"], registry=own)
+        self.batch_size = batch_size_histogram(own)
         stages = Histogram(
-            "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=_SECONDS, registry=own
+            "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=SECONDS, registry=own
         )
         self.stage_seconds = {stage: stages.labels(stage) for stage in STAGES}
         # In multiprocess mode, the library keeps each process's counts in a file and adds them up.

@@ -1,6 +1,5 @@
 """Runs one server as one process or several. Threads alone cannot use many cores, since they share the GIL."""
 
-import gc
 import logging
 import math
 import multiprocessing
@@ -25,7 +24,7 @@ from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
 from gesturewire.server.settings import FRAME_SIZE_LIMIT, Settings
 from gesturewire.server.shared_state import SharedWorkerState
-from gesturewire.threads import disable_library_threads
+from gesturewire.threads import disable_library_threads, tune_interpreter
 
 _CORES_EACH = 2
 _SESSIONS_EACH = 12  # Two cores serve at least this many, so more processes would only hold memory.
@@ -78,9 +77,7 @@ def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
     ]
     service = Service(engines, plan.settings, shared)
     server = DrainingServer(service, plan.tls_cert, plan.tls_key)
-    # A worker releases the GIL at every library call, and by default waits 5 ms for a busy loop to return it.
-    sys.setswitchinterval(0.0002)
-    gc.freeze()  # Otherwise each full collection would stall every stream while it walked the libraries' objects.
+    tune_interpreter()
     return server
 
 

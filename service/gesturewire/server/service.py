@@ -12,7 +12,7 @@ from starlette.websockets import WebSocket
 from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
-from gesturewire.server.access import has_token, origin_is_allowed
+from gesturewire.server.access import FROM_ELSEWHERE, has_token, origin_is_allowed
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
 from gesturewire.server.dispatcher import Dispatcher
 from gesturewire.server.health import Health
@@ -24,7 +24,6 @@ from gesturewire.server.settings import Settings
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import Error, ErrorCode, Start
 
-_FROM_ELSEWHERE = "This page's origin is not allowed: start the server with --allow-origin ORIGIN, or with --token."
 _FROM_FILE = (
     "A page opened from a file on disk has no origin that can be allowed: in its folder, run "
     "`python3 -m http.server 8080 --bind 127.0.0.1` and open it at http://127.0.0.1:8080, or use a token."
@@ -43,7 +42,7 @@ class Service:
         if len(self.engines) < len(engines):
             raise UserError("Two models have the same name: change `name` in one model.json.")
         self.default_model = engines[0].spec.name
-        self.dispatcher = Dispatcher(engines[0].backend.workers, engines[0].backend.max_batch, self.metrics)
+        self.dispatcher = Dispatcher(engines[0].backend.workers, engines[0].backend.max_batch, self.metrics.batch_size)
         self.health = Health(engines, self.dispatcher)
         self._pending = PendingConnections(settings.max_unstarted)
         self._sessions: set[Session] = set()
@@ -93,7 +92,7 @@ class Service:
 
     async def _run_session(self, channel: Channel) -> None:
         if not origin_is_allowed(self.settings, channel.headers):
-            message = _FROM_FILE if channel.headers["origin"] == "null" else _FROM_ELSEWHERE
+            message = _FROM_FILE if channel.headers["origin"] == "null" else FROM_ELSEWHERE
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_ORIGIN, message)
         async with self._pending.waiting():
             options = await channel.receive_start()

@@ -1,0 +1,1 @@
+"""Runs cameras unattended: sources in, and events out to standard output, MQTT and webhooks."""

@@ -1,0 +1,90 @@
+"""Loads a camera file, and reports all of its mistakes at once, each with its line and a likely fix."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from gesturewire.engine.stream import GestureStream
+from gesturewire.errors import UserError, name_all
+from gesturewire.models.folder import read_spec
+from gesturewire.models.loading import find_model_folder
+from gesturewire.watch.config import CameraConfig, Config, MqttConfig, WebhookConfig
+from gesturewire.watch.document import Document, Keys
+
+_SECTIONS: dict[str | int, type[BaseModel]] = {"cameras": CameraConfig, "mqtt": MqttConfig, "webhooks": WebhookConfig}
+_NEEDS_MAPPING = "expected `name: value` lines here, indented and with no dash"
+_NEEDS_NUMBER = "expected a plain number, with a point for any decimals and no unit"
+_ADVICE = {
+    "missing": "this is needed: add it",
+    "model_type": _NEEDS_MAPPING,
+    "dict_type": _NEEDS_MAPPING,
+    "list_type": "expected a list, as `[a, b]` or as lines that start with `- `",
+    "tuple_type": "expected a list, as in `[0.25, 0, 0.5, 1]`",
+    "string_type": "expected one value: give one, and quote it if it has brackets",
+    "float_parsing": _NEEDS_NUMBER,
+    "int_parsing": "expected a whole number",
+    "bool_parsing": "expected true or false",
+}
+
+
+def load_camera_file(path: Path) -> Config:
+    document = Document(path)
+    if not isinstance(document.content, dict):
+        raise UserError(f"{path} names no cameras. Start it with `cameras:`, and under that `NAME: rtsp://HOST/PATH`.")
+    try:
+        config = Config.model_validate(document.content, context={"folder": path.parent})
+    except ValidationError as error:
+        for details in error.errors():
+            document.note(*_explain(details))
+    else:
+        cameras = {name: _with_checked_model(name, config.camera(name), document) for name in config.cameras}
+        config = config.model_copy(update={"cameras": cameras})
+    if len(problems := list(document.problems.values())) == 1:
+        raise UserError(problems[0])
+    name_all("settings are wrong", problems)
+    return config
+
+
+def _explain(error: ErrorDetails) -> tuple[Keys, str]:
+    keys = tuple(key for key in error["loc"] if key != "[key]")
+    if error["type"] == "extra_forbidden":
+        return keys, _unknown_setting(keys)
+    if "region" in keys[2:3] and error["type"] in ("missing", "too_long"):
+        return keys[:3], "give four numbers, as [x, y, width, height] with a point for any decimals"
+    return keys, _ADVICE.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "this")
+
+
+def _unknown_setting(keys: Keys) -> str:
+    name, section = str(keys[-1]), _SECTIONS[keys[0]] if len(keys) > 1 else Config
+    known = [field for field in section.model_fields if field not in ("type", "mode")]
+    homes = [home for home, model in _SECTIONS.items() if name in model.model_fields]
+    if ":" in name:
+        return "put a space after the colon"
+    if section is not Config and name in _SECTIONS:
+        return "this belongs at the top level: remove its indentation"
+    if section is Config and homes:
+        return f"this belongs under `{homes[0]}`: indent it"
+    if close := get_close_matches(name.lower(), known, n=1):
+        return f"unknown setting. Did you mean `{close[0]}`? If not, remove it"
+    return f"unknown setting. The known ones here are {', '.join(known)}"
+
+
+def _with_checked_model(name: str, camera: CameraConfig, document: Document) -> CameraConfig:
+    """Find a camera's model folder, and check the camera's labels against it. A server does that for its own."""
+    if camera.url:
+        return camera
+    if camera.model not in ("default", "hands"):
+        camera = camera.model_copy(update={"model": str(document.path.parent / Path(camera.model).expanduser())})
+    try:
+        spec = read_spec(find_model_folder(camera.model))
+    except UserError as error:
+        document.note(("cameras", name, "model"), str(error))
+        return camera
+    try:
+        GestureStream(spec, camera.to_start(), process=lambda _: [], token_rate=0)
+    except UserError as error:
+        option, _, problem = str(error).partition(": ")
+        document.note(("cameras", name, option), problem)
+    return camera

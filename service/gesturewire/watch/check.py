@@ -1,0 +1,114 @@
+"""Tries every camera and output once, all at the same time."""
+
+import asyncio
+import math
+import secrets
+import time
+from collections.abc import Awaitable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from gesturewire.engine.engine import Engine
+from gesturewire.perception.decoding import BadFrame, decode_frame
+from gesturewire.server.settings import FRAME_SIZE_LIMIT
+from gesturewire.watch.broker import Broker
+from gesturewire.watch.config import CameraConfig, Config, MqttConfig
+from gesturewire.watch.network import trusting
+from gesturewire.watch.outbox import DEADLINE_S, NO_ANSWER, CameraEvent, Undelivered
+from gesturewire.watch.snapshot import save_snapshot
+from gesturewire.watch.sources import Image, read_camera
+from gesturewire.watch.webhook import Webhook
+from gesturewire_client import StreamError, connect
+from gesturewire_client.frames import SourceError
+from gesturewire_client.redaction import redact_url
+
+_SAMPLE_FRAMES = 20  # A webcam sets its exposure over about this many.
+_LOOKS = 30  # A face must be seen, and then confirmed, before it counts as a person.
+
+
+class Finding(NamedTuple):
+    what: str
+    ok: bool
+    detail: str
+
+
+async def check_all(config: Config, engines: Mapping[str, Engine], pictures: Path | None) -> list[Finding]:
+    """A camera with a `url` has its people found by the `default` engine, if there is one."""
+    checks: dict[str, Awaitable[str]] = {}
+    with ThreadPoolExecutor(len(config.cameras)) as threads:
+        for name, camera in config.cameras.items():
+            engine = engines.get("default" if camera.url else camera.model)
+            path = pictures / f"{name}.jpg" if pictures else None
+            checks[f"camera {name}"] = asyncio.wrap_future(threads.submit(_check_camera, camera, engine, path))
+            if camera.url:
+                checks[f"server of {name}"] = _check_server(camera, camera.url, config.ca_file)
+        if config.mqtt:
+            checks["mqtt"] = _check_broker(config.mqtt)
+        for number, webhook in enumerate(config.webhooks, 1):
+            checks[f"webhook {number}"] = _check_webhook(Webhook("", number, webhook))
+        return await asyncio.gather(*map(_finding, checks, checks.values()))
+
+
+async def _finding(what: str, check: Awaitable[str]) -> Finding:
+    try:
+        return Finding(what, True, await check)
+    except (SourceError, BadFrame, StreamError, Undelivered) as error:
+        return Finding(what, False, str(error))
+    except TimeoutError:
+        return Finding(what, False, NO_ANSWER)
+
+
+def _check_camera(camera: CameraConfig, engine: Engine | None, path: Path | None) -> str:
+    image = _sample(camera.source)
+    upright = decode_frame(image, FRAME_SIZE_LIMIT.side, camera.rotation, limit=FRAME_SIZE_LIMIT)
+    notes = [f"{upright.shape[1]}x{upright.shape[0]}"]
+    if engine:
+        view = camera.model_dump(include={"mirrored", "rotation", "region", "max_people"})
+        stream = engine.stream(**view)
+        results = [stream.push(image, look * 1000 / engine.spec.fps) for look in range(_LOOKS)]
+        notes.append(f"people found: {len(results[-1].people)}")
+        notes += [warning.message for result in results for warning in result.warnings]
+        if path:
+            save_snapshot(upright, stream.region, results[-1], path)
+            notes.append(f"saved {path}")
+    return ", ".join(notes)
+
+
+def _sample(source: str) -> Image:
+    image = None
+    with closing(read_camera(source)) as pictures:
+        deadline = math.inf
+        for picture in islice(pictures, _SAMPLE_FRAMES):
+            image, deadline = picture.image(), min(deadline, time.monotonic() + DEADLINE_S)
+            if time.monotonic() > deadline:
+                break
+    if image is None:
+        raise SourceError("The camera ended its stream before any picture.")
+    return image
+
+
+async def _check_server(camera: CameraConfig, url: str, ca_file: Path | None) -> str:
+    async with connect(url, camera.to_start(), tls=trusting(ca_file)) as stream:
+        return f"{redact_url(url)} runs {stream.ready.model}"
+
+
+async def _check_broker(config: MqttConfig) -> str:
+    """It has its own client id and no will, so that it does not disturb a `watch` that is running."""
+    broker, changed = Broker(config, f"gesturewire-{secrets.token_hex(4)}"), asyncio.Event()
+    running = asyncio.create_task(broker.run(changed.set, lambda _: None))
+    try:
+        async with asyncio.timeout(2 * DEADLINE_S):
+            await changed.wait()
+            await broker.ping()
+    finally:
+        running.cancel()
+    return f"connected to {broker.address}"
+
+
+async def _check_webhook(webhook: Webhook) -> str:
+    async with asyncio.timeout(DEADLINE_S):
+        await webhook.send(CameraEvent("check", b'{"type":"check"}', math.inf))
+    return f"{webhook.address} took a test message"

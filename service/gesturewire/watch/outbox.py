@@ -1,0 +1,94 @@
+"""Delivers one camera's events to one output: in order, at most once, and promptly or not at all."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from gesturewire.watch.link import Link
+from gesturewire.watch.metrics import CameraMetrics
+
+DEADLINE_S = 5.0
+"""An event is dropped this long after its frame was captured."""
+
+NO_ANSWER = "No answer came in time."
+_MAX_WAITING = 256
+
+log = logging.getLogger(__name__)
+
+
+class CameraEvent(NamedTuple):
+    type: str
+    json: bytes
+    deadline: float
+    """The last moment to deliver it, on the monotonic clock."""
+
+
+class Undelivered(Exception):
+    """An output did not take an event. The message says why, and holds no secret."""
+
+
+class Output:
+    """Somewhere that one camera's events go."""
+
+    def __init__(self, camera: str, name: str, types: Collection[str]) -> None:
+        self.camera, self.link, self.types = camera, Link(camera, name), types
+
+    async def send(self, event: CameraEvent) -> None:
+        """Make one attempt, or raise `Undelivered`. It is cancelled at the event's deadline."""
+        raise NotImplementedError
+
+    async def run(self) -> None:
+        """Keep up any connection, until cancelled."""
+
+    def describe(self, labels: Sequence[str]) -> None:
+        """Learn which gestures the camera reports."""
+
+    def set_online(self, online: bool) -> None:
+        """Learn whether the camera is being watched."""
+
+
+class Outbox:
+    """An output's bounded queue. Nothing is sent again, since an attempt that seemed to fail may have arrived."""
+
+    def __init__(self, output: Output, metrics: CameraMetrics) -> None:
+        self.output = output
+        self._waiting, self._arrived = deque[CameraEvent](), asyncio.Event()
+        self._delivered, self._dropped = (metrics.deliveries(output.link.part, s) for s in ("delivered", "dropped"))
+
+    def put(self, event: CameraEvent) -> None:
+        if event.type not in self.output.types:
+            return
+        if len(self._waiting) == _MAX_WAITING:
+            self._drop(self._waiting.popleft(), "Too many events are waiting.")
+        self._waiting.append(event)
+        self._arrived.set()
+
+    async def run(self) -> None:
+        while await self._arrived.wait():
+            while self._waiting:
+                await self._deliver(self._waiting.popleft())
+            self._arrived.clear()
+
+    async def _deliver(self, event: CameraEvent) -> None:
+        if (left_s := event.deadline - time.monotonic()) <= 0:
+            self._drop(event, "It is too old.")
+            return
+        try:
+            async with asyncio.timeout(left_s):
+                await self.output.send(event)
+        except Exception as error:  # A fault in one output must not end the others. Its text could hold a secret.
+            reason = NO_ANSWER if isinstance(error, TimeoutError) else f"Sending failed: {type(error).__name__}."
+            self.output.link.fail(reason := str(error) if isinstance(error, Undelivered) else reason)
+            self._drop(event, reason)
+        else:
+            self._delivered.inc()
+            self.output.link.work()
+
+    def _drop(self, event: CameraEvent, reason: str) -> None:
+        self._dropped.inc()
+        if event.type == "gesture":  # Pointer messages would flood the log.
+            fields = {"camera": self.output.camera, "part": self.output.link.part, "reason": reason}
+            log.warning("Dropped a gesture", extra=fields)

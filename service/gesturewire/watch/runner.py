@@ -1,0 +1,97 @@
+"""Puts a camera file's cameras, engines and outputs together, and runs them."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from gesturewire.backends import Device, open_backend
+from gesturewire.engine.engine import Engine
+from gesturewire.engine.tracking import Tracking
+from gesturewire.models.folder import read_spec
+from gesturewire.models.loading import find_model_folder
+from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.server.health import Health
+from gesturewire.server.memory import return_free_memory
+from gesturewire.server.settings import FRAME_SIZE_LIMIT
+from gesturewire.threads import disable_library_threads
+from gesturewire.watch.camera import Camera
+from gesturewire.watch.config import Config
+from gesturewire.watch.in_process import InProcessRecogniser
+from gesturewire.watch.metrics import CameraMetrics, WatchMetrics
+from gesturewire.watch.mqtt import MqttOutput
+from gesturewire.watch.network import trusting
+from gesturewire.watch.outbox import Output
+from gesturewire.watch.remote import RemoteRecogniser
+from gesturewire.watch.stdout import StandardOutput
+from gesturewire.watch.webhook import Webhook
+
+_TRIM_EVERY_S = 30
+
+log = logging.getLogger(__name__)
+
+
+def say_how_to_wake(config: Config) -> None:
+    for name, camera in config.cameras.items():
+        if camera.wake is None:
+            log.info("%s needs no wake gesture, so anyone's gestures are reported at once", name)
+            continue
+        spec = read_spec(find_model_folder("default" if camera.url else camera.model))
+        how = "".join(f" {gesture.description}" for gesture in spec.gestures if gesture.label == camera.wake)
+        log.info("Wake %s with `%s`.%s Then gesture within %g s.", name, camera.wake, how, camera.awake_ms / 1000)
+
+
+def load_engines(models: set[str], device: Device, tracking: Tracking, weights_dir: Path | None) -> dict[str, Engine]:
+    """An engine for each model, on one backend."""
+    disable_library_threads()
+    if not models:
+        return {}
+    backend = open_backend(device)
+    return {
+        model: Engine(model, backend, weights_dir=weights_dir, tracking=tracking, size_limit=FRAME_SIZE_LIMIT)
+        for model in models
+    }
+
+
+class Watcher:
+    """Everything that one camera file runs. `engines` has one for each model that a camera without a `url` names."""
+
+    def __init__(self, config: Config, engines: Mapping[str, Engine]) -> None:
+        self._config, self._engines, self.metrics = config, engines, WatchMetrics()
+        backend = next((engine.backend for engine in engines.values()), None)
+        workers, max_batch = (backend.workers, backend.max_batch) if backend else (1, 1)
+        self._dispatcher = Dispatcher(workers, max_batch, self.metrics.batch_size)
+        self.metrics.load.set_function(self._dispatcher.meter.load)
+        self.health = Health(list(engines.values()), self._dispatcher)
+        self.cameras = [
+            Camera(name, camera, self._outputs(name), CameraMetrics(self.metrics, name))
+            for name, camera in config.cameras.items()
+        ]
+
+    def _outputs(self, name: str) -> list[Output]:
+        mqtt, wakes = self._config.mqtt, self._config.cameras[name].wake is not None
+        webhooks = [Webhook(name, number, webhook) for number, webhook in enumerate(self._config.webhooks, 1)]
+        return [StandardOutput(name), *([MqttOutput(name, mqtt, wakes)] if mqtt else []), *webhooks]
+
+    async def run(self) -> None:
+        """Run until cancelled."""
+        # Names are looked up in this pool, where a slow lookup must not make another wait for a thread.
+        lookups = 4 * len(self.cameras) * (len(self._config.webhooks) + 1)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(lookups, "lookup"))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self.health.watch())
+                for camera in self.cameras:
+                    tasks.create_task(self._recogniser(camera).run())
+                    tasks.create_task(camera.run())
+                while True:
+                    await asyncio.sleep(_TRIM_EVERY_S)
+                    return_free_memory()
+        finally:
+            self._dispatcher.close()
+
+    def _recogniser(self, camera: Camera) -> InProcessRecogniser | RemoteRecogniser:
+        if camera.config.url:
+            return RemoteRecogniser(camera, camera.config.url, trusting(self._config.ca_file))
+        return InProcessRecogniser(camera, self._engines[camera.config.model], self._dispatcher)
