@@ -4,13 +4,13 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import chain
+from itertools import chain, takewhile
 
 _CHUNKED = {"Transfer-Encoding": "chunked"}
 
 
 @contextmanager
-def http_server(respond):
+def http_server(respond, port=0):
     """Yield the URL of a server that answers with `respond(path)`: a status, headers and the body's chunks."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -21,17 +21,19 @@ def http_server(respond):
                 for name, value in headers.items():
                     self.send_header(name, value)
                 self.end_headers()
-                for chunk in chunks:
+                for chunk in takewhile(lambda _: not stopped.is_set(), chunks):
                     self.wfile.write(chunk)
 
         def log_message(self, *_):
             """Log nothing, so that a test can search its output for leaked paths."""
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    stopped = threading.Event()
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
+            stopped.set()
             server.shutdown()
 
 
@@ -45,7 +47,7 @@ def _chunked(chunks):
         yield b"%x\r\n%b\r\n" % (len(chunk), chunk)
 
 
-def mjpeg_camera(images, fps, multipart=True):
+def mjpeg_camera(images, fps, multipart=True, port=0):
     """Serve a camera that shows the images once to each client, in real time."""
 
     def chunks():
@@ -56,4 +58,4 @@ def mjpeg_camera(images, fps, multipart=True):
             yield part if multipart else image
 
     headers = {"Content-Type": "multipart/x-mixed-replace; boundary=frame"} if multipart else {}
-    return http_server(lambda _: (200, headers | _CHUNKED, _chunked(chunks())))
+    return http_server(lambda _: (200, headers | _CHUNKED, _chunked(chunks())), port)

@@ -5,10 +5,12 @@ import json
 import os
 import re
 import signal
+import socket
 import struct
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +30,8 @@ from websockets.sync.client import connect
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire.sample.video import save_video
+from gesturewire.server.runner import DrainingServer, listen
+from gesturewire.server.service import Service
 from gesturewire_client.sources import read_frames
 
 ROOT = Path(__file__).parents[1]
@@ -162,6 +166,22 @@ def serving(*arguments, port=0, command=GESTUREWIRE, **options):
         finally:
             process.send_signal(signal.SIGTERM)
             process.wait(30)
+
+
+@contextmanager
+def serving_in_process(engine, settings, send_buffer=None):
+    """Yield the service and the port of a real uvicorn on a thread. It starts far sooner than a process does."""
+    server = DrainingServer(service := Service([engine], settings), None, None)
+    with listen("127.0.0.1", 0) as listener:
+        if send_buffer:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, send_buffer)
+        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+        try:
+            wait_until(lambda: service.health.warm)
+            yield service, listener.getsockname()[1]
+        finally:
+            server.should_exit = True
+            thread.join(30)
 
 
 class Wire:

@@ -15,25 +15,15 @@ from websockets.sync.client import connect
 from websockets.uri import parse_uri
 
 from gesturewire.server import dispatcher
-from gesturewire.server.runner import DrainingServer, listen
-from gesturewire.server.service import Service
 from gesturewire.server.settings import Settings
-from support import Wire, swipe_frames, wait_until
+from support import Wire, serving_in_process, swipe_frames, wait_until
 
 
 @pytest.fixture
 def short_timeouts(engine, request):
     settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
-    service = Service([engine], replace(settings, **getattr(request, "param", {})))
-    server = DrainingServer(service, None, None)
-    with listen("127.0.0.1", 0) as listener:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        wait_until(lambda: service.health.warm)
-        yield service, listener.getsockname()[1]
-        server.should_exit = True
-        thread.join(30)
+    with serving_in_process(engine, replace(settings, **getattr(request, "param", {})), send_buffer=4096) as running:
+        yield running
 
 
 @pytest.mark.parametrize("starts", [False, True])

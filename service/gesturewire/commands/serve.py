@@ -28,6 +28,9 @@ def serve(
         list[str] | None, setting("allow-origin", "A web origin that may connect when there is no token.")
     ] = None,
     max_sessions: Annotated[int, setting("max-sessions", "Further clients are refused.", min=1)] = 100,
+    max_uploads: Annotated[int, setting("max-uploads", "How many videos /v1/recognize takes at once.", min=0)] = 4,
+    max_upload_mib: Annotated[int, setting("max-upload-mib", "The largest video that it takes.", min=1)] = 1024,
+    max_upload_minutes: Annotated[float, setting("max-upload-minutes", "The longest one.", min=0)] = 60,
     processes: Annotated[
         int | None, setting("processes", "They share the port.", min=1, show_default="one for every two cores")
     ] = None,
@@ -64,7 +67,8 @@ def serve(
     generated = secrets.token_urlsafe(16) if (lan or not is_loopback(host)) and not (token or no_token) else None
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
-    settings, names = Settings(token or generated, origins, max_sessions, ca_certificate), model or ["hands"]
+    uploads, names = (max_uploads, max_upload_mib, max_upload_minutes), model or ["hands"]
+    settings = Settings(token or generated, origins, max_sessions, ca_certificate, *uploads)
     plan = Plan(names, resolve_device(device), tracking, weights_dir, settings, tls_cert, tls_key, log_format)
 
     def announce(port: int) -> None:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Response, WebSocket
+from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
 from fastapi.responses import HTMLResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
@@ -16,8 +16,14 @@ from gesturewire.models.spec import ModelSpec
 from gesturewire.server.access import AccessMiddleware
 from gesturewire.server.api_page import api_page
 from gesturewire.server.pages import add_pages
+from gesturewire.server.recognize import QUERY_OPTIONS, Recognition, Upload
 from gesturewire.server.service import Service
 from gesturewire_client.protocol import STREAM_PATH, message_schema
+
+_UPLOAD_SCHEMA = {
+    "parameters": [{"name": name, "in": "query", "schema": {"type": "string"}} for name in QUERY_OPTIONS],
+    "requestBody": {"required": True, "content": {"video/*": {"schema": {"type": "string", "format": "binary"}}}},
+}
 
 
 class ModelInfo(ModelSpec):
@@ -99,6 +105,11 @@ def create_app(service: Service) -> FastAPI:
         if not (engine := service.find(name)):
             raise HTTPException(404, "No such model: /v1/models lists them.")
         return ModelInfo.of(engine)
+
+    @app.post("/v1/recognize", response_model_exclude_none=True, openapi_extra=_UPLOAD_SCHEMA)
+    async def recognize(request: Request) -> Recognition:
+        """The gestures in the video file that is the body. The query takes Start's simple options."""
+        return await Upload(service, request).answer()
 
     @app.get("/v1/schema")
     async def schema() -> dict[str, Any]:

@@ -5,6 +5,7 @@ import math
 import time
 from typing import Any
 
+from starlette.requests import Request
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
@@ -13,6 +14,11 @@ from gesturewire.server.settings import Settings
 _CHECK_EVERY_S = 1.0
 # Backpressure stops our own sends far below this, but not the pongs that answer a client's pings.
 _MAX_UNSENT_BYTES = 1024 * 1024
+
+
+def lift_request_deadline(request: Request) -> None:
+    """Exempt a request that has timeouts of its own from its connection's deadline, until it is answered."""
+    request.state.has_own_deadline = True
 
 
 def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
@@ -25,6 +31,7 @@ def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
             self._start_deadline()
 
         def on_response_complete(self) -> None:
+            self.scope["state"].pop("has_own_deadline", None)
             self._deadline.cancel()
             self._start_deadline()
             super().on_response_complete()
@@ -39,7 +46,11 @@ def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
 
         def _start_deadline(self) -> None:
             loop = asyncio.get_running_loop()
-            self._deadline = loop.call_later(settings.first_message_timeout_s, self._transport.abort)
+            self._deadline = loop.call_later(settings.first_message_timeout_s, self._expire)
+
+        def _expire(self) -> None:
+            if not (self.scope and self.scope["state"].get("has_own_deadline")):
+                self._transport.abort()
 
     return HttpProtocol
 

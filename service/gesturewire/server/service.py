@@ -51,6 +51,12 @@ class Service:
         """The engine of the model with this name, which may be `default`."""
         return self.engines.get(self.default_model if name == "default" else name)
 
+    def engine_for(self, name: str) -> Engine:
+        """Like `find`, but it raises a `UserError` that lists the models."""
+        if not (engine := self.find(name)):
+            raise UserError(f"model: there is no {name!r}. This server has {', '.join(self.engines)}.")
+        return engine
+
     def report(self) -> None:
         """Publish this process's health and load in the shared worker state."""
         if self.health.ok:
@@ -117,8 +123,7 @@ class Service:
         if self.shared.own.draining:
             raise Refusal(CloseCode.RESTARTING, ErrorCode.RESTARTING, "The server is restarting: connect again.")
         try:
-            if not (engine := self.find(options.model)):
-                raise UserError(f"model: there is no {options.model!r}. This server has {', '.join(self.engines)}.")
+            engine = self.engine_for(options.model)
             memory = FrameMemory(self.shared, self.settings.large_frame_bytes, len(engine.spec.modalities))
             session = Session(channel, engine, options, self.dispatcher, self.metrics, memory)
         except UserError as error:

@@ -27,6 +27,11 @@ class Settings:
     max_sessions: int = 100
     ca_certificate: Path | None = None
     """The local certificate authority's certificate, for phones to download."""
+    max_uploads: int = 4
+    max_upload_mib: int = 1024
+    max_upload_minutes: float = 60
+    upload_timeout_s: float = 1800
+    """The time that an upload's body may take to arrive."""
     large_frame_bytes: int = 768 * 1024 * 1024
     """The memory that all sessions with large frames may reserve together."""
     first_message_timeout_s: float = 30

@@ -16,6 +16,7 @@ class WorkerStatus(ctypes.Structure):
     _fields_ = (
         ("pid", ctypes.c_int),
         ("sessions", ctypes.c_int),
+        ("uploads", ctypes.c_int),
         ("reserved_bytes", ctypes.c_int64),
         ("warm", ctypes.c_bool),
         ("draining", ctypes.c_bool),
@@ -69,6 +70,13 @@ class SharedWorkerState:
         with self._lock:
             free = self.sessions < limit
             self.own.sessions += free
+        return free
+
+    def add_upload(self, limit: int) -> bool:
+        """Count a new upload and return True, unless the whole server already has `limit` uploads."""
+        with self._lock:
+            free: bool = sum(worker.uploads for worker in self.workers) < limit
+            self.own.uploads += free
         return free
 
     def reserve_bytes(self, count: int, limit: int) -> bool:
