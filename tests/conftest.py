@@ -41,6 +41,7 @@ def pytest_unconfigure(config):
         NO_FOOTAGE: "set GESTUREWIRE_TEST_DATA to a folder of real footage (see docs/testing.md)",
         "chromium is not": "install chromium",
         "nginx is not": "install nginx",
+        "mosquitto is not": "install mosquitto",
         "no CUDA device": "use a machine with an NVIDIA GPU",
     }
     if wanted := [step for reason, step in steps.items() if reason in reasons]:

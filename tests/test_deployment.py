@@ -25,8 +25,9 @@ def test_the_grace_period_covers_the_drain():
 
 
 def test_compose_files_fit_the_schema_and_publish_on_loopback_only():
-    files = [*ROOT.glob("docker-compose*.yml"), ROOT / "deploy/docker-compose.yml"]
+    files = [*ROOT.glob("docker-compose*.yml"), *ROOT.glob("deploy/**/docker-compose.yml")]
     run = run_cli("--builtin-schema", "vendor.compose-spec", *files, command=[sys.executable, "-m", "check_jsonschema"])
     assert run.returncode == 0, run.stdout
     services = [service for path in files for service in yaml.safe_load(path.read_text())["services"].values()]
-    assert [port for service in services for port in service.get("ports", [])] == ["127.0.0.1:8000:8000"] * 2
+    ports = {port for service in services for port in service.get("ports", [])}
+    assert ports == {"127.0.0.1:8000:8000", "${MQTT_BIND:-127.0.0.1}:1883:1883"}

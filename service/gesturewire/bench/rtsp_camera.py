@@ -31,7 +31,7 @@ def encode_h264(pictures: Iterable[Pixels], fps: int, **options: str) -> list[Un
     encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, fps), 1
     slices = f"slice-max-size={_PAYLOAD_BYTES}"
     encoder.options = {"tune": "zerolatency", "preset": "ultrafast", "x264-params": slices} | options
-    packets = []
+    packets: list[bytes] = []
     for index, picture in enumerate(chain([first], rest)):
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         frame.pts, frame.time_base = index, encoder.time_base

@@ -36,8 +36,10 @@ class Camera:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for part in (self.feed, *self._outputs, *self._outboxes):
-                tasks.create_task(part.run())
+            tasks.create_task(self.feed.run())
+            for outbox in self._outboxes:
+                tasks.create_task(outbox.output.run())
+                tasks.create_task(outbox.run())
 
     def describe(self, labels: Sequence[str]) -> None:
         for label in labels:

@@ -1,0 +1,117 @@
+"""Reading a camera file: as it was released, as editors save it, and with mistakes in it."""
+
+import pytest
+
+from gesturewire.errors import UserError
+from gesturewire.watch.camera_file import load_camera_file
+from support import ROOT
+
+RELEASED = ROOT / "tests/released/cameras-1.yaml"
+SECRET = "hunter2"
+ONE = "cameras:\n  lounge:\n    source: rtsp://camera.local/live\n"
+
+
+@pytest.fixture(autouse=True)
+def variables(monkeypatch):
+    for name in ("LOUNGE_PASSWORD", "SERVER_TOKEN", "MQTT_PASSWORD", "HOOK_TOKEN"):
+        monkeypatch.setenv(name, f"{SECRET}/#@ %")
+    monkeypatch.setenv("MQTT_HOST", "127.0.0.1")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_(content):
+        (path := tmp_path / "cameras.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_camera_file(path)
+
+    return load_
+
+
+def test_the_released_format_opens():
+    config = load_camera_file(RELEASED)
+    lounge, hall, desk, porch, garage = config.cameras.values()
+    assert lounge.source == f"rtsp://viewer:{SECRET}%2F%23%40%20%25@camera.local:554/live"
+    assert (lounge.awake_ms, lounge.thresholds, lounge.max_people) == (8000, {"thumb_up": 0.9}, 2)
+    assert (hall.region, hall.rotation, hall.mirrored, hall.clock) == ((0.25, 0, 0.5, 1), 90, True, "arrival")
+    assert (hall.source, desk.source, desk.wake, garage.wake) == ("http://hall.local/video", "0", None, "stop")
+    assert (porch.url, porch.to_start().token, garage.url) == ("wss://gestures.local:8000", f"{SECRET}/#@ %", None)
+    assert (config.mqtt.port, config.mqtt.tls, config.mqtt.password) == (8883, True, f"{SECRET}/#@ %")
+    assert [hook.types for hook in config.webhooks] == [["gesture", "attention"], ["gesture"]]
+    assert config.webhooks[0].headers == {"Authorization": f"Bearer {SECRET}/#@ %"}
+    assert SECRET not in repr(config)
+
+
+def test_the_deployment_s_example_opens():
+    assert load_camera_file(ROOT / "deploy/home/cameras.yaml").mqtt.host == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: f"# Küche\n{text}".encode("cp1252"),
+        lambda text: text.replace("  ", "\N{NO-BREAK SPACE}" * 2).replace("\n", " \t\n"),
+    ],
+)
+def test_it_reads_the_same_however_it_was_saved(load, save):
+    assert load(save(RELEASED.read_text())) == load_camera_file(RELEASED)
+
+
+def test_values_that_look_like_numbers_or_booleans_stay_text(load):
+    config = load("cameras: {no: 0, 1: 1}\nmqtt: {host: b, username: on, password: 0123}\nwebhooks:\n")
+    assert (list(config.cameras), config.mqtt.username, config.mqtt.password) == (["no", "1"], "on", "0123")
+
+
+def test_the_file_s_token_goes_only_to_the_file_s_server(load):
+    config = load("url: ws://a\ntoken: t\ncameras: {near: 0, far: {source: 1, url: 'ws://b'}}")
+    assert [(camera.url, camera.token) for camera in config.cameras.values()] == [("ws://a", "t"), ("ws://b", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", "names no cameras"),
+        ("cameras:\n  - source: 0\n", "line 1: cameras: expected `name: value` lines"),
+        (ONE + "    wak: stop\n", "line 4: cameras.lounge.wak: unknown setting. Did you mean `wake`?"),
+        (ONE + "    wake: stp\n", "line 4: cameras.lounge.wake: model 'hands' has no 'stp'. It has swipe_left"),
+        (ONE + "    wake: off\n", "line 4: cameras.lounge.wake: give a gesture such as `stop`, or `null`"),
+        (ONE + "    threshold: 0,8\n", "line 4: cameras.lounge.threshold: expected a plain number"),
+        (ONE + "    rotation: 45\n", "line 4: cameras.lounge.rotation: this should be 0, 90, 180 or 270"),
+        (ONE + "    region: [0, 0, 640, 480]\n", "line 4: cameras.lounge.region: give [x, y, width, height] as frac"),
+        (ONE + "    region: [0, 0]\n", "line 4: cameras.lounge.region: give four numbers"),
+        (ONE + "    model: absent\n", "line 4: cameras.lounge.model: No model"),
+        (ONE + "    mqtt: {host: b}\n", "line 4: cameras.lounge.mqtt: this belongs at the top level"),
+        (ONE + "  lounge: 0\n", "line 4: cameras.lounge: this is given twice"),
+        (ONE + "  a/#: 0\n", "line 4: cameras....: use up to 64 of a-z"),
+        (ONE + "wake: stop\n", "line 4: wake: this belongs under `cameras`"),
+        (ONE + "\twake: stop\n", "line 4, column 1: found character"),
+        (ONE + "\0", "line 4: there is a control character"),
+        ("cameras:\n  lounge:\n    wake: stop\n", "line 2: cameras.lounge.source: this is needed"),
+        ("cameras: {lounge: clip.mp4}", "line 1: cameras.lounge.source: give a URL"),
+        ("cameras:\n  a: rtsp://me:hunter2/x@camera.local\n", "with any password as ${NAME}"),
+        ("cameras: {a: {source:rtsp://me:hunter2@camera.local}}", "put a space after the colon"),
+        ("cameras:\n  a: 'rtsp://me:hunter2@camera.local\n\n", "line 2, column 6"),
+        ("cameras:\n  a: rtsp://me:${UNSET}@camera.local\n", "line 2: cameras.a: the environment variable UNSET"),
+        ("cameras:\n  a: rtsp://me:${A:-hunter2}@camera.local\n", "line 2: cameras.a: write a variable as ${NAME}"),
+        ("cameras: &loop {a: *loop}", "nested or repeated too much"),
+        (ONE + "mqtt:\n  host: b\n  username: a\n  password: *hunter2\n", "line 7, column 13: found undefined alias."),
+        (ONE + "mqtt: {host: b, username: a, password: !secret hunter2}", "line 4: mqtt.password: tags such as"),
+        (ONE + "mqtt: mqtt://me:hunter2@b:1883", "line 4: mqtt.host: give only a name or an address"),
+        (ONE + "mqtt: {host: b, port: ${MQTT_PASSWORD}}", "line 4: mqtt.port: expected a whole number"),
+        (ONE + "mqtt: {host: b, tls: true, ca_file: ca.pem}", "mqtt.ca_file: cannot use this file: No such file"),
+        (ONE + "mqtt: {host: b, topic_prefix: a/+}", "mqtt.topic_prefix: give a topic"),
+        (ONE + 'webhooks:\n- url: http://a\n  headers: {Key: "hunter2\\nB: c"}', "line 6: webhooks.1.headers.Key: a"),
+    ],
+)
+def test_a_mistake_is_given_with_its_place_and_a_fix_and_no_secret(load, text, expected):
+    with pytest.raises(UserError) as raised:
+        load(text)
+    assert expected in str(raised.value)
+    assert SECRET not in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+def test_several_mistakes_are_given_at_once(load):
+    with pytest.raises(UserError, match=r"(?s)line 4.*line 5"):
+        load(ONE + "    max_people: 0\nmqt: {}\n")
