@@ -11,9 +11,24 @@ if TYPE_CHECKING:
     from gesturewire.outputs.detector import Event
     from gesturewire.perception.decoding import BadFrame
     from gesturewire.perception.observation import Person, TrackedHand
-    from gesturewire_client.protocol import Modality
+    from gesturewire_client.protocol import Attention, FaceInfo, HandInfo, Modality, Pointer, Pose
 
-__all__ = ["BadFrame", "Engine", "Event", "GestureStream", "Modality", "Person", "Result", "TrackedHand", "UserError"]
+__all__ = [
+    "Attention",
+    "BadFrame",
+    "Engine",
+    "Event",
+    "FaceInfo",
+    "GestureStream",
+    "HandInfo",
+    "Modality",
+    "Person",
+    "Pointer",
+    "Pose",
+    "Result",
+    "TrackedHand",
+    "UserError",
+]
 
 # Each is imported on first use, since numba and OpenCV would otherwise slow every command's start.
 _MODULES = {
@@ -21,12 +36,11 @@ _MODULES = {
     "Engine": "gesturewire.engine.engine",
     "Event": "gesturewire.outputs.detector",
     "GestureStream": "gesturewire.engine.stream",
-    "Modality": "gesturewire_client.protocol",
     "Person": "gesturewire.perception.observation",
     "Result": "gesturewire.engine.result",
     "TrackedHand": "gesturewire.perception.observation",
     "UserError": "gesturewire.errors",
-}
+} | dict.fromkeys(["Attention", "FaceInfo", "HandInfo", "Modality", "Pointer", "Pose"], "gesturewire_client.protocol")
 
 if not TYPE_CHECKING:
 

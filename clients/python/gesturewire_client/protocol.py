@@ -122,6 +122,11 @@ class Start(_FromClient):
     wake: str | None = None
     """A gesture that wakes a person. Their other gestures are then reported only while they are awake."""
     awake_ms: Annotated[float, Field(gt=0, le=3_600_000)] = 5000
+    hold_ms: dict[str, Annotated[float, Field(ge=0, le=60_000)]] = {}
+    """For single poses, how long after its `start` each becomes a gesture."""
+    poses: bool = False
+    hands: bool = False
+    pointer: bool = False
     scores: bool = False
     token: str | None = Field(default=None, repr=False)
 
@@ -166,6 +171,24 @@ class Ready(BaseModel):
     limits: Limits
 
 
+class HandInfo(BaseModel):
+    person: int
+    hand: Side | None = None
+    landmarks: list[tuple[float, float, float]]
+    """21 points in MediaPipe's order. x and y are fractions of the upright frame, and z is on the scale of x."""
+    pose: str | None = None
+    pinch: float
+    """From 0, for a thumb and index finger that are apart, to 1 for those that touch."""
+    too_low: bool = False
+    """True for a hand that is too low to give a command."""
+
+
+class FaceInfo(BaseModel):
+    person: int
+    box: tuple[float, float, float, float]
+    """x, y, width and height, as fractions of the upright frame."""
+
+
 class Ack(BaseModel):
     type: Literal["ack"] = "ack"
     seq: int
@@ -175,6 +198,8 @@ class Ack(BaseModel):
     """The frame's modality, which is left out for colour."""
     scores: dict[str, float] | None = None
     landmarks: list[tuple[float, float]] | None = None
+    hands: list[HandInfo] | None = None
+    faces: list[FaceInfo] | None = None
 
 
 class Delay(BaseModel):

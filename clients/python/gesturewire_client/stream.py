@@ -152,7 +152,7 @@ class Stream:
 async def connect(
     url: str = DEFAULT_URL, options: Start | None = None, *, acks: bool = False, tls: ssl.SSLContext | None = None
 ) -> AsyncIterator[Stream]:
-    """Open a session. Acks are passed on only with `acks` or `options.scores`, and must then be read."""
+    """Open a session. Acks are passed on only with `acks`, or options that fill them, and must then be read."""
     options = options or Start()
     async with await _open(url, tls) as socket:
         # If the server has already refused, its error can still be read below.
@@ -164,7 +164,7 @@ async def connect(
             ready = None
         if not isinstance(ready, Ready):
             raise StreamError("closed", "The server did not answer with `ready`.")
-        stream = Stream(socket, ready, acks or options.scores)
+        stream = Stream(socket, ready, acks or options.scores or options.hands)
         receiving = asyncio.create_task(stream._receive_all())
         try:
             yield stream

@@ -14,8 +14,19 @@ from gesturewire.backends import Device
 from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption, setting
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
-from gesturewire_client import DEFAULT_URL, Error, Gesture, Modality, Start, StreamError, Summary
-from gesturewire_client.protocol import describe_problems
+from gesturewire_client import (
+    DEFAULT_URL,
+    Attention,
+    Error,
+    Gesture,
+    Modality,
+    Pointer,
+    Pose,
+    Start,
+    StreamError,
+    Summary,
+)
+from gesturewire_client.protocol import Control, describe_problems
 from gesturewire_client.stream import Message
 
 _NO_SERVER = "Start one with `gesturewire serve`, name another with --url, or add --local to need none."
@@ -31,7 +42,7 @@ def stream(
     infrared: Annotated[str | None, typer.Option(help="A source of infrared, likewise.")] = None,
     url: Annotated[str, setting("url", "The server.")] = DEFAULT_URL,
     local: Annotated[bool, typer.Option("--local", help="Recognise in this process, with no server.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print each gesture as a line of JSON.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each message as a line of JSON.")] = False,
     token: TokenOption = None,
     model: Annotated[str, typer.Option(help="One of the server's models, or with --local a model folder.")] = "default",
     gesture: Annotated[list[str] | None, typer.Option(help="Report only this gesture. Can be repeated.")] = None,
@@ -43,6 +54,13 @@ def stream(
         typer.Option(metavar="X Y WIDTH HEIGHT", help="Look only at this part, in fractions of the upright frame."),
     ] = None,
     max_people: Annotated[int | None, typer.Option(help="How many people to follow at once.", show_default="4")] = None,
+    wake: Annotated[str | None, typer.Option(help="Report a person's gestures only after they make this one.")] = None,
+    awake_ms: Annotated[float, typer.Option(help="How long a person stays awake after a gesture.")] = 5000,
+    hold_ms: Annotated[
+        list[str] | None, typer.Option(metavar="POSE=MS", help="How long a pose must be held. Can be repeated.")
+    ] = None,
+    poses: Annotated[bool, typer.Option("--poses", help="Print the start and end of each pose.")] = False,
+    pointer: Annotated[bool, typer.Option("--pointer", help="Print each person's pointer and pinches.")] = False,
     fps: Annotated[
         float | None,
         typer.Option(min=1, help="A folder's frame rate (15 if not given), or a video's if its own is wrong."),
@@ -75,6 +93,7 @@ def stream(
     if not sources:
         raise UserError("Name what to send: a video file, a folder of frames, a camera index or a URL.")
     chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
+    chosen |= {"wake": wake, "awake_ms": awake_ms, "hold_ms": _holds(hold_ms or []), "poses": poses, "pointer": pointer}
     try:
         options = Start.model_validate(chosen | {"token": token, "region": region, "max_people": max_people})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
@@ -101,10 +120,17 @@ def stream(
         raise typer.Exit(_EXIT_DAMAGED)
 
 
+def _holds(pairs: list[str]) -> dict[str, float]:
+    try:
+        return {label: float(ms) for label, ms in (pair.split("=") for pair in pairs)}
+    except ValueError:
+        raise UserError("Give --hold-ms a pose and its milliseconds, as in --hold-ms stop=2000.") from None
+
+
 async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
-    """Print gestures to standard output, and everything else to standard error."""
+    """Print gestures and controls to standard output, and everything else to standard error."""
     async for message in messages:
-        if isinstance(message, Gesture):
+        if isinstance(message, Gesture | Control):
             print(message.model_dump_json(exclude_none=True) if as_json else _describe(message), flush=True)
         elif isinstance(message, Error):
             print(f"frame {message.seq}: {message.message}", file=sys.stderr)
@@ -115,11 +141,23 @@ async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
                 raise UserError("None of the frames could be read.")
 
 
-def _describe(gesture: Gesture) -> str:
+def _describe(message: Gesture | Control) -> str:
+    match message:
+        case Attention():
+            text = "awake" if message.awake else "asleep"
+        case Pose():
+            text = f"{message.label} pose {message.phase}"
+        case Pointer():
+            text = f"pointer {message.phase}  x {message.x:.3f}  y {message.y:.3f}  angle {message.angle:.0f}"
+        case Gesture():
+            text = _describe_gesture(message)
+    return f"{message.time_ms / 1000:7.2f} s  {text}  person {message.person}"
+
+
+def _describe_gesture(gesture: Gesture) -> str:
     delay = gesture.delay
     return (
-        f"{gesture.time_ms / 1000:7.2f} s  {gesture.label}  confidence {gesture.confidence:.2f}"
+        f"{gesture.label}  confidence {gesture.confidence:.2f}"
         f"  began {gesture.start_ms / 1000:.2f} s  delay: onset {delay.onset_ms:.0f} ms,"
         f" server {delay.server_ms:.0f} ms, capture to receipt {delay.capture_to_receipt_ms:.0f} ms"
-        f"  person {gesture.person}"
     )

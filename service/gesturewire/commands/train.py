@@ -54,6 +54,12 @@ def train(
     clips: Annotated[int | None, _only(_HANDS, "How many clips to simulate. Each takes 0.2 MB.", min=1)] = None,
     finishing_clips: Annotated[int | None, _only(_HANDS, "Clips of cued.npz for a short, last pass.", min=0)] = None,
     leave_out: Annotated[str | None, _only(_HANDS, "A person in cued.npz to keep back for testing.")] = None,
+    poses: Annotated[
+        bool,
+        typer.Option(
+            "--poses", help="Train the pose network. --clips then counts single hands.", rich_help_panel=_HANDS
+        ),
+    ] = False,
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Train a model, or teach the default one new gestures. After a kill, the same command resumes."""

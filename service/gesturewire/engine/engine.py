@@ -72,6 +72,7 @@ class Engine:
         weights_folder = Path(weights_dir) if weights_dir else None
         find_faces = self.spec.features == HAND_FEATURES
         self._perceiver = Perceiver(self.backend, weights_folder, find_faces) if any(reads_people) else None
+        self.tracks_hands = any(reads_people)
         # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
         self._skip_after_ms = self.spec.window_frames * (1000 / self.spec.fps) if all(reads_people) else math.inf
 
@@ -83,9 +84,8 @@ class Engine:
             raise UserError(describe_problems(error)) from None
         if options.model not in ("default", self.spec.name):
             raise UserError(f"model: this engine runs {self.spec.name!r}. Make another Engine for {options.model!r}.")
-        return GestureStream(
-            self.spec, options, self.process, ECONOMY_RATE if self.tracking is Tracking.ECONOMY else FULL_RATE
-        )
+        token_rate = ECONOMY_RATE if self.tracking is Tracking.ECONOMY else FULL_RATE
+        return GestureStream(self.spec, options, self.process, token_rate, self.tracks_hands)
 
     def process(self, batch: Sequence[Frame]) -> list[Outcome]:
         """Process admitted frames as one batch, with at most one from each stream.

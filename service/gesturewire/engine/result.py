@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gesturewire.arrays import Floats
 from gesturewire.outputs.detector import Event
 from gesturewire.perception.observation import Person
-from gesturewire_client.protocol import Attention, Control, Pointer, Pose, SessionWarning
+from gesturewire_client.protocol import Attention, Control, FaceInfo, HandInfo, Pointer, Pose, SessionWarning
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,9 @@ class Result:
     """The probability of each label, for the person who is likeliest to be gesturing."""
     landmarks: Floats | None = None
     """That person's hand as 21 (x, y) fractions of the upright frame, which are mirrored if the stream is."""
+    hands: Sequence[HandInfo] = ()
+    faces: Sequence[FaceInfo] = ()
+    """These two are as in an ack, and are filled only for a stream with the `hands` option."""
     people: Sequence[Person] = ()
     aspect: float = 1
     """The width over the height of the upright frame, or of its region."""

@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 
 from gesturewire.arrays import Floats
 from gesturewire.engine.clock import FrameClock, FrameTime
+from gesturewire.engine.descriptions import describe_faces, describe_hand
 from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.state import SensorState
-from gesturewire.errors import UserError
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.controls import Controls
+from gesturewire.outputs.controls import Controls, Outputs
+from gesturewire.outputs.cooldown import FOR_EACH_PERSON_UP_TO_MS, Cooldown
 from gesturewire.outputs.events import EventMaker
+from gesturewire.outputs.selection import Selection
+from gesturewire.perception.budget import EVERY_FRAME_RATE
 from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
 from gesturewire.perception.observation import Observation, Person
 from gesturewire.perception.region_of_interest import RegionOfInterest
@@ -40,22 +43,30 @@ BatchProcessor = Callable[[Sequence[Frame]], list[Outcome]]
 class GestureStream:
     """A stream from `Engine.stream`, for one thread at a time. Its size is fixed, and it needs no closing."""
 
-    def __init__(self, spec: ModelSpec, options: Start, process: BatchProcessor, token_rate: float) -> None:
-        self.options, self.process = options, process
-        self.token_rate = token_rate
-        """The rate of each person's inference budget. A busy server lowers it."""
+    def __init__(
+        self, spec: ModelSpec, options: Start, process: BatchProcessor, token_rate: float, tracks_hands: bool
+    ) -> None:
+        self.options, self.process, self._token_rate = options, process, token_rate
         self.max_people = options.max_people or _MAX_PEOPLE
         self.region = RegionOfInterest(options.mirrored, *options.region or ())
-        _known_gestures(spec, "wake", [] if options.wake is None else [options.wake])
-        asked = _known_gestures(spec, "gestures", options.gestures or spec.gesture_labels)
-        self.gestures = [label for label in asked if label != options.wake]
+        self._selection = Selection.of(spec, options, tracks_hands)
+        self.gestures = self._selection.reported
         """The labels that this stream reports."""
-        self._controls = Controls(options, self.gestures)
         self._spec, self._modalities, self._settings = spec, spec.wire_modalities, _detector_settings(spec, options)
-        self._clock, self._events = FrameClock(spec.fps), EventMaker(spec, self._settings)
+        self._clock, self._controls = FrameClock(spec.fps), Controls(options, self._selection)
+        self._start_detectors()
         self._sensors: dict[Modality, SensorState] = {}
         self._latest = FrameTime(-math.inf, tick=0, run=0)
         self._warned_at: dict[WarningCode, float] = {}
+
+    @property
+    def token_rate(self) -> float:
+        """The rate of each person's inference budget. A busy server lowers it, except for a pointer."""
+        return EVERY_FRAME_RATE if self.options.pointer else self._token_rate
+
+    @token_rate.setter
+    def token_rate(self, rate: float) -> None:
+        self._token_rate = rate
 
     def push(self, frame: RawFrame | Observation, time_ms: float, modality: Modality = Modality.COLOUR) -> Result:
         """Process an RGB array or an image file's bytes, captured at `time_ms` on any clock.
@@ -75,7 +86,8 @@ class GestureStream:
 
     def finish(self) -> list[Control]:
         """The messages that end whatever is still open when the frames run out: poses, pointers and attention."""
-        return self._controls.close(self._latest.time_ms)
+        controls, self._controls = self._controls, Controls(self.options, self._selection)
+        return controls.close(self._latest.time_ms)
 
     def admit(self, frame: RawFrame | Observation, time_ms: float, modality: int = Modality.COLOUR) -> Frame | None:
         """Check a frame and give it its tick, without decoding it. None means that it is above the model's rate."""
@@ -121,21 +133,24 @@ class GestureStream:
         colour = self._sensors.get(Modality.COLOUR, state)
         scored = [(person, self._fused(person, frame.time.tick)) for person in state.people]
         events = self._events.update(self._latest.time_ms, scored)
-        # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
-        gestures, messages = (
-            ([], self.finish())
-            if colour.rotation
-            else self._controls.update(self._latest.time_ms, colour.people, events)
-        )
+        if colour.rotation:
+            outputs = Outputs([], self.finish(), [])
+        else:
+            # Filtering after the detector means that an excluded gesture is never mistaken for an allowed one.
+            people = colour.people if frame.time.tick - colour.time.tick <= _MISSING_AFTER_TICKS else state.people
+            outputs = self._controls.update(self._latest.time_ms, people, events)
+        shapes, faces = (outputs.hands, colour.people) if self.options.hands else ([], ())
         # A result has one set of scores: those of someone with a hand up, and among those the likeliest to gesture.
         foremost, probabilities = max(scored, key=lambda pair: (bool(pair[0].hands), -pair[1][0]))
         hands = [hand for person in colour.people if person.id == foremost.id for hand in person.hands]
         return Result(
             frame.time.time_ms,
-            gestures=gestures,
-            controls=controls + messages,
+            gestures=[event for event in outputs.gestures if self._cooldown.admit(event)],
+            controls=controls + outputs.messages,
             scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
             landmarks=self.region.to_client(hands[0].points, colour.aspect) if hands else None,
+            hands=[describe_hand(hand, pose, self.region, colour.aspect) for hand, pose in shapes],
+            faces=describe_faces(faces, self.region, colour.aspect),
             people=[person for person in colour.people if person.hands or person.face is not None],
             aspect=colour.aspect,
             member_probabilities=state.probabilities[foremost.id],
@@ -152,11 +167,17 @@ class GestureStream:
         how = "upside down" if colour.rotation == 180 else "sideways"
         return f"The picture is {how}, so no gestures are reported: turn the camera, or set rotation to {wanted}."
 
+    def _start_detectors(self) -> None:
+        cooldown_ms = self._settings.cooldown_ms
+        for_each_person = self._settings.model_copy(update={"cooldown_ms": min(cooldown_ms, FOR_EACH_PERSON_UP_TO_MS)})
+        self._events, self._cooldown = EventMaker(self._spec, for_each_person), Cooldown(cooldown_ms)
+
     def _restart(self, frame_time: FrameTime) -> None:
         if frame_time.resets == self._latest.resets:
             self._events.restart(frame_time.time_ms)
+            self._cooldown.rewind(max(self._latest.time_ms - frame_time.time_ms, 0))
         else:
-            self._events = EventMaker(self._spec, self._settings)
+            self._start_detectors()
         self._sensors, self._latest = {}, frame_time
 
     def _fused(self, person: Person, tick: int) -> Floats:
@@ -166,16 +187,7 @@ class GestureStream:
         return sum(present[1:], present[0]) / len(present)
 
 
-def _known_gestures(spec: ModelSpec, option: str, labels: list[str]) -> list[str]:
-    if unknown := [label for label in labels if label not in spec.gesture_labels]:
-        raise UserError(
-            f"{option}: model {spec.name!r} has no {unknown[0]!r}. It has {', '.join(spec.gesture_labels)}."
-        )
-    return [label for label in spec.gesture_labels if label in labels]
-
-
 def _detector_settings(spec: ModelSpec, options: Start) -> DetectorSettings:
-    _known_gestures(spec, "thresholds", list(options.thresholds))
     changes = options.model_dump(include={"threshold", "smoothing_ms", "cooldown_ms"}, exclude_none=True)
     inherited = spec.detector.thresholds if options.threshold is None else {}
     return spec.detector.model_copy(update={**changes, "thresholds": inherited | options.thresholds})

@@ -60,6 +60,9 @@ class GestureSpec(_Frozen):
     """How to perform the gesture."""
     lead_ms: float = Field(default=0, ge=0)
     """How long the gesture has usually been under way when its probability starts to rise."""
+    kind: Literal["motion", "pose"] | None = None
+    default: bool | None = None
+    """False when it is reported only to a stream that names it. A folder need not state this or `kind`."""
 
 
 class DetectorSettings(_Frozen):
@@ -119,6 +122,8 @@ class ModelSpec(_Frozen):
 
     @model_validator(mode="after")
     def _gestures_are_labels(self) -> Self:
-        if unknown := {*self.gesture_labels, *self.detector.thresholds} - set(self.labels):
+        # The optional poses come from a network of their own, and are none of the head's labels.
+        own = [gesture.label for gesture in self.gestures if gesture.default is not False]
+        if unknown := {*own, *self.detector.thresholds} - set(self.labels):
             raise ValueError(f"not among the labels: {', '.join(sorted(unknown))}")
         return self

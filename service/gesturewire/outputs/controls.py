@@ -1,36 +1,96 @@
-"""The stages after the detector, which a client asks for in `start`."""
+"""The stages after the detector, which a client asks for in `start`: wake, poses and holds, and pointers."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from gesturewire.models.poses.network import shipped_network
+from gesturewire.models.poses.vocabulary import DEFAULT_POSES, OPTIONAL_POSES
 from gesturewire.outputs.detector import Event
+from gesturewire.outputs.hands import FollowedHand, HandFollower
+from gesturewire.outputs.holds import Holds
+from gesturewire.outputs.pointer import PersonPointer
+from gesturewire.outputs.selection import Selection
 from gesturewire.outputs.wake import Wakefulness
 from gesturewire.perception.observation import Person
 from gesturewire_client.pairing import OpenControls
-from gesturewire_client.protocol import Control, Start
+from gesturewire_client.protocol import Control, Pointer, Start
+
+_AFTER_PINCH_MS = 300.0  # A gesture that began this soon after a pinch is the hand letting go.
+_LIKE_A_POSE = *DEFAULT_POSES, "zoom_in"  # The head knows no optional poses, and can take one for any of these.
+
+
+class Outputs(NamedTuple):
+    gestures: list[Event]
+    messages: list[Control]
+    """They go before the gestures."""
+    hands: list[tuple[FollowedHand, str | None]]
+    """The hands in this frame, each with the pose that it shows."""
 
 
 class Controls:
-    def __init__(self, options: Start, reported: Collection[str]) -> None:
-        self._options, self._reported, self._open = options, reported, OpenControls()
-        self._awake = Wakefulness(options.awake_ms)
+    """One stream's stages, from one jump in time to the next."""
 
-    def update(
-        self, time_ms: float, people: Sequence[Person], events: Sequence[Event]
-    ) -> tuple[list[Event], list[Control]]:
-        """The gestures to report out of the detector's events, and the control messages that go before them."""
-        wake, gestures = self._options.wake, []
-        messages: list[Control] = [*self._awake.expire(time_ms, [person.id for person in people])]
-        for event in events:
-            if event.label == wake:
-                messages += self._awake.wake(event.person, time_ms)
-            elif event.label in self._reported and (not wake or event.person in self._awake):
+    def __init__(self, options: Start, selection: Selection) -> None:
+        self._options, self._selection, self._open = options, selection, OpenControls()
+        reads_hands = selection.hold_ms or options.poses or options.hands or options.pointer
+        self._follower = HandFollower(shipped_network()) if reads_hands else None
+        self._holds = Holds(selection.pose_thresholds, selection.hold_ms)
+        self._awake = Wakefulness(options.awake_ms)
+        self._pointers: dict[int, PersonPointer] = {}
+
+    def update(self, time_ms: float, people: Sequence[Person], events: Sequence[Event]) -> Outputs:
+        """What to report for a frame in which the model's detector gave these events."""
+        in_view = [person.id for person in people]
+        hands = self._follower.update(time_ms, people) if self._follower else []
+        asleep = self._awake.expire(time_ms, in_view)
+        pointers = self._point(time_ms, in_view, hands) if self._options.pointer else []
+        poses = self._holds.update(time_ms, hands, self._counts)
+        shapes = [(hand, self._holds.shape(hand)) for hand in hands if hand.seen_ms == time_ms]
+        # Whatever ends because someone has fallen asleep comes before the news of that.
+        outputs = Outputs([], [*pointers, *(poses.messages if self._options.poses else []), *asleep], shapes)
+        from_head = [e for e in events if e.label in self._selection.from_head and not _is_another_pose(e, shapes)]
+        for event in from_head + poses.events:
+            if event.label == self._options.wake:
+                outputs.messages.extend(self._awake.wake(event))
+            elif self._is_awake(event.person) and not self._overlaps_a_pinch(event):
                 self._awake.keep_awake(event.person, time_ms)
-                gestures.append(event)
-        for message in messages:
+                outputs.gestures.append(event)
+        holding = [pose.person for pose in poses.unfinished if pose.label != self._options.wake]
+        for person in holding + [person for person, pointer in self._pointers.items() if pointer.is_down]:
+            self._awake.keep_awake(person, time_ms)
+        for message in outputs.messages:
             self._open.note(message)
-        return gestures, messages
+        return outputs
 
     def close(self, time_ms: float) -> list[Control]:
-        """Forget everyone, and return the messages that end whatever is open."""
-        self._awake = Wakefulness(self._options.awake_ms)
+        """The messages that end whatever is open. There must be no update after this."""
         return self._open.close(time_ms)
+
+    def _is_awake(self, person: int) -> bool:
+        return self._options.wake is None or person in self._awake
+
+    def _counts(self, person: int, pose: str) -> bool:
+        """The wake pose counts at any time, so that a client can show its progress."""
+        if person in self._pointers and self._pointers[person].is_down:
+            return False
+        return pose == self._options.wake or (pose in self._selection.reported and self._is_awake(person))
+
+    def _point(self, time_ms: float, in_view: Sequence[int], hands: Sequence[FollowedHand]) -> list[Pointer]:
+        showing = [person for person, pointer in self._pointers.items() if pointer.is_showing]
+        self._pointers = {person: self._pointers.get(person) or PersonPointer() for person in [*in_view, *showing]}
+        return [
+            message
+            for person, pointer in self._pointers.items()
+            for message in pointer.update(time_ms, [h for h in hands if h.person.id == person], self._is_awake(person))
+        ]
+
+    def _overlaps_a_pinch(self, event: Event) -> bool:
+        pinched_ms = self._pointers[event.person].pinched_ms if event.person in self._pointers else -math.inf
+        return event.label in self._selection.from_head and event.start_ms < pinched_ms + _AFTER_PINCH_MS
+
+
+def _is_another_pose(event: Event, shapes: Sequence[tuple[FollowedHand, str | None]]) -> bool:
+    """True when the person's lead hand shows an optional pose that was asked for, which this event would duplicate."""
+    shape = next((shape for hand, shape in shapes if hand.person.id == event.person), None)
+    return event.label in _LIKE_A_POSE and shape in OPTIONAL_POSES

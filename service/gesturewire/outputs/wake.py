@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from gesturewire.outputs.detector import Event
 from gesturewire_client.protocol import Attention
 
 _GONE_MS = 1000.0  # In a crowd, someone can lose their place among those followed for a moment.
@@ -10,6 +11,7 @@ _GONE_MS = 1000.0  # In a crowd, someone can lose their place among those follow
 
 @dataclass(slots=True)
 class _Awake:
+    woke_ms: float
     active_ms: float
     seen_ms: float
 
@@ -22,10 +24,13 @@ class Wakefulness:
     def __contains__(self, person: int) -> bool:
         return person in self._people
 
-    def wake(self, person: int, time_ms: float) -> list[Attention]:
-        """Wake someone. If they are awake already, their time starts again and there is no message."""
-        was_awake, self._people[person] = person in self._people, _Awake(time_ms, time_ms)
-        return [] if was_awake else [Attention(person=person, awake=True, time_ms=time_ms)]
+    def wake(self, event: Event) -> list[Attention]:
+        """Wake the gesture's maker. If they are awake already, their time starts again and there is no message."""
+        before, time_ms = self._people.get(event.person), event.time_ms
+        # The head and the pose network can both report one pose, and it counts once.
+        if not before or event.start_ms > before.woke_ms:
+            self._people[event.person] = _Awake(time_ms, time_ms, time_ms)
+        return [] if before else [Attention(person=event.person, awake=True, time_ms=time_ms)]
 
     def keep_awake(self, person: int, time_ms: float) -> None:
         if awake := self._people.get(person):

@@ -12,7 +12,7 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.channel import Channel
 from gesturewire.server.metrics import Metrics
-from gesturewire_client.protocol import Ack, Error, FrameStatus, Modality, Percentiles, Summary
+from gesturewire_client.protocol import Ack, Error, FrameStatus, Modality, Percentiles, Start, Summary
 
 _DELAYS_KEPT = 2000
 
@@ -32,9 +32,9 @@ class Arrival:
 
 
 class Replies:
-    def __init__(self, channel: Channel, session_id: str, model: str, metrics: Metrics, scores: bool) -> None:
+    def __init__(self, channel: Channel, session_id: str, model: str, metrics: Metrics, options: Start) -> None:
         self._channel, self._session_id, self._model, self._metrics = channel, session_id, model, metrics
-        self._with_scores = scores
+        self._options = options
         self._frames = dict.fromkeys(get_args(FrameStatus), 0)
         self._gestures = 0
         self._delays_ms: deque[float] = deque(maxlen=_DELAYS_KEPT)
@@ -66,9 +66,11 @@ class Replies:
             self._metrics.events.labels(self._model, event.label).inc()
             gesture_id = f"{self._session_id}-{self._gestures}"
             await self._channel.send(gesture_message(event, gesture_id, arrival.seq, stages_ms))
-        if self._with_scores:
+        if self._options.scores:
             ack.scores = {label: round(score, 4) for label, score in result.scores.items()}
             ack.landmarks = [] if result.landmarks is None else [(x, y) for x, y in result.landmarks.round(4).tolist()]
+        if self._options.hands:
+            ack.hands, ack.faces = list(result.hands), list(result.faces)
         await self._send_ack(ack)
 
     def summary(self) -> Summary:

@@ -33,7 +33,7 @@ class Session:
         memory: FrameMemory,
     ) -> None:
         self.id = session_id.get()
-        self.replies = Replies(channel, self.id, engine.spec.name, metrics, options.scores)
+        self.replies = Replies(channel, self.id, engine.spec.name, metrics, options)
         self._channel, self._spec, self._dispatcher, self._memory = channel, engine.spec, dispatcher, memory
         self._stream, self._lossless = engine.stream(options), options.mode == "lossless"
         self._follows_load = engine.tracking is Tracking.AUTO and not self._lossless

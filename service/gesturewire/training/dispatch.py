@@ -15,7 +15,14 @@ _FOR_PAPERS = "freeze", "modality", "fps", "optimiser", "dropout", *_FOR_VTN
 def train(out: Path, options: Options, device: Device, weights_dir: Path | None) -> None:
     try:
         with distributed_context(device) as context:
-            if options.arch is not Architecture.HANDS:
+            if options.poses:
+                from gesturewire.training.poses.recipe import train_poses
+
+                if options.arch is not Architecture.HANDS or options.start_from:
+                    raise UserError("--poses trains the pose network from random weights: leave out --arch and --from.")
+                options.refuse(*_FOR_PAPERS, "finishing_clips", "leave_out", "cache", because="to the pose network")
+                train_poses(out, options, context)
+            elif options.arch is not Architecture.HANDS:
                 from gesturewire.training.papers.recipe import train_paper_model
 
                 options.refuse("clips", "finishing_clips", "leave_out", because=f"to {options.arch}")

@@ -35,6 +35,7 @@ class Options:
     clips: int | None = None
     finishing_clips: int | None = None
     leave_out: str | None = None
+    poses: bool = field(default=False, repr=False)  # The pose network's training is never resumed.
 
     def refuse(self, *names: str, because: str) -> None:
         """Raise a UserError if any of the named options was given, so that none is silently ignored."""

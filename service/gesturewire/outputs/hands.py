@@ -1,0 +1,86 @@
+"""Follows each tracked hand from frame to frame, for the stages that read hands and not the head's scores."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.poses.features import PALM
+from gesturewire.models.poses.network import PoseNetwork
+from gesturewire.models.poses.vocabulary import LABELS
+from gesturewire.outputs.filters import blend
+from gesturewire.perception.observation import Person, TrackedHand
+from gesturewire_client.protocol import Side
+
+LOST_MS = 300.0
+"""A hand that the tracker misses for less than this is taken to be still there."""
+
+LOWEST_FACE_WIDTHS = 2.0
+"""A hand whose middle is further below the face's centre is at rest or busy, and gives no command."""
+
+_EDGE_PALMS = 0.25  # With its middle this near the bottom of the view, nearly half of a hand is out of sight.
+_FORGOTTEN_MS = 1500.0
+_AVERAGE_MS = 400.0
+_SURE_HANDEDNESS = 0.3
+
+
+class FollowedHand:
+    """One hand as it was last seen. Its size and its side are moving averages."""
+
+    def __init__(self, person: Person, tracked: TrackedHand, network: PoseNetwork) -> None:
+        self.person, self.tracked, self._network = person, tracked, network
+        self.seen_ms = self.raised_ms = -math.inf
+        """When it was last seen, and since when it has been able to give a command."""
+        self.place, self.speed = 0j, 0.0
+        """The middle of the palm, which moves least when the fingers do, and its speed in palms a second."""
+        self.palm = self._handedness = 0.0
+        """The palm's length, in frame heights."""
+        self.poses: dict[str, float] = {}
+        """The probability of each pose in the last frame."""
+
+    def see(self, person: Person, tracked: TrackedHand, time_ms: float) -> None:
+        elapsed_ms, place, was_raised = time_ms - self.seen_ms, complex(tracked.points[PALM].mean()), self.is_raised
+        self.person, self.tracked, self.seen_ms = person, tracked, time_ms
+        self.palm = blend(self.palm, hand_scale(tracked.points), elapsed_ms, _AVERAGE_MS)
+        self._handedness = blend(self._handedness, float(tracked.handedness), elapsed_ms, _AVERAGE_MS)
+        self.place, self.speed = place, 1000 * abs(place - self.place) / self.palm / max(elapsed_ms, 1)
+        if elapsed_ms > LOST_MS or not was_raised:
+            self.raised_ms = time_ms
+        probabilities = self._network.probabilities(tracked.points, self._handedness).tolist()
+        self.poses = dict(zip(LABELS, probabilities, strict=True))
+
+    @property
+    def side(self) -> Side | None:
+        if abs(self._handedness) < _SURE_HANDEDNESS:
+            return None
+        return "right" if self._handedness > 0 else "left"
+
+    @property
+    def is_too_low(self) -> bool:
+        lowest = self.person.view.bottom - _EDGE_PALMS * self.palm
+        if face := self.person.face:
+            lowest = min(lowest, (face.top + face.bottom) / 2 + LOWEST_FACE_WIDTHS * face.width)
+        return float(self.tracked.points.imag.mean()) > lowest
+
+    @property
+    def is_raised(self) -> bool:
+        """True when the hand can give a command. One that has never moved is a picture."""
+        return self.tracked.has_moved and not self.is_too_low
+
+
+class HandFollower:
+    def __init__(self, network: PoseNetwork) -> None:
+        self._network = network
+        self._hands: dict[tuple[int, int], FollowedHand] = {}
+
+    def update(self, time_ms: float, people: Sequence[Person]) -> list[FollowedHand]:
+        """The hands in this frame, with each person's lead hand first, and then those that were seen lately."""
+        seen = {}
+        for person in people:
+            for tracked in (hand for hand in person.hands if np.isfinite(hand.points).all()):
+                key = person.id, tracked.id
+                seen[key] = self._hands.pop(key, None) or FollowedHand(person, tracked, self._network)
+                seen[key].see(person, tracked, time_ms)
+        self._hands = seen | {key: hand for key, hand in self._hands.items() if time_ms - hand.seen_ms < _FORGOTTEN_MS}
+        return list(self._hands.values())

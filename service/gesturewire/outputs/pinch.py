@@ -1,0 +1,57 @@
+"""Decides when a hand's thumb and index finger are pinched. Distances are in palm lengths."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gesturewire.models.poses.features import TIPS
+from gesturewire.outputs.hands import FollowedHand
+
+_TOUCHING, _APART = 0.15, 0.8
+_DOWN_BELOW, _UP_ABOVE = 0.3, 0.45  # The gap between the two is hysteresis.
+_DEPTH_ERROR = 0.3  # The tracker puts touching fingertips up to this far apart in depth.
+# In a fist the index finger's tip is near the thumb too, but it is folded back to within this distance of the wrist.
+_FIST_BELOW, _SURELY_FIST_BELOW = 0.98, 0.8
+# A hand that is closing into a fist passes through a pinch, but its fingers go on folding faster than this.
+_FOLDING_A_SECOND = 0.5
+
+
+def finger_gap(hand: FollowedHand) -> float:
+    """The distance from the thumb's tip to the index finger's."""
+    points, depths = hand.tracked.points, hand.tracked.depths
+    in_depth = max(abs(depths[4] - depths[8]) / hand.palm - _DEPTH_ERROR, 0)
+    return math.hypot(abs(points[4] - points[8]) / hand.palm, in_depth)
+
+
+def pinch_strength(hand: FollowedHand) -> float:
+    """From 0, for fingers that are apart or in a fist, to 1 for those that touch."""
+    closed = np.interp(finger_gap(hand), (_TOUCHING, _APART), (1, 0))
+    return float(closed * np.interp(_extensions(hand)[0], (_SURELY_FIST_BELOW, _FIST_BELOW), (0, 1)))
+
+
+def _extensions(hand: FollowedHand) -> list[float]:
+    """Each finger's tip's distance from the wrist, starting with the index finger."""
+    points, depths, tips = hand.tracked.points, hand.tracked.depths, TIPS[1:]
+    return list(np.hypot(np.abs(points[tips] - points[0]), depths[tips] - depths[0]) / hand.palm)
+
+
+@dataclass(slots=True)
+class Pinch:
+    is_down: bool = False
+    is_touching: bool = False
+    """True from the first frame of a pinch. It is down once a second frame agrees."""
+    is_fist: bool = False
+    _armed: bool = False
+    """False until the fingers have been seen apart, so a hand that comes up holding something presses nothing."""
+    _extension: float = 0
+
+    def update(self, hand: FollowedHand, elapsed_ms: float) -> None:
+        gap, extensions, was_touching = finger_gap(hand), _extensions(hand), self.is_touching
+        extension = sum(extensions) / len(extensions)
+        settled = abs(extension - self._extension) <= _FOLDING_A_SECOND * elapsed_ms / 1000
+        self.is_fist = extensions[0] < (_SURELY_FIST_BELOW if self.is_down else _FIST_BELOW)
+        self.is_touching = gap < (_UP_ABOVE if self.is_down else _DOWN_BELOW) and not self.is_fist
+        self._armed = (self._armed or gap > _UP_ABOVE) and not self.is_fist
+        self.is_down = self.is_touching and (self.is_down or (self._armed and was_touching and settled))
+        self._extension = extension

@@ -1,0 +1,53 @@
+"""Works out from a stream's options which gestures it reports, and which stage decides each of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from gesturewire.errors import UserError
+from gesturewire.models.poses.vocabulary import DEFAULT_POSES, offered_gestures
+from gesturewire.models.spec import ModelSpec
+from gesturewire.outputs.poses import THRESHOLD
+from gesturewire_client.protocol import Start
+
+_WAKE_HOLD_MS = 330.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    reported: list[str]
+    from_head: set[str]
+    """The gestures, the wake gesture among them, that the model's detector decides."""
+    hold_ms: dict[str, float]
+    """The gestures that the pose network decides, and how long each must be held."""
+    pose_thresholds: dict[str, float]
+    """The poses that are looked for."""
+
+    @classmethod
+    def of(cls, spec: ModelSpec, options: Start, tracks_hands: bool) -> "Selection":
+        """Raises a UserError that names the option if the model cannot do what it asks."""
+        offered, wake = offered_gestures(spec, tracks_hands), [] if options.wake is None else [options.wake]
+        labels = [gesture.label for gesture in offered]
+        for option, named in (("gestures", options.gestures or []), ("thresholds", options.thresholds), ("wake", wake)):
+            _check_labels(f"{option}: model {spec.name!r} has no", named, labels)
+        for option in ("hold_ms", "poses", "hands", "pointer"):
+            if getattr(options, option) and not tracks_hands:
+                raise UserError(f"{option}: model {spec.name!r} reads whole pictures, and tracks no hands.")
+        asked = [label for label in labels if label in [*(options.gestures or spec.gesture_labels), *wake]]
+        optional = [label for label in asked if label not in spec.gesture_labels]
+        poses = [label for label in DEFAULT_POSES if label in labels and tracks_hands] + optional
+        if unnamed := [g.label for g in offered if g.label in options.hold_ms and not (g.default or g.label in asked)]:
+            raise UserError(f"hold_ms: {unnamed[0]!r} is reported only when `gestures` names it: add it there.")
+        _check_labels("hold_ms: only a pose can be held, and this stream has no pose", options.hold_ms, poses)
+        # The head needs to see a hand rise into its pose. The pose network also wakes one that was already up.
+        holds = {label: _WAKE_HOLD_MS for label in wake if label in poses} | options.hold_ms
+        return cls(
+            reported=[label for label in asked if label != options.wake],
+            from_head={label for label in asked if label not in optional and label not in options.hold_ms},
+            hold_ms=dict.fromkeys(optional, 0.0) | holds,
+            pose_thresholds={label: options.thresholds.get(label, options.threshold or THRESHOLD) for label in poses},
+        )
+
+
+def _check_labels(problem: str, named: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := [label for label in named if label not in known]:
+        raise UserError(f"{problem} {unknown[0]!r}. It has {', '.join(known)}.")

@@ -1,0 +1,73 @@
+"""Makes labelled examples from upright hands, by turning them, photographing them and adding the tracker's errors."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gesturewire.arrays import Floats, Integers, Points
+from gesturewire.models.poses.vocabulary import LABELS
+from gesturewire.training.poses.simulated import SHAPES
+from gesturewire.training.simulator.rng import Rng
+
+_RECORDED_SHARE = 0.45
+_HANGING_SHARE = 0.16  # Hands that hang or lie at rest are most of those that a camera sees.
+_WEIGHTS = dict.fromkeys(SHAPES, 1.0) | {"thumb": 2.6, "three": 1.5, "none": 2.0}
+_FOR_COUNTING = "two", "three", "four"  # These also count when the fingers point sideways.
+# A thumb within the first angle of the vertical is up or down, and one beyond the second is neither.
+_THUMB_SURE, _THUMB_NEITHER = 42, 62
+
+
+def make_examples(count: int, recorded: Mapping[str, Floats], seed: int) -> tuple[Points, Integers]:
+    """Hands as (count, 21), and the index of each one's label."""
+    rng, hands, labels = Rng(seed), list[Points](), list[int]()
+    while len(hands) < count:
+        hanging = rng.chance(_HANGING_SHARE)
+        shape = rng.pick("none", "none", "stop", "fist", "one", "two", "ok") if hanging else rng.weighted(_WEIGHTS)
+        is_real = shape in recorded and rng.chance(_RECORDED_SHARE * min(len(recorded[shape]) / 200, 1))
+        solid = recorded[shape][rng.generator.integers(len(recorded[shape]))] if is_real else SHAPES[shape](rng)
+        # A recorded hand's depths are rough, so it is turned less.
+        points = _photographed(rng, solid, *(_turn(rng, "none" if hanging else shape) * (0.35 if is_real else 1)))
+        points = points * np.exp(1j * np.radians(180 + rng(-65, 65) if hanging else _roll(rng, shape)))
+        label = "none" if hanging else _thumb_label(points) if shape == "thumb" else shape
+        if label:
+            hands.append(_with_errors(rng, points))
+            labels.append(LABELS.index(label))
+    return np.array(hands), np.array(labels)
+
+
+def _turn(rng: Rng, shape: str) -> Floats:
+    """The twist about the hand's long axis, and the pitch towards the camera, in degrees."""
+    if shape == "none":
+        return np.array([rng(-90, 90), rng(-40, 60)])
+    if shape in ("thumb", "call"):
+        return np.array([rng.about(22) + rng.pick(0, 180), rng(-65, 75)])
+    return np.array([rng.about(30 if shape in ("fist", "one", "ok") else 20), rng(-22, 38)])
+
+
+def _roll(rng: Rng, shape: str) -> float:
+    if shape in ("thumb", "none"):
+        return rng(-180, 180)
+    if shape == "call":
+        return rng(-115, 115)
+    return rng(-100, 100) if shape in _FOR_COUNTING and rng.chance(0.3) else float(np.clip(rng.about(24), -65, 65))
+
+
+def _photographed(rng: Rng, solid: Floats, twist: float, pitch: float) -> Points:
+    """The turned hand in perspective, at a palm length of about 1. It is a left or a right one at random."""
+    solid = (solid - solid[9] / 2) / np.linalg.norm(solid[9] - solid[0])
+    across = (solid[:, 0] + 1j * solid[:, 2]) * np.exp(1j * np.radians(twist))
+    down = (solid[:, 1] + 1j * across.imag) * np.exp(1j * np.radians(pitch))
+    return np.asarray((rng.sign() * across.real + 1j * down.real) / (1 + down.imag / rng.log(4, 30)))
+
+
+def _thumb_label(points: Points) -> str | None:
+    from_up = abs(np.angle(1j * (points[4] - points[2]), deg=True))
+    if min(from_up, 180 - from_up) < _THUMB_SURE:
+        return "thumb_up" if from_up < 90 else "thumb_down"
+    return "none" if min(from_up, 180 - from_up) > _THUMB_NEITHER else None
+
+
+def _with_errors(rng: Rng, points: Points) -> Points:
+    """Adds noise, and stretches the hand as an unusual lens or a wrong aspect ratio would."""
+    points = points + rng.log(0.008, 0.045) * rng.scatter(21)
+    return np.asarray(points.real * np.exp(rng.about(0.25)) + 1j * points.imag)

@@ -1,0 +1,90 @@
+"""Simulated hands for the pose network, as (21, 3) landmarks in metres: right hands, upright, palm to the camera."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.training.simulator.rng import Rng
+from gesturewire.training.simulator.skeleton import CHANNELS, hand_points
+
+_FINGERS = "index", "middle", "ring", "little"
+_SHARE_OF_THE_TIP = np.array([0, 0.2, 0.6, 1])[:, None]  # How far each of the thumb's joints follows its tip.
+
+Thumb = Callable[[Rng, Floats], Floats]
+"""Where the thumb's tip goes, given the rest of the hand."""
+
+
+def _out(rng: Rng, hand: Floats) -> Floats:
+    angle = np.radians(rng(42, 95))
+    return np.asarray(hand[1] + rng(0.088, 0.108) * np.array([np.sin(angle), -np.cos(angle), rng(-0.35, 0.1)]))
+
+
+def _beside(rng: Rng, hand: Floats) -> Floats:
+    return np.asarray(hand[5] + [rng(0.014, 0.045), rng(-0.022, 0.008), rng(-0.02, 0)])
+
+
+def _across(rng: Rng, hand: Floats) -> Floats:
+    return np.asarray(hand[13] + [rng(-0.022, 0.022), rng(-0.005, 0.04), rng(-0.04, -0.015)])
+
+
+def _on(joints: Sequence[int], rng: Rng, hand: Floats) -> Floats:
+    return np.asarray(hand[rng.pick(*joints)] + rng.generator.normal([0.002, 0.004, -0.008], 0.005))
+
+
+def _holding(*joints: int) -> Thumb:
+    return partial(_on, joints)
+
+
+def _hand(rng: Rng, curls: Sequence[float], thumb: Thumb, spread: float | None = None) -> Floats:
+    channels = dict.fromkeys(CHANNELS, 0.0) | dict(zip(_FINGERS, curls, strict=True))
+    channels |= {"knuckles": rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
+    hand = hand_points({name: np.array([value]) for name, value in channels.items()}, rng)[0]
+    hand[1:5] += _SHARE_OF_THE_TIP * (thumb(rng, hand) - hand[4])
+    return hand
+
+
+def _sign(rng: Rng, raised: str, *thumbs: Thumb) -> Floats:
+    """A hand whose fingers, from the index, are raised (1) or folded (0), with one of these thumbs."""
+    folded = rng(0.68, 1.05)
+    return _hand(rng, [rng(-0.04, 0.12) if up == "1" else folded + rng.about(0.05) for up in raised], rng.pick(*thumbs))
+
+
+def _ring(rng: Rng) -> Floats:
+    curl = rng(0, 0.28)
+    return _hand(rng, (rng(0.42, 0.78), curl, 0.6 * curl, 0.3 * curl), _holding(8))
+
+
+def _relaxed(rng: Rng) -> Floats:
+    curl, rise = rng(0.27, 0.5), rng(-0.03, 0.06)
+    return _hand(rng, [curl + rise * i + rng.about(0.03) for i in range(4)], rng.pick(_beside, _out), rng(0, 1))
+
+
+def _pinching(rng: Rng) -> Floats:
+    others = rng(0.45, 1)
+    return _hand(rng, (rng(0.3, 0.5), others, others, others), rng.pick(_holding(8), _out))
+
+
+def _odd_sign(rng: Rng) -> Floats:
+    if rng.chance(0.3):
+        return _sign(rng, "1000", _out)
+    if rng.chance(0.2):
+        return _sign(rng, "0001", _holding(7, 11))
+    return _sign(rng, rng.pick("0100", "0110", "0011", "1011", "1101", "0010"), _across, _out, _beside)
+
+
+SHAPES: dict[str, Callable[[Rng], Floats]] = {
+    "stop": lambda rng: _sign(rng, "1111", _out, _beside),
+    "thumb": lambda rng: _sign(rng, "0000", _out),
+    "fist": lambda rng: _sign(rng, "0000", _holding(6, 7, 10, 11)),
+    "one": lambda rng: _sign(rng, "1000", _holding(10, 11, 11, 12)),
+    "two": lambda rng: _sign(rng, "1100", _holding(14, 15, 15, 16)),
+    "three": lambda rng: _sign(rng, "1110", _holding(19, 20), _across) if rng.chance(0.5) else _sign(rng, "1100", _out),
+    "four": lambda rng: _sign(rng, "1111", _across),
+    "ok": _ring,
+    "call": lambda rng: _sign(rng, "0001", _out),
+    "rock": lambda rng: _sign(rng, "1001", _holding(10, 11, 12, 15), _holding(11), _out),
+    "none": lambda rng: rng.pick(_relaxed, _relaxed, _pinching, _odd_sign)(rng),
+}
+"""A function that draws each shape. `thumb` becomes up, down or neither once it is turned."""
