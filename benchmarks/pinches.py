@@ -1,7 +1,7 @@
 """Plays recorded landmarks of real pinches and real fists to the pointer: what presses, and how far a pinch moves it.
 
 The strokes are trimmed, so each one's first and last hands are held for a second. They are taken to be at 30 fps.
-Even-numbered strokes guided the settings, and odd-numbered ones guided nothing.
+The cued fists and the even-numbered strokes guided the settings, and the odd-numbered strokes guided nothing.
 """
 
 from collections.abc import Iterator
@@ -26,15 +26,15 @@ def _pointers(engine: Engine, landmarks: Floats, times_ms: Floats) -> list[Point
     return messages
 
 
-def _strokes(engine: Engine, folder: Path, label: str, part: str) -> Iterator[list[Pointer]]:
+def _strokes(folder: Path, label: str, part: str) -> Iterator[tuple[Floats, Floats]]:
     arrays = dict(np.load(folder / "strokes.npz"))
     for index in np.flatnonzero(arrays["labels"] == label)[part == "test" :: 2]:
         stroke = arrays["landmarks"][arrays["offsets"][index] : arrays["offsets"][index + 1]]
         held = np.pad(stroke, ((_FPS, _FPS), (0, 0), (0, 0)), "edge")
-        yield _pointers(engine, held, np.arange(len(held)) * 1000 / _FPS)
+        yield held, np.arange(len(held)) * 1000 / _FPS
 
 
-def _cued_fists(engine: Engine, folder: Path) -> Iterator[list[Pointer]]:
+def _cued_fists(folder: Path) -> Iterator[tuple[Floats, Floats]]:
     """From a second before each prompt to close the fist until two seconds after it."""
     arrays = dict(np.load(folder / "cued.npz"))
     prompted, recording = (
@@ -43,23 +43,31 @@ def _cued_fists(engine: Engine, folder: Path) -> Iterator[list[Pointer]]:
     )
     for at in np.flatnonzero(prompted[1:] & ~prompted[:-1]) + 1:
         near = (recording == recording[at]) & (np.abs(arrays["seconds"] - arrays["seconds"][at] - 0.5) < 1.5)
-        yield _pointers(engine, arrays["landmarks"][near], 1000 * arrays["seconds"][near])
+        yield arrays["landmarks"][near], 1000 * arrays["seconds"][near]
 
 
 def _press(messages: list[Pointer]) -> Pointer | None:
     return next((message for message in messages if message.phase == "down"), None)
 
 
+def _jolt(engine: Engine, landmarks: Floats, times_ms: Floats) -> float | None:
+    """How far the pointer goes, in percent of the screen, from when the fingers were last nine tenths open to `down`."""
+    messages = _pointers(engine, landmarks, times_ms)
+    if not (down := _press(messages)):
+        return None
+    gaps = np.linalg.norm((landmarks[:, 4, :2] - landmarks[:, 8, :2]) * [ASPECT, 1], axis=1)[times_ms < down.time_ms]
+    open_ms = times_ms[np.flatnonzero(gaps > 0.9 * np.nanmax(gaps))[-1]]
+    aim = [message for message in messages if message.time_ms <= open_ms][-1]
+    return 100 * float(np.hypot(down.x - aim.x, down.y - aim.y))
+
+
 def main(folder: Path, part: str = "test") -> None:
     engine = Engine(device="cpu")
-    pinches = list(_strokes(engine, folder, "two_pinch", part))
-    moved = [100 * np.hypot(down.x - own[0].x, down.y - own[0].y) for own in pinches if (down := _press(own))]
-    print(f"{len(moved)} of {len(pinches)} pinches pressed, {np.sort(moved).round(2)}% of the screen from their aim")
-    for name, fists in (
-        ("strokes", _strokes(engine, folder, "close_grab", part)),
-        ("cued", _cued_fists(engine, folder)),
-    ):
-        pressed = [_press(own) is not None for own in fists if own]
+    jolts = [_jolt(engine, *stroke) for stroke in _strokes(folder, "two_pinch", part)]
+    moved = sorted(round(jolt, 2) for jolt in jolts if jolt is not None)
+    print(f"{len(moved)} of {len(jolts)} pinches pressed, and moved the pointer by {moved}% of the screen")
+    for name, fists in (("strokes", _strokes(folder, "close_grab", part)), ("cued", _cued_fists(folder))):
+        pressed = [_press(messages) is not None for fist in fists if (messages := _pointers(engine, *fist))]
         print(f"{sum(pressed)} of {len(pressed)} fists in {name}.npz pressed")
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from gesturewire.outputs.hands import FollowedHand
 _TOUCHING, _APART = 0.15, 0.8
 _DOWN_BELOW, _UP_ABOVE = 0.3, 0.45  # The gap between the two is hysteresis.
 _DEPTH_ERROR = 0.3  # The tracker puts touching fingertips up to this far apart in depth.
-# In a fist the index finger's tip is near the thumb too, but it is folded back to within this distance of the wrist.
-_FIST_BELOW, _SURELY_FIST_BELOW = 0.98, 0.8
+# In a fist the index finger's tip is near the thumb too. The hand counts as one if that tip is within the first
+# distance of the wrist, or within the second while the pose network gives a fist this probability.
+_FOLDED, _HALF_FOLDED, _FIST_PROBABILITY = 0.9, 1.2, 0.3
+_HELD_FOLDED, _HELD_FIST_PROBABILITY = 0.75, 0.85  # A pinch that is down needs more to be taken for a fist.
 # A hand that is closing into a fist passes through a pinch, but its fingers go on folding faster than this.
 _FOLDING_A_SECOND = 0.5
 
@@ -26,14 +29,19 @@ def finger_gap(hand: FollowedHand) -> float:
 
 def pinch_strength(hand: FollowedHand) -> float:
     """From 0, for fingers that are apart or in a fist, to 1 for those that touch."""
-    closed = np.interp(finger_gap(hand), (_TOUCHING, _APART), (1, 0))
-    return float(closed * np.interp(_extensions(hand)[0], (_SURELY_FIST_BELOW, _FIST_BELOW), (0, 1)))
+    return 0 if _is_fist(hand) else float(np.interp(finger_gap(hand), (_TOUCHING, _APART), (1, 0)))
+
+
+def _is_fist(hand: FollowedHand, folded: float = _FOLDED, probability: float = _FIST_PROBABILITY) -> bool:
+    index = _extensions(hand)[0]
+    return index < folded or (index < _HALF_FOLDED and hand.poses["fist"] > probability)
 
 
 def _extensions(hand: FollowedHand) -> list[float]:
     """Each finger's tip's distance from the wrist, starting with the index finger."""
     points, depths, tips = hand.tracked.points, hand.tracked.depths, TIPS[1:]
-    return list(np.hypot(np.abs(points[tips] - points[0]), depths[tips] - depths[0]) / hand.palm)
+    distances = np.hypot(np.abs(points[tips] - points[0]), depths[tips] - depths[0])
+    return [float(distance) / hand.palm for distance in distances]
 
 
 @dataclass(slots=True)
@@ -47,10 +55,9 @@ class Pinch:
     _extension: float = 0
 
     def update(self, hand: FollowedHand, elapsed_ms: float) -> None:
-        gap, extensions, was_touching = finger_gap(hand), _extensions(hand), self.is_touching
-        extension = sum(extensions) / len(extensions)
+        gap, extension, was_touching = finger_gap(hand), fmean(_extensions(hand)), self.is_touching
         settled = abs(extension - self._extension) <= _FOLDING_A_SECOND * elapsed_ms / 1000
-        self.is_fist = extensions[0] < (_SURELY_FIST_BELOW if self.is_down else _FIST_BELOW)
+        self.is_fist = _is_fist(hand, _HELD_FOLDED, _HELD_FIST_PROBABILITY) if self.is_down else _is_fist(hand)
         self.is_touching = gap < (_UP_ABOVE if self.is_down else _DOWN_BELOW) and not self.is_fist
         self._armed = (self._armed or gap > _UP_ABOVE) and not self.is_fist
         self.is_down = self.is_touching and (self.is_down or (self._armed and was_touching and settled))

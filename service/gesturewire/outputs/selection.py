@@ -29,7 +29,7 @@ class Selection:
         labels = [gesture.label for gesture in offered]
         for option, named in (("gestures", options.gestures or []), ("thresholds", options.thresholds), ("wake", wake)):
             _check_labels(f"{option}: model {spec.name!r} has no", named, labels)
-        for option in ("hold_ms", "poses", "hands", "pointer"):
+        for option in ("hold_ms", "poses", "pointer"):
             if getattr(options, option) and not tracks_hands:
                 raise UserError(f"{option}: model {spec.name!r} reads whole pictures, and tracks no hands.")
         asked = [label for label in labels if label in [*(options.gestures or spec.gesture_labels), *wake]]

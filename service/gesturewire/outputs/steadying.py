@@ -6,7 +6,7 @@ from gesturewire.outputs.filters import OneEuroFilter, blend
 from gesturewire.outputs.hands import FollowedHand
 from gesturewire.outputs.pinch import finger_gap
 
-_MIN_CUTOFF_HZ, _BETA = 0.5, 5.0
+_MIN_CUTOFF_HZ, _BETA = 0.5, 3.5
 # The fingers are opening or closing while their gap is this many palms from its recent average.
 _GAP_CHANGE, _GAP_AVERAGE_MS = 0.08, 200.0
 _AIMING_SPEED = 0.8  # A hand that moves faster, in palms a second, is not aiming at anything.
