@@ -12,6 +12,18 @@ export interface SessionOptions {
   max_people?: number;
   /** Look only at this part, in fractions of the upright frame. */
   region?: [x: number, y: number, width: number, height: number];
+  /** A gesture that wakes a person. Their other gestures, poses and pointer are then reported only while they are awake. */
+  wake?: string;
+  /** How long a person stays awake. The default is 5000. */
+  awake_ms?: number;
+  /** For single poses, how long after its `start` each becomes a gesture. */
+  hold_ms?: Record<string, number>;
+  /** Send `pose` events. */
+  poses?: boolean;
+  /** Send `pointer` events. */
+  pointer?: boolean;
+  /** Add `hands` and `faces` to each ack. */
+  hands?: boolean;
   /** Add probabilities and hand landmarks to each ack. */
   scores?: boolean;
   /** The video's own pixels are flipped. A camera's never are, however CSS shows its preview. */
@@ -50,6 +62,8 @@ export interface Ready {
   };
 }
 
+export type Side = "left" | "right";
+
 export interface Gesture {
   id: string;
   label: string;
@@ -57,7 +71,7 @@ export interface Gesture {
   /** A number that stays with someone while they are in view. */
   person: number;
   /** The person's own left or right, if that is known. */
-  hand?: "left" | "right";
+  hand?: Side;
   seq: number;
   /** The estimated onset, on the clock of `performance.now()`. */
   start_ms: number;
@@ -74,6 +88,54 @@ export interface Gesture {
   };
 }
 
+export interface Attention {
+  person: number;
+  awake: boolean;
+  time_ms: number;
+}
+
+/** Every start gets one end, even if the connection is lost. */
+export interface Pose {
+  phase: "start" | "end";
+  label: string;
+  person: number;
+  hand?: Side;
+  time_ms: number;
+}
+
+/** Every down gets one up, even if the connection is lost. */
+export interface Pointer {
+  phase: "move" | "down" | "up" | "leave";
+  /** Both run from 0 to 1 over the person's easy reach, rightwards and downwards as they see it. */
+  x: number;
+  y: number;
+  /** The hand's clockwise turn since `down`, in degrees. */
+  angle: number;
+  person: number;
+  hand?: Side;
+  time_ms: number;
+  /** On an `up` that the person did not make, as when the hand is lost. It should not count as a click. */
+  cancelled?: true;
+}
+
+export interface HandInfo {
+  person: number;
+  hand?: Side;
+  /** 21 points. x and y are fractions of the frame, and z is on the scale of x. */
+  landmarks: [x: number, y: number, z: number][];
+  pose?: string;
+  /** From 0, apart, to 1, touching. */
+  pinch: number;
+  /** The hand is too low to give a command. */
+  too_low: boolean;
+}
+
+export interface FaceInfo {
+  person: number;
+  /** In fractions of the frame. */
+  box: [x: number, y: number, width: number, height: number];
+}
+
 export interface Ack {
   seq: number;
   status: "processed" | "skipped" | "dropped" | "rejected";
@@ -82,6 +144,8 @@ export interface Ack {
   scores?: Record<string, number>;
   /** 21 points as fractions of the frame, or none if no hand is seen. */
   landmarks?: [x: number, y: number][];
+  hands?: HandInfo[];
+  faces?: FaceInfo[];
 }
 
 /** Something that may cost gestures. The session goes on. */
@@ -100,6 +164,9 @@ export class GestureWireError extends Error {
 
 export interface Events {
   gesture: Gesture;
+  attention: Attention;
+  pose: Pose;
+  pointer: Pointer;
   ack: Ack;
   ready: Ready;
   state: State;

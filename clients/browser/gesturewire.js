@@ -7,6 +7,12 @@ const STALL_MS = 3000;
 const HANDOVER_MS = 3000;
 const ONSET_SLACK_MS = 400;
 const HOPELESS = new Set(["bad_start", "bad_token", "bad_origin"]);
+const ENDINGS = {
+  attention: { awake: false },
+  start: { phase: "end" },
+  move: { phase: "leave" },
+  down: { phase: "up", cancelled: true },
+};
 
 const NO_CAMERA = ["no_camera", "No camera was found. Connect one, or choose another, and try again."];
 const CAMERA_PROBLEMS = {
@@ -46,6 +52,7 @@ export class GestureWire {
   #stall;
   #dueMs = 0;
   #repeats;
+  #open = new OpenControls();
   #canvas = document.createElement("canvas");
 
   constructor({ url = import.meta.url.replace(/[^/]*$/, ""), ...options } = {}) {
@@ -133,6 +140,7 @@ export class GestureWire {
       const advice = "Give a url that starts with http:// or https://, and only https:// from an HTTPS page.";
       return this.#fail(new GestureWireError("bad_url", `${advice} ${error.message}`));
     }
+    const control = (message) => link === this.#link && this.#open.admit(message) && this.#emit(message.type, message);
     const link = new Link(socket, this.#options, {
       ready: (ready) => {
         this.#failures = 0;
@@ -143,6 +151,9 @@ export class GestureWire {
       gesture: (gesture) => {
         if (this.state !== "stopped" && this.#repeats.admit(link, gesture)) this.#emit("gesture", gesture);
       },
+      attention: control,
+      pose: control,
+      pointer: control,
       ack: (ack) => link === this.#link && this.#emit("ack", ack),
       warning: ({ code, message }) => link === this.#link && this.#emit("warning", { code, message }),
       error: ({ code, message }) => {
@@ -177,12 +188,19 @@ export class GestureWire {
     clearTimeout(this.#stall);
     this.#link?.close();
     this.#link = null;
+    this.#endControls();
+  }
+
+  // These events wait for the current call to finish, so that no listener finds the client half changed.
+  #endControls() {
+    for (const message of this.#open.close()) queueMicrotask(() => this.#emit(message.type, message));
   }
 
   // The state stays "live" only while this keeps being called, since no one event tells that a video has stalled.
   #markLive() {
     clearTimeout(this.#stall);
     this.#stall = setTimeout(() => {
+      this.#endControls();
       this.#setState("paused");
       if (this.state === "paused") this.#emit("warning", { ...NO_FRAMES });
     }, STALL_MS);
@@ -247,6 +265,36 @@ export class GestureWire {
         reportError(error); // a page's bug must not stop the stream
       }
     }
+  }
+}
+
+/** The drags, pointers, poses and attention that are open, so that each gets its end even if the server sends none. */
+class OpenControls {
+  /** Each has a `key`, and the message that would `end` it. */
+  #open = [];
+
+  /** Returns false for the end of something that has been ended here already. */
+  admit(message) {
+    const { type, phase, person, hand, label, awake } = message;
+    const isPress = type === "pointer" && (phase === "down" || phase === "up");
+    const key = type === "pose" ? `pose ${person} ${hand} ${label}` : `${isPress ? "press" : type} ${person}`;
+    const index = this.#open.findIndex((open) => open.key === key);
+    for (const { end } of this.#open.filter(({ end }) => end.type === "pointer" && end.person === person)) {
+      if (type === "pointer") Object.assign(end, { x: message.x, y: message.y, angle: message.angle });
+    }
+    if (awake === false || ["end", "up", "leave"].includes(phase)) {
+      if (index >= 0) this.#open.splice(index, 1);
+      return index >= 0;
+    }
+    if (phase !== "move" || index < 0) this.#open.push({ key, end: { ...message, ...ENDINGS[phase ?? type] } });
+    return true;
+  }
+
+  /** The messages that end them all, the newest first. */
+  close() {
+    const time_ms = performance.now();
+    const endings = this.#open.splice(0).map(({ end }) => ({ ...end, time_ms }));
+    return endings.reverse();
   }
 }
 

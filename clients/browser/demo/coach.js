@@ -1,6 +1,7 @@
 // Watches the last few seconds of acks, and the picture, for reasons that gestures might be missed.
 
 const SPAN_MS = 3000;
+const TOO_LOW_MS = 1000;
 const MIN_FPS = 7;
 const MIN_BRIGHTNESS = 28;
 
@@ -40,6 +41,7 @@ export class Coach {
   }
 
   advice() {
+    if (this.#handsAreTooLow()) return "Your hand is too low to count. Raise it to your chest or higher.";
     if (performance.now() - this.#sinceMs < SPAN_MS) return "";
     if (this.#brightness() < MIN_BRIGHTNESS) return "The picture is too dark. Turn on a light, or face a window.";
     if (this.figures().fps < MIN_FPS)
@@ -47,6 +49,13 @@ export class Coach {
     if (!this.#acks.some(({ landmarks }) => landmarks.length))
       return "No hand seen. Raise one into the picture, palm to the camera.";
     return "";
+  }
+
+  /** A hand that is only passing through the bottom of the picture gets no advice. */
+  #handsAreTooLow() {
+    const recent = this.#acks.filter(({ atMs }) => performance.now() - atMs < TOO_LOW_MS);
+    const low = recent.filter(({ hands }) => hands?.length && hands.every(({ too_low }) => too_low));
+    return low.length > 0.7 * recent.length;
   }
 
   #brightness() {

@@ -5,7 +5,7 @@ import { Cards } from "./cards.js";
 import { Coach } from "./coach.js";
 import { logGesture, showFigures, showProblem, showSensitivity } from "./panels.js";
 import { Settings } from "./settings.js";
-import { drawHand } from "./skeleton.js";
+import { drawPeople } from "./skeleton.js";
 import { Sources } from "./sources.js";
 import { fragmentFor, headersFor, watchToken } from "./token.js";
 import { showWarnings } from "./warnings.js";
@@ -21,7 +21,7 @@ const UNREACHABLE = { message: "The server cannot be reached. Check that it is r
 
 const element = (id) => document.getElementById(id);
 const video = element("video");
-const wire = new GestureWire({ scores: true });
+const wire = new GestureWire({ scores: true, hands: true });
 const settings = new Settings();
 const sources = new Sources(wire, video, settings);
 const coach = new Coach(video);
@@ -37,7 +37,7 @@ function applySettings() {
   cards.show(settings.model?.gestures ?? [], settings.gestures);
   element("no-gestures").hidden = Boolean(settings.model);
   showSensitivity(settings.sensitivity);
-  element("slides").hash = fragmentFor(settings.token);
+  element("slides").hash = element("kiosk").hash = fragmentFor(settings.token);
   const options = settings.sessionOptions();
   if (JSON.stringify(options) === optionsInForce) return; // a new session would interrupt a gesture for nothing
   optionsInForce = JSON.stringify(options);
@@ -51,7 +51,8 @@ async function loadModel() {
   const model = response?.ok && (await response.json().catch(() => null));
   if (signal.aborted) return;
   if (model) {
-    settings.model = model;
+    // The optional poses have no scores for a card to show. The kiosk uses them.
+    settings.model = { ...model, gestures: model.gestures.filter((gesture) => gesture.default !== false) };
     applySettings();
   } else if (response?.status === 401) showProblem({ code: "bad_token" });
   else if (wire.state === "stopped") showProblem(UNREACHABLE); // a running client reports outages itself
@@ -85,7 +86,7 @@ wire.on("state", (state) => {
   if (state === "live" || state === "stopped") showProblem(null);
   coach.restart();
   cards.showScores({});
-  drawHand(element("hand"), video, []);
+  drawPeople(element("hand"), video);
   refresh();
 });
 wire.on("ready", loadModel); // the server may have been restarted with another model
@@ -97,7 +98,7 @@ wire.on("ack", (ack) => {
   coach.note(ack);
   if (ack.status !== "processed") return;
   cards.showScores(ack.scores);
-  drawHand(element("hand"), video, ack.landmarks);
+  drawPeople(element("hand"), video, ack);
 });
 wire.on("gesture", (gesture) => {
   cards.highlight(gesture.label);

@@ -1,4 +1,4 @@
-"""The demo, the browser library and its example: static files that need no token."""
+"""The demo, the browser library and its examples: static files that need no token."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +24,7 @@ _MEDIA_TYPES = {
 
 def add_pages(app: FastAPI, ca_certificate: Path | None) -> set[str]:
     """Add a route for each static file, and return the routes' paths."""
-    files = [*_FOLDER.glob("gesturewire.*"), *_FOLDER.glob("demo/*"), *_FOLDER.glob("examples/*")]
+    files = [file for pattern in ("*.js", "*.d.ts", "demo/*", "examples/*") for file in _FOLDER.glob(pattern)]
     pages = {f"/{file.relative_to(_FOLDER).as_posix()}": file for file in files}
     pages["/"] = pages.pop("/demo/index.html")
     if ca_certificate:
