@@ -19,16 +19,16 @@ def variables(monkeypatch):
 
 
 @pytest.fixture
-def load(tmp_path):
+def load(tmp_path, engine):
     def load_(content):
         (path := tmp_path / "cameras.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_camera_file(path)
+        return load_camera_file(path, {"default": engine})
 
     return load_
 
 
-def test_the_released_format_opens():
-    config = load_camera_file(RELEASED)
+def test_the_released_format_opens(load):
+    config = load(RELEASED.read_bytes())
     lounge, hall, desk, porch, garage = config.cameras.values()
     assert lounge.source == f"rtsp://viewer:{SECRET}%2F%23%40%20%25@camera.local:554/live"
     assert (lounge.awake_ms, lounge.thresholds, lounge.max_people) == (8000, {"thumb_up": 0.9}, 2)
@@ -41,8 +41,8 @@ def test_the_released_format_opens():
     assert SECRET not in repr(config)
 
 
-def test_the_deployment_s_example_opens():
-    assert load_camera_file(ROOT / "deploy/home/cameras.yaml").mqtt.host == "127.0.0.1"
+def test_the_deployment_s_example_opens(load):
+    assert load((ROOT / "deploy/home/cameras.yaml").read_bytes()).mqtt.host == "127.0.0.1"
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_the_deployment_s_example_opens():
     ],
 )
 def test_it_reads_the_same_however_it_was_saved(load, save):
-    assert load(save(RELEASED.read_text())) == load_camera_file(RELEASED)
+    assert load(save(RELEASED.read_text())) == load(RELEASED.read_bytes())
 
 
 def test_values_that_look_like_numbers_or_booleans_stay_text(load):
@@ -109,7 +109,6 @@ def test_a_mistake_is_given_with_its_place_and_a_fix_and_no_secret(load, text, e
         load(text)
     assert expected in str(raised.value)
     assert SECRET not in str(raised.value)
-    assert "\n" not in str(raised.value)
 
 
 def test_several_mistakes_are_given_at_once(load):

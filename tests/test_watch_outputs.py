@@ -59,7 +59,7 @@ def test_a_frozen_broker_is_left_no_event_to_pass_on_when_it_thaws(tmp_path):
         async with delivering(mqtt_output(port)) as sender:
             await until(lambda: subscriber.on("gesturewire/lounge/available"))
             broker.send_signal(signal.SIGSTOP)
-            os.waitpid(broker.pid, os.WUNTRACED)
+            await asyncio.to_thread(os.waitpid, broker.pid, os.WUNTRACED)
             sender.put(1, within_s=0.3)
             await until(lambda: sender.count("dropped"))
             broker.send_signal(signal.SIGCONT)

@@ -36,30 +36,32 @@ def watch(
     from gesturewire.server.access import is_loopback
     from gesturewire.server.runner import listen
     from gesturewire.server.settings import Settings
-    from gesturewire.threads import tune_interpreter
+    from gesturewire.threads import disable_library_threads, tune_interpreter
     from gesturewire.watch.camera_file import load_camera_file
     from gesturewire.watch.check import check_all
-    from gesturewire.watch.runner import Watcher, load_engines, say_how_to_wake
+    from gesturewire.watch.engines import Engines
+    from gesturewire.watch.runner import Watcher, say_how_to_wake
     from gesturewire.watch.status import serve_status
 
     start_logging(log_format)
     logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
-    config = load_camera_file(file)
+    engines = Engines(device, tracking, weights_dir)
+    config = load_camera_file(file, engines)
     say_how_to_wake(config)
     allow_many_sockets()
-    models = {"default" if c.url else c.model for c in config.cameras.values() if pictures or not c.url}
+    disable_library_threads()
 
     if check or pictures:
         if pictures:
             pictures.mkdir(parents=True, exist_ok=True)
-        findings = asyncio.run(check_all(config, load_engines(models, device, tracking, weights_dir), pictures))
+        findings = asyncio.run(check_all(config, engines, pictures))
         for finding in findings:
             print(f"{'ok' if finding.ok else 'FAILED':6} {finding.what}: {finding.detail}")
         raise typer.Exit(0 if all(finding.ok for finding in findings) else 1)
 
     listener = None if port is None else listen(host, port)
     settings = Settings(token or (None if is_loopback(host) else secrets.token_urlsafe(16)))
-    watcher = Watcher(config, load_engines(models, device, tracking, weights_dir))
+    watcher = Watcher(config, engines)
 
     async def run() -> None:
         async with asyncio.TaskGroup() as tasks:

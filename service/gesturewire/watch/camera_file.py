@@ -1,12 +1,13 @@
 """Loads a camera file, and reports all of its mistakes at once, each with its line and a likely fix."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from gesturewire.engine.stream import GestureStream
+from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError, name_all
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
@@ -29,7 +30,8 @@ _ADVICE = {
 }
 
 
-def load_camera_file(path: Path) -> Config:
+def load_camera_file(path: Path, engines: Mapping[str, Engine]) -> Config:
+    """`engines` is asked for the model of each camera that has no `url`, once the rest of the file is right."""
     document = Document(path)
     if not isinstance(document.content, dict):
         raise UserError(f"{path} names no cameras. Start it with `cameras:`, and under that `NAME: rtsp://HOST/PATH`.")
@@ -38,8 +40,8 @@ def load_camera_file(path: Path) -> Config:
     except ValidationError as error:
         for details in error.errors():
             document.note(*_explain(details))
-    else:
-        cameras = {name: _with_checked_model(name, config.camera(name), document) for name in config.cameras}
+    if not document.problems:
+        cameras = {name: _with_checked_model(name, config.camera(name), document, engines) for name in config.cameras}
         config = config.model_copy(update={"cameras": cameras})
     if len(problems := list(document.problems.values())) == 1:
         raise UserError(problems[0])
@@ -71,20 +73,23 @@ def _unknown_setting(keys: Keys) -> str:
     return f"unknown setting. The known ones here are {', '.join(known)}"
 
 
-def _with_checked_model(name: str, camera: CameraConfig, document: Document) -> CameraConfig:
+def _with_checked_model(
+    name: str, camera: CameraConfig, document: Document, engines: Mapping[str, Engine]
+) -> CameraConfig:
     """Find a camera's model folder, and check the camera's labels against it. A server does that for its own."""
     if camera.url:
         return camera
-    if camera.model not in ("default", "hands"):
-        camera = camera.model_copy(update={"model": str(document.path.parent / Path(camera.model).expanduser())})
+    is_shipped = camera.model in ("default", "hands")
+    model = "default" if is_shipped else str(document.path.parent / Path(camera.model).expanduser())
     try:
-        spec = read_spec(find_model_folder(camera.model))
+        read_spec(find_model_folder(model))
     except UserError as error:
         document.note(("cameras", name, "model"), str(error))
         return camera
+    engine = engines[model]
     try:
-        GestureStream(spec, camera.to_start(), process=lambda _: [], token_rate=0)
+        engine.stream(camera.to_start(), model="default")
     except UserError as error:
         option, _, problem = str(error).partition(": ")
         document.note(("cameras", name, option), problem)
-    return camera
+    return camera.model_copy(update={"model": model})

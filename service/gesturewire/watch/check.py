@@ -36,11 +36,11 @@ class Finding(NamedTuple):
 
 
 async def check_all(config: Config, engines: Mapping[str, Engine], pictures: Path | None) -> list[Finding]:
-    """A camera with a `url` has its people found by the `default` engine, if there is one."""
+    """A camera with a `url` has its people looked for only for its picture, and then by the default model."""
     checks: dict[str, Awaitable[str]] = {}
     with ThreadPoolExecutor(len(config.cameras)) as threads:
         for name, camera in config.cameras.items():
-            engine = engines.get("default" if camera.url else camera.model)
+            engine = engines["default" if camera.url else camera.model] if pictures or not camera.url else None
             path = pictures / f"{name}.jpg" if pictures else None
             checks[f"camera {name}"] = asyncio.wrap_future(threads.submit(_check_camera, camera, engine, path))
             if camera.url:

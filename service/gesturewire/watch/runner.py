@@ -4,18 +4,13 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from gesturewire.backends import Device, open_backend
 from gesturewire.engine.engine import Engine
-from gesturewire.engine.tracking import Tracking
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.server.dispatcher import Dispatcher
 from gesturewire.server.health import Health
 from gesturewire.server.memory import return_free_memory
-from gesturewire.server.settings import FRAME_SIZE_LIMIT
-from gesturewire.threads import disable_library_threads
 from gesturewire.watch.camera import Camera
 from gesturewire.watch.config import Config
 from gesturewire.watch.in_process import InProcessRecogniser
@@ -40,18 +35,6 @@ def say_how_to_wake(config: Config) -> None:
         spec = read_spec(find_model_folder("default" if camera.url else camera.model))
         how = "".join(f" {gesture.description}" for gesture in spec.gestures if gesture.label == camera.wake)
         log.info("Wake %s with `%s`.%s Then gesture within %g s.", name, camera.wake, how, camera.awake_ms / 1000)
-
-
-def load_engines(models: set[str], device: Device, tracking: Tracking, weights_dir: Path | None) -> dict[str, Engine]:
-    """An engine for each model, on one backend."""
-    disable_library_threads()
-    if not models:
-        return {}
-    backend = open_backend(device)
-    return {
-        model: Engine(model, backend, weights_dir=weights_dir, tracking=tracking, size_limit=FRAME_SIZE_LIMIT)
-        for model in models
-    }
 
 
 class Watcher:
