@@ -1,5 +1,6 @@
 """Reads a video file or a network stream with FFmpeg."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +17,7 @@ from gesturewire_client.pictures import encode_frame
 from gesturewire_client.protocol import Modality
 from gesturewire_client.redaction import redact_url
 
-NETWORK_TIMEOUT_S = 10.0
+_NETWORK_TIMEOUT_S = 10.0
 _NETWORK_OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # TCP loses no packets, and FFmpeg goes on to UDP when a camera refuses it.
     "analyzeduration": "500000",  # FFmpeg holds frames back while it probes, by default for 5 s of video.
@@ -44,8 +45,8 @@ def open_video(address: str, fps: float | None, modality: Modality, on_damage: D
 def open_address(address: str) -> Video:
     remote = "://" in address
     name, options = (redact_url(address), _NETWORK_OPTIONS) if remote else (address, {})
-    with as_source_error(name):
-        container = av.open(address, container_options=options, timeout=NETWORK_TIMEOUT_S, metadata_errors="replace")
+    with as_source_error(name, timeout_at=time.monotonic() + _NETWORK_TIMEOUT_S):
+        container = av.open(address, container_options=options, timeout=_NETWORK_TIMEOUT_S, metadata_errors="replace")
         return find_video(container, name, None if remote else Path(address))
 
 
@@ -86,10 +87,12 @@ def _time_s(video: Video, frame: av.VideoFrame, index: int) -> float:
 
 
 @contextmanager
-def as_source_error(name: str) -> Iterator[None]:
+def as_source_error(name: str, timeout_at: float = math.inf) -> Iterator[None]:
+    """An error after `timeout_at` is called a timeout, which FFmpeg's RTSP client would report as invalid data."""
     try:
         yield
     except av.FFmpegError as error:
-        reason = "it did not answer in time" if isinstance(error, av.error.ExitError) else error.strerror
+        timed_out = isinstance(error, av.error.ExitError) or time.monotonic() >= timeout_at
+        reason = "it did not answer in time" if timed_out else error.strerror
         error.args = error.args[:2]  # The rest holds the whole address, and stays reachable as `__context__`.
         raise SourceError(f"Cannot read {name} as video: {reason}.") from None
