@@ -51,7 +51,7 @@ def _press(messages: list[Pointer]) -> Pointer | None:
 
 
 def _jolt(engine: Engine, landmarks: Floats, times_ms: Floats) -> float | None:
-    """How far the pointer goes, in percent of the screen, from when the fingers were last nine tenths open to `down`."""
+    """The percent of the screen that the pointer moves, from when the fingers were nine tenths open to `down`."""
     messages = _pointers(engine, landmarks, times_ms)
     if not (down := _press(messages)):
         return None

@@ -83,9 +83,8 @@ def main(photographs: list[Path]) -> None:
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         print(file.name, figures := measure(engine, picture, mirrored=bool(number % 2)))
         rows += [figures] if figures else []
-    print(
-        f"{len(rows)} of {len(photographs)} kept the pointer, and {sum(r.right_way_round for r in rows)} the right way round"
-    )
+    right = sum(row.right_way_round for row in rows)
+    print(f"{len(rows)} of {len(photographs)} kept the pointer, and {right} moved it the right way round")
     for name, values in zip(Figures._fields[:3], np.array(rows).T, strict=False):
         print(f"{name}: median {np.median(values):.3g}, worst {values.max():.3g}")
 

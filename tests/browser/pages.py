@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 TOKEN = "a+b/c&d%="
 """It has each character that a link can garble."""
 
-DECK = "examples/slides.html"
+DECK, KIOSK = "examples/slides.html", "examples/kiosk.html"
 BOTH_PAGES = pytest.mark.parametrize("path", ["", DECK], ids=["demo", "deck"])
 
 # With `is_mobile` the page can be laid out wider than the screen, as on a phone. A narrow window does not do that.

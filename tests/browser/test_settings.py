@@ -12,10 +12,14 @@ from .pages import TOKEN, enter_token, events, expect_live, record_starts, start
 from .relay import relay_to
 
 
+def default_labels(model):
+    return [gesture["label"] for gesture in model["gestures"] if gesture["default"] is not False]
+
+
 def expect_controls_in_force(page, server, sensitivity, turned_off):
     """Checks what the controls show, and that the last `start` message says the same."""
     model = server.get("/v1/models/default", headers={"Authorization": f"Bearer {TOKEN}"}).json()
-    labels = [gesture["label"] for gesture in model["gestures"]]
+    labels = default_labels(model)
     expect(page.locator(".card strong")).to_have_text([label.replace("_", " ").capitalize() for label in labels])
     expect_live(page)
     ticked = page.locator(".card:has(:checked)").evaluate_all("(cards) => cards.map((card) => card.dataset.label)")
@@ -71,7 +75,7 @@ def test_the_last_gesture_cannot_be_turned_off(open_page, server):
     page = open_page(server.link, before=record_starts)
     expect(page.locator(".card")).to_have_count(12)
     page.get_by_role("checkbox").evaluate_all("(boxes) => boxes.forEach((box) => box.click())")
-    labels = [gesture["label"] for gesture in server.get("/v1/models/default").json()["gestures"]]
+    labels = default_labels(server.get("/v1/models/default").json())
     expect_controls_in_force(start_camera(page), server, 0, labels[:-1])
 
 

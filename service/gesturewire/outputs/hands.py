@@ -20,6 +20,7 @@ LOWEST_FACE_WIDTHS = 2.0
 """A hand whose middle is further below the face's centre is at rest or busy, and gives no command."""
 
 _EDGE_PALMS = 0.25  # With its middle this near the bottom of the view, nearly half of a hand is out of sight.
+_ANOTHER_HAND_PALMS = 4.0  # A hand that turns up this far from where it was is a different one under the same id.
 _FORGOTTEN_MS = 1500.0
 _AVERAGE_MS = 400.0
 _SURE_HANDEDNESS = 0.3
@@ -30,8 +31,9 @@ class FollowedHand:
 
     def __init__(self, person: Person, tracked: TrackedHand, network: PoseNetwork) -> None:
         self.person, self.tracked, self._network = person, tracked, network
-        self.seen_ms = self.raised_ms = -math.inf
-        """When it was last seen, and since when it has been able to give a command."""
+        self.seen_ms = -math.inf
+        self.raised_ms = math.inf
+        """Since when it has been in view and able to give a command."""
         self.place, self.speed = 0j, 0.0
         """The middle of the palm, which moves least when the fingers do, and its speed in palms a second."""
         self.palm = self._handedness = 0.0
@@ -40,13 +42,12 @@ class FollowedHand:
         """The probability of each pose in the last frame."""
 
     def see(self, person: Person, tracked: TrackedHand, time_ms: float) -> None:
-        elapsed_ms, place, was_raised = time_ms - self.seen_ms, complex(tracked.points[PALM].mean()), self.is_raised
+        elapsed_ms, place = time_ms - self.seen_ms, _middle_of_palm(tracked)
         self.person, self.tracked, self.seen_ms = person, tracked, time_ms
         self.palm = blend(self.palm, hand_scale(tracked.points), elapsed_ms, _AVERAGE_MS)
         self._handedness = blend(self._handedness, float(tracked.handedness), elapsed_ms, _AVERAGE_MS)
         self.place, self.speed = place, 1000 * abs(place - self.place) / self.palm / max(elapsed_ms, 1)
-        if elapsed_ms > LOST_MS or not was_raised:
-            self.raised_ms = time_ms
+        self.raised_ms = min(self.raised_ms, time_ms) if self.is_raised else math.inf
         probabilities = self._network.probabilities(tracked.points, self._handedness).tolist()
         self.poses = dict(zip(LABELS, probabilities, strict=True))
 
@@ -79,8 +80,16 @@ class HandFollower:
         seen = {}
         for person in people:
             for tracked in (hand for hand in person.hands if np.isfinite(hand.points).all()):
-                key = person.id, tracked.id
-                seen[key] = self._hands.pop(key, None) or FollowedHand(person, tracked, self._network)
-                seen[key].see(person, tracked, time_ms)
+                hand = self._hands.pop((person.id, tracked.id), None)
+                if not hand or abs(_middle_of_palm(tracked) - hand.place) > _ANOTHER_HAND_PALMS * hand.palm:
+                    hand = FollowedHand(person, tracked, self._network)
+                hand.see(person, tracked, time_ms)
+                seen[person.id, tracked.id] = hand
+        for hand in self._hands.values():
+            hand.raised_ms = math.inf if time_ms - hand.seen_ms > LOST_MS else hand.raised_ms
         self._hands = seen | {key: hand for key, hand in self._hands.items() if time_ms - hand.seen_ms < _FORGOTTEN_MS}
         return list(self._hands.values())
+
+
+def _middle_of_palm(hand: TrackedHand) -> complex:
+    return complex(hand.points[PALM].mean())
