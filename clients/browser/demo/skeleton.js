@@ -47,9 +47,11 @@ function drawHand(pen, points) {
   }
   pen.stroke();
   pen.fillStyle = "#fff";
+  // A distant hand gets smaller joints, or they would hide its bones.
+  const radius = Math.min(Math.hypot(points[9][0] - points[0][0], points[9][1] - points[0][1]) / 20, 4.5);
   for (const point of points) {
     pen.beginPath();
-    pen.arc(...point, 4.5, 0, 2 * Math.PI);
+    pen.arc(...point, radius, 0, 2 * Math.PI);
     pen.fill();
   }
 }

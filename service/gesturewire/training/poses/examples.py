@@ -6,11 +6,11 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
 from gesturewire.models.poses.vocabulary import LABELS
-from gesturewire.training.poses.simulated import SHAPES
+from gesturewire.training.poses.simulated import SHAPES, hanging_hand
 from gesturewire.training.simulator.rng import Rng
 
-_RECORDED_SHARE = 0.45
-_HANGING_SHARE = 0.16  # Hands that hang or lie at rest are most of those that a camera sees.
+_RECORDED_SHARE, _AMPLE_RECORDED = 0.45, 200  # A shape with fewer recorded hands takes a smaller share from them.
+_HANGING_SHARE = 0.2  # Hands that hang or lie at rest are most of those that a camera sees.
 _WEIGHTS = dict.fromkeys(SHAPES, 1.0) | {"thumb": 2.6, "three": 1.5, "none": 2.0}
 _FOR_COUNTING = "two", "three", "four"  # These also count when the fingers point sideways.
 # A thumb within the first angle of the vertical is up or down, and one beyond the second is neither.
@@ -21,18 +21,30 @@ def make_examples(count: int, recorded: Mapping[str, Floats], seed: int) -> tupl
     """Hands as (count, 21), and the index of each one's label."""
     rng, hands, labels = Rng(seed), list[Points](), list[int]()
     while len(hands) < count:
-        hanging = rng.chance(_HANGING_SHARE)
-        shape = rng.pick("none", "none", "stop", "fist", "one", "two", "ok") if hanging else rng.weighted(_WEIGHTS)
-        is_real = shape in recorded and rng.chance(_RECORDED_SHARE * min(len(recorded[shape]) / 200, 1))
-        solid = recorded[shape][rng.generator.integers(len(recorded[shape]))] if is_real else SHAPES[shape](rng)
-        # A recorded hand's depths are rough, so it is turned less.
-        points = _photographed(rng, solid, *(_turn(rng, "none" if hanging else shape) * (0.35 if is_real else 1)))
-        points = points * np.exp(1j * np.radians(180 + rng(-65, 65) if hanging else _roll(rng, shape)))
-        label = "none" if hanging else _thumb_label(points) if shape == "thumb" else shape
+        points, label = _hanging(rng) if rng.chance(_HANGING_SHARE) else _raised(rng, recorded)
         if label:
             hands.append(_with_errors(rng, points))
             labels.append(LABELS.index(label))
     return np.array(hands), np.array(labels)
+
+
+def _hanging(rng: Rng) -> tuple[Points, str]:
+    """A hand that points downwards shows no pose, whatever its shape."""
+    at_rest = rng.chance(0.7)
+    solid = hanging_hand(rng) if at_rest else SHAPES[rng.pick("none", "stop", "fist", "one", "two", "ok")](rng)
+    roll = 180 + (rng(-45, 45) if at_rest else rng(-65, 65))
+    return _photographed(rng, solid, rng(-110, 110), rng(-65, 65), roll), "none"
+
+
+def _raised(rng: Rng, recorded: Mapping[str, Floats]) -> tuple[Points, str | None]:
+    """A hand and its label, or None if that is in doubt."""
+    shape = rng.weighted(_WEIGHTS)
+    is_real = shape in recorded and rng.chance(_RECORDED_SHARE * min(len(recorded[shape]) / _AMPLE_RECORDED, 1))
+    solid = recorded[shape][rng.generator.integers(len(recorded[shape]))] if is_real else SHAPES[shape](rng)
+    # A recorded hand's depths are rough, so it is turned less.
+    twist, pitch = _turn(rng, shape) * (0.35 if is_real else 1)
+    points = _photographed(rng, solid, twist, pitch, _roll(rng, shape))
+    return points, _thumb_label(points) if shape == "thumb" else shape
 
 
 def _turn(rng: Rng, shape: str) -> Floats:
@@ -46,18 +58,19 @@ def _turn(rng: Rng, shape: str) -> Floats:
 
 def _roll(rng: Rng, shape: str) -> float:
     if shape in ("thumb", "none"):
-        return rng(-180, 180)
+        return rng(-130, 130) if shape == "thumb" else rng(-180, 180)
     if shape == "call":
         return rng(-115, 115)
     return rng(-100, 100) if shape in _FOR_COUNTING and rng.chance(0.3) else float(np.clip(rng.about(24), -65, 65))
 
 
-def _photographed(rng: Rng, solid: Floats, twist: float, pitch: float) -> Points:
+def _photographed(rng: Rng, solid: Floats, twist: float, pitch: float, roll: float) -> Points:
     """The turned hand in perspective, at a palm length of about 1. It is a left or a right one at random."""
     solid = (solid - solid[9] / 2) / np.linalg.norm(solid[9] - solid[0])
     across = (solid[:, 0] + 1j * solid[:, 2]) * np.exp(1j * np.radians(twist))
     down = (solid[:, 1] + 1j * across.imag) * np.exp(1j * np.radians(pitch))
-    return np.asarray((rng.sign() * across.real + 1j * down.real) / (1 + down.imag / rng.log(4, 30)))
+    points = (rng.sign() * across.real + 1j * down.real) / (1 + down.imag / rng.log(4, 30))
+    return np.asarray(points * np.exp(1j * np.radians(roll)))
 
 
 def _thumb_label(points: Points) -> str | None:

@@ -21,6 +21,11 @@ def _out(rng: Rng, hand: Floats) -> Floats:
     return np.asarray(hand[1] + rng(0.088, 0.108) * np.array([np.sin(angle), -np.cos(angle), rng(-0.35, 0.1)]))
 
 
+def _dangling(rng: Rng, hand: Floats) -> Floats:
+    direction = np.array([rng(0.1, 0.9), -1, rng(-1, -0.1)])
+    return np.asarray(hand[1] + rng(0.088, 0.108) * direction / np.linalg.norm(direction))
+
+
 def _beside(rng: Rng, hand: Floats) -> Floats:
     return np.asarray(hand[5] + [rng(0.014, 0.045), rng(-0.022, 0.008), rng(-0.02, 0)])
 
@@ -37,9 +42,9 @@ def _holding(*joints: int) -> Thumb:
     return partial(_on, joints)
 
 
-def _hand(rng: Rng, curls: Sequence[float], thumb: Thumb, spread: float | None = None) -> Floats:
+def _hand(rng: Rng, curls: Sequence[float], thumb: Thumb, spread: float | None = None, knuckles: float = 0) -> Floats:
     channels = dict.fromkeys(CHANNELS, 0.0) | dict(zip(_FINGERS, curls, strict=True))
-    channels |= {"knuckles": rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
+    channels |= {"knuckles": knuckles + rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
     hand = hand_points({name: np.array([value]) for name, value in channels.items()}, rng)[0]
     hand[1:5] += _SHARE_OF_THE_TIP * (thumb(rng, hand) - hand[4])
     return hand
@@ -59,6 +64,13 @@ def _ring(rng: Rng) -> Floats:
 def _relaxed(rng: Rng) -> Floats:
     curl, rise = rng(0.27, 0.5), rng(-0.03, 0.06)
     return _hand(rng, [curl + rise * i + rng.about(0.03) for i in range(4)], rng.pick(_beside, _out), rng(0, 1))
+
+
+def hanging_hand(rng: Rng) -> Floats:
+    """A hand at the end of a lowered arm. If it is loosely closed, its thumb points down without meaning to."""
+    curl = rng(0, 0.95) ** 1.5
+    curls = [curl + 0.04 * i + rng.about(0.05) for i in range(4)]
+    return _hand(rng, curls, rng.pick(_beside, _dangling, _dangling), rng(0, 1), knuckles=rng(0, 60))
 
 
 def _pinching(rng: Rng) -> Floats:
