@@ -15,7 +15,7 @@ sample: .venv/.run
 	$(BIN)/gesturewire sample $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -35,5 +35,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) $(PINNED) --editable '.[dev]'
+	$(INSTALL) $(PINNED) $(PIP_ARGS) --editable '.[dev]'
 	touch $@ .venv/.run

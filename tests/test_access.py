@@ -1,16 +1,17 @@
 """Host names, tokens in headers, and the pages that need neither."""
 
 import mimetypes
-import os
 import re
 from urllib.parse import quote
 
+import httpx
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from gesturewire.server.pages import add_pages
-from support import Wire, serving
+from gesturewire.server.settings import Settings
+from support import Wire, serving, serving_in_process
 
 GUARDED = "/metrics", "/v1/models", "/v1/models/hands"
 
@@ -41,13 +42,16 @@ def test_a_page_on_disk_is_refused_with_advice_that_can_be_followed(server):
     assert "--allow-origin" not in error["message"]
 
 
-def test_with_a_token_the_api_page_is_open_and_self_contained_and_any_token_fits_a_header():
+def test_with_a_token_the_api_page_is_open_and_self_contained_and_any_token_fits_a_header(engine):
     token = "ключ+1%41"
-    with serving("--device", "cpu", env=os.environ | {"GESTUREWIRE_TOKEN": token}) as server:
+    with (
+        serving_in_process(engine, Settings(token)) as (_, port),
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as server,
+    ):
         page = server.get("/docs").text
         links = re.findall(r'(?:href|src)="([^"]*)"', page)
         assert [server.get(f"/{link}").status_code for link in links] == [200, 200]
-        assert all(word in page for word in ("GET /v1/models", "cooldown_ms", "SessionWarning"))
+        assert all(word in page for word in ("GET /v1/models", "POST /v1/recognize", "cooldown_ms", "SessionWarning"))
         headers = {"Authorization": f"Bearer {quote(token)}", "Host": "any.example"}
         assert server.get("/v1/models", headers=headers).status_code == 200
         assert server.get("/v1/models", headers={"Authorization": "Bearer %FF"}).status_code == 401

@@ -17,9 +17,9 @@ from support import ROOT, require, run_cli, serving, swipe_path
 
 def install(tmp_path, requirement):
     """Install the requirement into a new virtual environment, and return its bin folder."""
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    pip = [tmp_path / "env/bin/pip", "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt"]
-    subprocess.run([*pip, requirement], check=True, cwd=tmp_path)
+    venv.create(tmp_path / "env", symlinks=True)  # The tests' own pip fills it, since adding one takes seconds.
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env", "install", "--quiet", "--no-compile"]
+    subprocess.run([*pip, "--constraint", ROOT / "constraints.txt", requirement], check=True, cwd=tmp_path)
     return tmp_path / "env/bin"
 
 

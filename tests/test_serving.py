@@ -3,6 +3,7 @@
 import os
 import signal
 import ssl
+from urllib.parse import quote
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -71,10 +72,11 @@ def test_a_full_server_says_so_and_silent_sockets_take_no_place(guarded):
         first.finish()
 
 
-def test_the_token_can_come_in_a_header():
-    header = {"Authorization": "Bearer secret"}
-    with serving("--token", "secret") as server, Wire(server.port, additional_headers=header) as wire:
-        assert server.get("/v1/models", headers=header).status_code == 200
+def test_the_token_can_come_in_a_header(guarded):
+    header = {"Authorization": f"Bearer {quote('sésame')}"}
+    wait_until(lambda: "gesturewire_sessions 0" in guarded.get("/metrics", headers=header).text)
+    with Wire(guarded.port, additional_headers=header) as wire:
+        assert guarded.get("/v1/models", headers=header).status_code == 200
         assert wire.start()["type"] == "ready"
 
 
@@ -86,8 +88,10 @@ def test_a_client_that_vanishes_leaves_no_session(server):
     wait_until(lambda: server.metric("gesturewire_sessions") == 0)
 
 
-def test_sigterm_answers_accepted_frames_and_closes_with_1012():
-    with serving() as server, Wire(server.port) as wire:
+def test_a_server_with_a_folder_of_weights_needs_no_network_and_sigterm_answers_its_accepted_frames(tmp_path):
+    offline = NO_INDEX | {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    with serving("--weights-dir", ensure_tracker_weights(), env=offline) as server, Wire(server.port) as wire:
+        assert server.get("/healthz").status_code == 200
         wire.start(mode="lossless")
         wire.play(swipe_frames("swipe_left")[:9])
         wire.read()
@@ -95,6 +99,7 @@ def test_sigterm_answers_accepted_frames_and_closes_with_1012():
         assert wire.read_until_closed() == 1012
     assert len(wire.of("draining")) == 1
     assert sorted(ack["seq"] for ack in wire.of("ack")) == list(range(9))
+    assert not list(tmp_path.iterdir()), "nothing may be written, a telemetry id included"
 
 
 def test_no_network_on_first_run_gives_one_line(tmp_path):
@@ -103,13 +108,6 @@ def test_no_network_on_first_run_gives_one_line(tmp_path):
     assert run.returncode == 1
     assert "gesturewire weights DIR" in line
     assert "--weights-dir" in line
-
-
-def test_a_folder_of_weights_needs_no_network(tmp_path):
-    offline = NO_INDEX | {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
-    with serving("--weights-dir", ensure_tracker_weights(), env=offline) as server:
-        assert server.get("/healthz").status_code == 200
-    assert not list(tmp_path.iterdir()), "nothing may be written, a telemetry id included"
 
 
 def test_a_port_in_use_gives_one_line(server):
