@@ -98,6 +98,7 @@ def test_the_file_s_token_goes_only_to_the_file_s_server(load):
         (ONE + "mqtt:\n  host: b\n  username: a\n  password: *hunter2\n", "line 7, column 13: found undefined alias."),
         (ONE + "mqtt: {host: b, username: a, password: !secret hunter2}", "line 4: mqtt.password: tags such as"),
         (ONE + "mqtt: mqtt://me:hunter2@b:1883", "line 4: mqtt.host: give only a name or an address"),
+        (ONE + f"mqtt: {'a' * 60}.local:1883", "line 4: mqtt.host: give only a name or an address"),
         (ONE + "mqtt: {host: b, port: ${MQTT_PASSWORD}}", "line 4: mqtt.port: expected a whole number"),
         (ONE + "mqtt: {host: b, tls: true, ca_file: ca.pem}", "mqtt.ca_file: cannot use this file: No such file"),
         (ONE + "mqtt: {host: b, topic_prefix: a/+}", "mqtt.topic_prefix: give a topic"),

@@ -16,7 +16,7 @@ from gesturewire.server.settings import Settings
 from gesturewire_client import Gesture
 from gesturewire_client.watching import watch
 from http_camera import http_server
-from support import encoded, real_swipe_path, serving_in_process, swipe_path, wait_until
+from support import encoded, serving_in_process, swipe_path, wait_until
 from videos import CODECS, FAST_START, STEADY_MS, cut, write_clip
 
 LIMITS = Settings(max_uploads=1, max_upload_mib=1, max_upload_minutes=0.1)
@@ -51,7 +51,7 @@ def test_an_upload_gives_the_same_events_as_a_stream(running, post):
     async def streamed():
         return [m async for m in watch(clip, f"127.0.0.1:{running[1]}") if isinstance(m, Gesture)]
 
-    clip, varying = real_swipe_path("swipe_left"), {"id", "server_time", "delay"}
+    clip, varying = swipe_path("swipe_left"), {"id", "server_time", "delay"}
     answer = post(clip).json()
     [gesture] = asyncio.run(streamed())
     assert gesture.label == "swipe_left"

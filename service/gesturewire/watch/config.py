@@ -55,7 +55,7 @@ def _webhook_url(url: str) -> str:
 
 
 def _host(host: str) -> str:
-    if not re.fullmatch(r"([\w-]{1,63}\.?)+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]+", host, re.ASCII):
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]+", host, re.ASCII):
         raise ValueError("give only a name or an address, and the rest as `port`, `tls`, `username` and `password`")
     return host
 

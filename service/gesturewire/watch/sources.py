@@ -60,7 +60,7 @@ def _read_network(video: Video) -> Generator[Picture, None, None]:
             decoded_at = time.monotonic()
             yield Picture(seconds(packet.pts), partial(bytes, packet))
             continue
-        with suppress(av.InvalidDataError):  # A stream is joined between key frames, and UDP loses packets.
+        with suppress(av.FFmpegError):  # A stream is joined between key frames, and UDP loses packets.
             for frame in track.decode(packet):
                 decoded_at = time.monotonic()
                 aspect = float(track.sample_aspect_ratio or 1)
