@@ -1,20 +1,26 @@
 """Measures `wake: "stop"`: what gets through in footage with no commands, and whether a swipe after a stop does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 import typer
 
-from gesturewire import Engine, Result
-from gesturewire.datasets.clips import Clip
+from gesturewire import Engine, Result, TrackedHand
 from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import read_clips
+from gesturewire.perception.observation import Observation
+from gesturewire.training.recordings import ASPECT, read_recordings
 from perceived import perceived
 
 app = typer.Typer()
 
-_REACTION_MS = 300.0
+Frames = Sequence[tuple[float, bytes | Observation]]
+
+_BEFORE_CUE_S, _AFTER_CUE_S = 1.2, 1.8
 
 
 @app.command()
@@ -22,49 +28,70 @@ def silence(folder: Path, model: str = "hands", cache: Path | None = None) -> No
     """Count the wakes and the gestures in clips that have no commands."""
     engine, wakes, gestures, minutes = Engine(model, "cpu"), 0, 0, 0.0
     for clip in read_clips(folder, engine.spec):
-        stream, frames = engine.stream(wake="stop"), perceived(engine, clip, cache)
-        results = [stream.push(seen, time_ms) for time_ms, seen in frames]
-        woke, fired = sum(message.awake for result in results for message in result.attention), _fired(results)
-        wakes, gestures, minutes = wakes + woke, gestures + len(fired), minutes + frames[-1][0] / 60_000
+        results = _play(engine, perceived(engine, clip, cache), "stop")
+        woke, fired = _wakes(results), _fired(results)
+        wakes, gestures, minutes = wakes + woke, gestures + len(fired), minutes + results[-1].time_ms / 60_000
         if woke:
             print(f"{clip.path.name}: woke {woke} times, and gave {fired}")
     print(f"{gestures} gestures and {wakes} wakes in {minutes:.1f} minutes")
 
 
 @app.command()
-def pairs(folder: Path, model: str = "hands") -> None:
-    """Play each swipe clip after a stop clip, as one stream. The stop clips take turns, and all must be of one size.
+def pairs(folder: Path, model: str = "hands", cache: Path | None = None, cut: bool = False) -> None:
+    """Play each swipe clip after a stop clip, as one stream. The stop clips take turns.
 
-    The two are joined by a cut, and are mostly of different people. In `straight on`, the cut goes from the held palm,
-    just after waking, to the first frame of the swipe's clip that has a hand.
+    The two are mostly of different people, so each is perceived alone, and the two are then given one id. With --cut
+    their pictures are joined instead, and the tracker must take the second person for the first.
     """
-    engine = Engine(model, "cpu")
-    clips = [clip for clip in read_clips(folder, engine.spec) if clip.spans and clip.path.is_dir()]
+    engine, right, alone = Engine(model, "cpu"), 0, 0
+    clips = [clip for clip in read_clips(folder, engine.spec) if clip.spans]
     stops = [clip for clip in clips if clip.spans[0].label == "stop"]
     swipes = [clip for clip in clips if clip.spans[0].label.startswith("swipe")]
-    for name, straight_on in (("whole clips", False), ("straight on", True)):
-        right = 0
-        for stop, swipe in zip(cycle(stops), swipes, strict=False):
-            results = _play_pair(engine, stop, swipe, straight_on)
-            right += (fired := _fired(results)) == [swipe.spans[0].label]
-            if fired != [swipe.spans[0].label]:
-                woke = any(result.attention for result in results)
-                print(f"  {stop.path.name} then {swipe.path.name}: {fired if woke else 'never woke'}")
-        print(f"{name}: the swipe and nothing else in {right} of {len(swipes)} pairs ({right / len(swipes):.0%})")
+
+    @lru_cache
+    def frames(index: int) -> Frames:
+        if cut:
+            return [(frame.time_ms, frame.image) for frame in clip_frames(clips[index])]
+        return [(time_ms, _as_one_person(seen)) for time_ms, seen in perceived(engine, clips[index], cache)]
+
+    for stop, swipe in zip(cycle(stops), swipes, strict=False):
+        first, second, wanted = frames(clips.index(stop)), frames(clips.index(swipe)), [swipe.spans[0].label]
+        offset_ms = first[-1][0] + first[1][0]
+        results = _play(engine, [*first, *((time_ms + offset_ms, frame) for time_ms, frame in second)], "stop")
+        right, alone = right + (_fired(results) == wanted), alone + (_fired(_play(engine, second, None)) == wanted)
+        if _fired(results) != wanted:
+            print(f"{stop.path.name}, {swipe.path.name}: {_fired(results) if _wakes(results) else 'never woke'}")
+    print(f"The swipe and nothing else in {right} of {len(swipes)} pairs. Alone, {alone} of those swipes are right.")
 
 
-def _play_pair(engine: Engine, stop: Clip, swipe: Clip, straight_on: bool) -> list[Result]:
-    stream, results, woke_ms = engine.stream(wake="stop"), list[Result](), float("inf")
-    for frame in clip_frames(stop):
-        if straight_on and frame.time_ms > woke_ms + _REACTION_MS:
-            break
-        results.append(stream.push(frame.image, frame.time_ms))
-        woke_ms = min(woke_ms, frame.time_ms) if results[-1].attention else woke_ms
-    frames, alone = list(clip_frames(swipe)), engine.stream()
-    while straight_on and len(frames) > 1 and alone.push(frames[0].image, frames[0].time_ms).landmarks is None:
-        frames.pop(0)
-    offset_ms = results[-1].time_ms + results[1].time_ms - frames[0].time_ms
-    return results + [stream.push(frame.image, frame.time_ms + offset_ms) for frame in frames]
+@app.command()
+def flowing(landmarks: Path, model: str = "hands") -> None:
+    """Play the swipes of cued.npz whose makers waited with a raised palm, and so woke, and never lowered the hand."""
+    engine, right = Engine(model, "cpu"), []
+    for recording in read_recordings(landmarks, "cued"):
+        assert recording.seconds is not None
+        for cue, at in (cue for cue in recording.cues if cue[0].startswith("swipe")):
+            near = (recording.seconds > at - _BEFORE_CUE_S) & (recording.seconds < at + _AFTER_CUE_S)
+            hands = [() if np.isnan(hand[0]) else (TrackedHand(hand, 0),) for hand in recording.hands[near, 0]]
+            seen = [Observation.of_whole_frame(ASPECT, hands=own) for own in hands]
+            results = _play(engine, list(zip(1000 * recording.seconds[near], seen, strict=True)), "stop")
+            if _wakes([result for result in results if result.time_ms < 1000 * at]):
+                right.append(_fired(results) == [cue])
+    print(f"The swipe and nothing else in {sum(right)} of {len(right)} that woke before their prompt")
+
+
+def _as_one_person(seen: Observation) -> Observation:
+    foremost = max(seen.people, key=lambda person: (bool(person.hands), person.face is not None))
+    return replace(seen, people=(replace(foremost, id=0),))
+
+
+def _play(engine: Engine, frames: Frames, wake: str | None) -> list[Result]:
+    stream = engine.stream(wake=wake)
+    return [stream.push(frame, time_ms) for time_ms, frame in frames]
+
+
+def _wakes(results: Sequence[Result]) -> int:
+    return sum(message.awake for result in results for message in result.attention)
 
 
 def _fired(results: Sequence[Result]) -> list[str]:
