@@ -78,9 +78,9 @@ def measure(engine: Engine, picture: Pixels, mirrored: bool) -> Figures | None:
 def main(photographs: list[Path]) -> None:
     engine, rows = Engine(device="cpu"), []
     for number, file in enumerate(photographs):
-        picture = np.asarray(cv2.imread(str(file), cv2.IMREAD_COLOR_RGB))
+        picture = np.asarray(cv2.imread(str(file)))[..., ::-1]
         scale = min(_LONGER_SIDE / max(picture.shape), 1)
-        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        picture = np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
         print(file.name, figures := measure(engine, picture, mirrored=bool(number % 2)))
         rows += [figures] if figures else []
     right = sum(row.right_way_round for row in rows)

@@ -11,7 +11,7 @@ from gesturewire.sample.clips import GESTURES, film
 from gesturewire_client import Pointer, Start, StreamError, connect
 from gesturewire_client.sources import SourceFrame, encode_jpeg
 from pinching import pinching
-from support import Wire, repainted, swipe_frames
+from support import Wire, repainted, run_cli, swipe_frames, write_frames
 
 
 @cache
@@ -58,6 +58,12 @@ def test_a_real_pinch_drags_the_same_way_when_mirrored_and_the_end_lets_go(serve
         hands.append(np.array(hand["landmarks"]))
     assert np.ptp(hands[0][:, 2]) > 0.01
     np.testing.assert_allclose(hands[0], hands[1] * [-1, 1, 1] + [1, 0, 0], atol=0.02)
+
+
+def test_the_command_prints_the_controls(server, tmp_path):
+    write_frames(tmp_path, [frame.image for frame in drag()])
+    lines = run_cli("stream", tmp_path, "--url", server.url, "--pointer", "--hold-ms", "stop=900").stdout.splitlines()
+    assert [line.split()[3] for line in lines if "pointer" in line and "move" not in line] == ["down", "up", "leave"]
 
 
 def test_the_python_client_lets_go_when_its_connection_is_lost(server):

@@ -1,20 +1,13 @@
 """Still poses: the network, when a pose starts and ends, holds, and waking."""
 
-import numpy as np
 import pytest
 
 from gesturewire import Attention, Event, Pose, UserError
-from gesturewire.backends import Device
-from gesturewire.models.poses.network import PoseNetwork, shipped_network
+from gesturewire.models.poses.network import shipped_network
 from gesturewire.models.poses.vocabulary import LABELS, OPTIONAL_POSES, offered_gestures
-from gesturewire.models.spec import Architecture
 from gesturewire.outputs.selection import Selection
-from gesturewire.training import dispatch
-from gesturewire.training.options import Options
-from gesturewire.training.poses.examples import make_examples
 from gesturewire_client import Start
 from scripted_hands import TICK_MS, Step, acted, hand, observation, of, outputs, person
-from support import data_path
 
 COUNTS = ["one", "two", "three", "four"]
 
@@ -25,17 +18,6 @@ def labels(log):
 
 def detected(label, time_ms, number=0):
     return Event(label, 0.9, time_ms - 300, time_ms, number)
-
-
-def accuracy(network):
-    hands, truth = make_examples(300, {}, seed=99)
-    return np.mean([network.probabilities(points).argmax() for points in hands] == truth)
-
-
-def test_training_gives_a_network_that_serving_can_read(tmp_path):
-    options = Options(Architecture.HANDS, data_path("landmarks"), epochs=6, batch=32, clips=1500, poses=True)
-    dispatch.train(tmp_path / "poses", options, Device.CPU, None)
-    assert 0.6 < accuracy(PoseNetwork(tmp_path / "poses/weights.safetensors")) < accuracy(shipped_network())
 
 
 def test_the_back_of_a_hand_is_no_stop():

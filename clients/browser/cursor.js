@@ -199,5 +199,7 @@ function elementAt(x, y, root = document) {
 }
 
 function ancestry(element) {
-  return element ? [element, ...ancestry(element.assignedSlot ?? element.parentElement ?? element.parentNode?.host)] : [];
+  return element
+    ? [element, ...ancestry(element.assignedSlot ?? element.parentElement ?? element.parentNode?.host)]
+    : [];
 }

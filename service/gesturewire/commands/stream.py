@@ -93,9 +93,9 @@ def stream(
     if not sources:
         raise UserError("Name what to send: a video file, a folder of frames, a camera index or a URL.")
     chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
-    chosen |= {"wake": wake, "awake_ms": awake_ms, "hold_ms": _holds(hold_ms or []), "poses": poses, "pointer": pointer}
+    control = {"wake": wake, "awake_ms": awake_ms, "hold_ms": _holds(hold_ms or []), "poses": poses, "pointer": pointer}
     try:
-        options = Start.model_validate(chosen | {"token": token, "region": region, "max_people": max_people})
+        options = Start.model_validate(chosen | control | {"token": token, "region": region, "max_people": max_people})
         tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
         messages: AsyncIterator[Message]
         if local:

@@ -47,7 +47,7 @@ def _hand(rng: Rng, curls: Sequence[float], thumb: Thumb, spread: float | None =
     channels |= {"knuckles": knuckles + rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
     hand = hand_points({name: np.array([value]) for name, value in channels.items()}, rng)[0]
     hand[1:5] += _SHARE_OF_THE_TIP * (thumb(rng, hand) - hand[4])
-    return hand
+    return np.asarray(hand)
 
 
 def _sign(rng: Rng, raised: str, *thumbs: Thumb) -> Floats:
