@@ -67,8 +67,10 @@ def main(folder: Path, part: str = "test") -> None:
     moved = sorted(round(jolt, 2) for jolt in jolts if jolt is not None)
     print(f"{len(moved)} of {len(jolts)} pinches pressed, and moved the pointer by {moved}% of the screen")
     for name, fists in (("strokes", _strokes(folder, "close_grab", part)), ("cued", _cued_fists(folder))):
-        pressed = [_press(messages) is not None for fist in fists if (messages := _pointers(engine, *fist))]
-        print(f"{sum(pressed)} of {len(pressed)} fists in {name}.npz pressed")
+        played = [messages for fist in fists if (messages := _pointers(engine, *fist))]
+        pressed = sum(_press(messages) is not None for messages in played)
+        clicked = sum(any(m.phase == "up" and not m.cancelled for m in messages) for messages in played)
+        print(f"{pressed} of {len(played)} fists in {name}.npz pressed, and {clicked} of those were not cancelled")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ _TOUCHING, _APART = 0.15, 0.8
 _DOWN_BELOW, _UP_ABOVE = 0.3, 0.45  # The gap between the two is hysteresis.
 _DEPTH_ERROR = 0.3  # The tracker puts touching fingertips up to this far apart in depth.
 # In a fist the index finger's tip is near the thumb too. The nearer that tip is to the wrist, the less sure of a fist
-# the pose network needs to be. A pinch that is down already needs more to be taken for one.
-_FOLDED_WHILE_DOWN, _FOLDED, _HALF_FOLDED = 0.75, 0.9, 1.2
+# the pose network needs to be. A pinch that is down already is let go only by a sure one.
+_SURELY_FOLDED, _FOLDED, _HALF_FOLDED = 0.75, 0.9, 1.2
 _MAYBE_FIST, _SURELY_FIST = 0.3, 0.85
 # A hand that is closing into a fist passes through a pinch, but its fingers go on folding faster than this.
 _FOLDING_A_SECOND = 0.5
@@ -32,11 +32,11 @@ def pinch_strength(hand: FollowedHand) -> float:
     return 0 if _is_fist(hand) else float(np.interp(finger_gap(hand), (_TOUCHING, _APART), (1, 0)))
 
 
-def _is_fist(hand: FollowedHand, is_down: bool = False) -> bool:
+def _is_fist(hand: FollowedHand, surely: bool = False) -> bool:
     index, probability = _extensions(hand)[0], hand.poses["fist"]
-    if probability > _SURELY_FIST or index < _FOLDED_WHILE_DOWN:
+    if probability > _SURELY_FIST or index < _SURELY_FOLDED:
         return True
-    return not is_down and (index < _FOLDED or (index < _HALF_FOLDED and probability > _MAYBE_FIST))
+    return not surely and (index < _FOLDED or (index < _HALF_FOLDED and probability > _MAYBE_FIST))
 
 
 def _extensions(hand: FollowedHand) -> list[float]:
@@ -59,8 +59,8 @@ class Pinch:
     def update(self, hand: FollowedHand, elapsed_ms: float) -> None:
         gap, extension, was_touching = finger_gap(hand), fmean(_extensions(hand)), self.is_touching
         settled = abs(extension - self._extension) <= _FOLDING_A_SECOND * elapsed_ms / 1000
-        self.is_fist = _is_fist(hand, self.is_down)
+        self.is_fist = _is_fist(hand, surely=self.is_down)
         self.is_touching = gap < (_UP_ABOVE if self.is_down else _DOWN_BELOW) and not self.is_fist
-        self._armed = (self._armed or gap > _UP_ABOVE) and not self.is_fist
+        self._armed = (self._armed or gap > _UP_ABOVE) and not _is_fist(hand, surely=True)
         self.is_down = self.is_touching and (self.is_down or (self._armed and was_touching and settled))
         self._extension = extension
