@@ -13,7 +13,7 @@ import typer
 
 from gesturewire import Engine, TrackedHand
 from gesturewire.arrays import Points
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.poses.network import shipped_network
 from pose_labels import best_label, print_scores
 

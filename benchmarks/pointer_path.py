@@ -13,7 +13,7 @@ import typer
 
 from gesturewire import Engine, Pointer
 from gesturewire.arrays import Floats, Pixels, Points
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire_client.sources import encode_jpeg
 
 _NOISE = 5.0  # The standard deviation, in grey levels, is about that of a webcam indoors.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gesturewire.models.hands.features import hand_scale
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.poses.features import PALM
 from gesturewire.models.poses.network import PoseNetwork
 from gesturewire.models.poses.vocabulary import LABELS
@@ -61,7 +61,7 @@ class FollowedHand:
     def is_too_low(self) -> bool:
         lowest = self.person.view.bottom - _EDGE_PALMS * self.palm
         if face := self.person.face:
-            lowest = min(lowest, (face.top + face.bottom) / 2 + LOWEST_FACE_WIDTHS * face.width)
+            lowest = min(lowest, face.centre.imag + LOWEST_FACE_WIDTHS * face.width)
         return float(self.tracked.points.imag.mean()) > lowest
 
     @property

@@ -65,7 +65,7 @@ def _limits(hand: FollowedHand) -> tuple[tuple[float, float], tuple[float, float
     above, below = (min(margin * palm, _LARGEST_MARGIN * view.height) for margin in (_TOP_MARGIN, _BOTTOM_MARGIN))
     left, right, top, bottom = view.left + side, view.right - side, view.top + above, view.bottom - below
     if face := hand.person.face:
-        x, y = (face.left + face.right) / 2, (face.top + face.bottom) / 2
+        x, y = face.centre.real, face.centre.imag
         unit = max(
             face.width, palm / _PALM_IN_FACES
         )  # A hand that is nearer than the face moves further in the picture.
