@@ -1,8 +1,9 @@
 """Scores the tracker and the pose network on HaGRID's stills, beside a plain rule on the same landmarks.
 
 The rule: a finger is raised if its tip is further from the wrist than its middle joint. The thumb is out if its tip is
-further from the little finger's knuckle than its last joint, and over half a palm from the index finger's. A table
-then names the pose. A hand that points downwards has none, unless it shows a thumb.
+further from the little finger's knuckle than its last joint, and over half a palm from the index finger's. Beside four
+raised fingers it is out unless it has crossed the palm. A table then names the pose.
+A hand that points downwards has none, unless it shows a thumb.
 """
 
 from collections import Counter, defaultdict
@@ -25,6 +26,9 @@ def by_rule(points: Points) -> str:
     is_out = abs(points[4] - points[17]) > abs(points[3] - points[17])
     thumb = is_out and abs(points[4] - points[5]) > hand_scale(points) / 2
     raised = np.abs(points[8::4] - points[0]) > np.abs(points[6::4] - points[0])
+    if raised.all():
+        crossed = ((points[4] - points[5]) / (points[17] - points[5])).real > 0
+        thumb = not crossed
     if thumb and not raised.any():
         return "thumb_up" if points[4].imag < points[2].imag else "thumb_down"
     hangs = (points[9] - points[0]).imag > abs(points[9] - points[0]) / 2

@@ -80,6 +80,11 @@ def test_each_person_has_one_pointer_which_the_other_hand_takes_only_when_it_is_
     assert {message.phase for message in log if message.person == 1} == {"move"}
 
 
+def test_a_hand_that_moves_with_the_whole_picture_can_point_but_holds_no_pose(engine):
+    frames = acted(Step(300, "two"), Step(300, "two", 1), Step(600, "two", 1), has_moved=False)
+    assert {type(item) for item in outputs(engine, frames, pointer=True, gestures=["two"])} == {Pointer}
+
+
 def test_a_pointer_is_measured_on_every_frame_whatever_the_load(engine):
     streams = engine.stream(pointer=True), engine.stream()
     for stream in streams:

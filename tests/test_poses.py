@@ -1,5 +1,7 @@
 """Still poses: the network, when a pose starts and ends, holds, and waking."""
 
+from dataclasses import replace
+
 import pytest
 
 from gesturewire import Attention, Event, Pose, UserError
@@ -88,6 +90,13 @@ def test_a_held_palm_wakes_once_and_someone_who_leaves_falls_asleep(engine):
     assert slept.time_ms - woke.time_ms == pytest.approx(1000, abs=TICK_MS + 1)
     log = outputs(engine, acted(Step(1000, "stop")) + [[]] * 20, wake="stop")
     assert [message.awake for message in log] == [True, False]
+
+
+def test_a_palm_that_is_held_while_facing_away_wakes_only_if_the_head_or_a_hold_says_so(engine):
+    frames = [[replace(person(hands), head_turn=0.5)] for hands in acted(Step(1500, "stop"))]
+    assert not outputs(engine, frames, wake="stop")
+    assert outputs(engine, frames, [detected("stop", 800)], wake="stop")
+    assert outputs(engine, frames, wake="stop", hold_ms={"stop": 500})
 
 
 def test_poses_and_the_pointer_wait_for_waking_and_a_long_hold_keeps_its_maker_awake(engine):

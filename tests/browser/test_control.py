@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire_client.sources import encode_jpeg
 from pinching import pinching
+from support import wait_until
 
 from .pages import DECK, KIOSK, PHONE, record_starts, start_camera, starts
 
@@ -111,9 +112,13 @@ def test_the_demo_draws_each_person_and_says_when_a_hand_is_too_low(open_page, s
     faces = [{"person": number, "box": [0.1 + 0.4 * number, 0.1, 0.2, 0.3]} for number in range(2)]
     hand = {"person": 1, "hand": "left", "landmarks": [[0.5, 0.9, 0]] * 21, "pinch": 0}
     ack = {"seq": -1, "status": "processed", "scores": {}, "landmarks": [], "faces": faces}
-    script.send("ack", **ack, hands=[hand | {"too_low": True}])
-    page.wait_for_function("() => document.querySelector('#hint').textContent.includes('too low')")
+
+    def is_told():
+        script.send("ack", **ack, hands=[hand | {"too_low": True}])
+        return "too low" in page.locator("#hint").text_content()
+
+    wait_until(is_told)
     script.send("ack", **ack, hands=[hand | {"too_low": False, "pose": "stop"}])
     expect(page.locator("#hint")).not_to_contain_text("too low")
-    page.wait_for_function("() => drawn.length === 6")
-    assert page.evaluate("drawn") == ["Person 0", "Person 1", "Too low", "Person 0", "Person 1", "Left · Stop"]
+    page.wait_for_function("() => drawn.at(-1) !== 'Too low'")
+    assert page.evaluate("drawn")[-6:] == ["Person 0", "Person 1", "Too low", "Person 0", "Person 1", "Left · Stop"]

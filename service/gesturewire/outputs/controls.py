@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gesturewire.models.hands.vocabulary import POSES
 from gesturewire.models.poses.network import shipped_network
-from gesturewire.models.poses.vocabulary import DEFAULT_POSES, OPTIONAL_POSES
+from gesturewire.models.poses.vocabulary import OPTIONAL_POSES
 from gesturewire.outputs.detector import Event
 from gesturewire.outputs.hands import FollowedHand, HandFollower
 from gesturewire.outputs.holds import Holds
@@ -17,7 +18,8 @@ from gesturewire_client.pairing import OpenControls
 from gesturewire_client.protocol import Control, Pointer, Start
 
 _AFTER_PINCH_MS = 300.0  # A gesture that began this soon after a pinch is the hand letting go.
-_LIKE_A_POSE = *DEFAULT_POSES, "zoom_in"  # The head knows no optional poses, and can take one for any of these.
+_TURNED_AWAY = 0.35
+_LIKE_A_POSE = *POSES, "zoom_in"  # The head knows no optional poses, and can take one for any of these.
 
 
 class Outputs(NamedTuple):
@@ -50,7 +52,10 @@ class Controls:
         # Whatever ends because someone has fallen asleep comes before the news of that.
         outputs = Outputs([], [*pointers, *(poses.messages if self._options.poses else []), *asleep], shapes)
         from_head = [e for e in events if e.label in self._selection.from_head and not _is_another_pose(e, shapes)]
-        for event in from_head + poses.events:
+        # The head weighs who is being addressed. The pose network, where it only backs the head up, must do so too.
+        turned_away = {person.id for person in people if person.head_turn > _TURNED_AWAY}
+        held = [e for e in poses.events if not (e.label in self._selection.from_head and e.person in turned_away)]
+        for event in from_head + held:
             if event.label == self._options.wake:
                 outputs.messages.extend(self._awake.wake(event))
             elif self._is_awake(event.person) and not self._overlaps_a_pinch(event):

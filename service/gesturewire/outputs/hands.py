@@ -21,6 +21,7 @@ LOWEST_FACE_WIDTHS = 2.0
 
 _EDGE_PALMS = 0.25  # With its middle this near the bottom of the view, nearly half of a hand is out of sight.
 _ANOTHER_HAND_PALMS = 4.0  # A hand that turns up this far from where it was is a different one under the same id.
+_TRAVELLED_PALMS = 0.3
 _FORGOTTEN_MS = 1500.0
 _AVERAGE_MS = 400.0
 _SURE_HANDEDNESS = 0.3
@@ -33,7 +34,8 @@ class FollowedHand:
         self.person, self.tracked, self._network = person, tracked, network
         self.seen_ms = -math.inf
         self.raised_ms = math.inf
-        """Since when it has been in view and able to give a command."""
+        """Since when it has been in view and able to point."""
+        self._first_place, self._has_travelled = _middle_of_palm(tracked), False
         self.place, self.speed = 0j, 0.0
         """The middle of the palm, which moves least when the fingers do, and its speed in palms a second."""
         self.palm = self._handedness = 0.0
@@ -47,7 +49,8 @@ class FollowedHand:
         self.palm = blend(self.palm, hand_scale(tracked.points), elapsed_ms, _AVERAGE_MS)
         self._handedness = blend(self._handedness, float(tracked.handedness), elapsed_ms, _AVERAGE_MS)
         self.place, self.speed = place, 1000 * abs(place - self.place) / self.palm / max(elapsed_ms, 1)
-        self.raised_ms = min(self.raised_ms, time_ms) if self.is_raised else math.inf
+        self._has_travelled |= abs(place - self._first_place) > _TRAVELLED_PALMS * self.palm
+        self.raised_ms = min(self.raised_ms, time_ms) if self.can_point else math.inf
         probabilities = self._network.probabilities(tracked.points, self._handedness).tolist()
         self.poses = dict(zip(LABELS, probabilities, strict=True))
 
@@ -68,6 +71,14 @@ class FollowedHand:
     def is_raised(self) -> bool:
         """True when the hand can give a command. One that has never moved is a picture."""
         return self.tracked.has_moved and not self.is_too_low
+
+    @property
+    def can_point(self) -> bool:
+        """A hand that moves with most of the picture can pass for camera shake, so any travel is enough to point.
+
+        That is safe, because a picture of a hand cannot pinch.
+        """
+        return (self.tracked.has_moved or self._has_travelled) and not self.is_too_low
 
 
 class HandFollower:

@@ -36,7 +36,7 @@ class _Pointing:
         hand, was_down, elapsed_ms = self.hand, self.pinch.is_down, time_ms - self.last.time_ms
         self.pinch.update(hand, elapsed_ms)
         is_down, place = self.pinch.is_down, self._place.update(hand, elapsed_ms)
-        if hand.is_raised or is_down:
+        if hand.can_point or is_down:
             self.counted_ms = time_ms
         if hand.speed > _STIRRING_SPEED or is_down:
             self.stirred_ms = time_ms
@@ -111,4 +111,4 @@ class PersonPointer:
 def _has_arrived(hand: FollowedHand, time_ms: float) -> bool:
     hangs = (hand.place - hand.tracked.points[0]).imag > hand.palm / 4
     wait_ms = _ARRIVING_MS if hand.speed < _ARRIVED_SPEED else _ARRIVED_ANYWAY_MS
-    return hand.seen_ms == time_ms and hand.is_raised and not hangs and time_ms - hand.raised_ms >= wait_ms
+    return hand.seen_ms == time_ms and hand.can_point and not hangs and time_ms - hand.raised_ms >= wait_ms

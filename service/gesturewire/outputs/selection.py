@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from gesturewire.errors import UserError
-from gesturewire.models.poses.vocabulary import DEFAULT_POSES, offered_gestures
+from gesturewire.models.hands.vocabulary import POSES
+from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
 from gesturewire.outputs.poses import THRESHOLD
 from gesturewire_client.protocol import Start
@@ -34,7 +35,7 @@ class Selection:
                 raise UserError(f"{option}: model {spec.name!r} reads whole pictures, and tracks no hands.")
         asked = [label for label in labels if label in [*(options.gestures or spec.gesture_labels), *wake]]
         optional = [label for label in asked if label not in spec.gesture_labels]
-        poses = [label for label in DEFAULT_POSES if label in labels and tracks_hands] + optional
+        poses = [label for label in POSES if label in labels and tracks_hands] + optional
         if unnamed := [g.label for g in offered if g.label in options.hold_ms and not (g.default or g.label in asked)]:
             raise UserError(f"hold_ms: {unnamed[0]!r} is reported only when `gestures` names it: add it there.")
         _check_labels("hold_ms: only a pose can be held, and this stream has no pose", options.hold_ms, poses)

@@ -1,9 +1,7 @@
 """The still poses, and how they join a model's own gestures."""
 
+from gesturewire.models.hands.vocabulary import POSES
 from gesturewire.models.spec import BACKGROUND, GestureSpec, ModelSpec
-
-DEFAULT_POSES = "stop", "thumb_up", "thumb_down"
-"""The default model's head recognises these too."""
 
 OPTIONAL_POSES = {
     "fist": "Raise a closed fist and hold it.",
@@ -16,14 +14,14 @@ OPTIONAL_POSES = {
     "rock": "Hold up the index and little fingers.",
 }
 
-LABELS = [BACKGROUND, *DEFAULT_POSES, *OPTIONAL_POSES]
-"""The network's outputs, in order."""
+LABELS = [BACKGROUND, *POSES, *OPTIONAL_POSES]
+"""The network's outputs, in order. The default model's head recognises the first three poses too."""
 
 
 def offered_gestures(spec: ModelSpec, tracks_hands: bool) -> list[GestureSpec]:
     """A model's own gestures, and then the optional poses if it tracks hands, each with its `kind` and `default`."""
     own = [
-        g.model_copy(update={"kind": g.kind or ("pose" if g.label in DEFAULT_POSES else "motion"), "default": True})
+        g.model_copy(update={"kind": g.kind or ("pose" if g.label in POSES else "motion"), "default": True})
         for g in spec.gestures
     ]
     # A taught gesture keeps its name, so the pose of that name is not offered.
