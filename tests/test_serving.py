@@ -24,7 +24,7 @@ def test_models_are_described(server):
         ["colour"],
         "Apache-2.0",
     )
-    assert len(model["gestures"]) == 12
+    assert [gesture["default"] for gesture in model["gestures"]] == [True] * 12 + [False] * 8
     assert all(gesture["description"] for gesture in model["gestures"])
     assert {"window_frames", "parameters", "detector", "accuracy"} <= set(model)
     assert server.get("/v1/models/hands").json() == model

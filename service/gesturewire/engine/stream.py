@@ -174,7 +174,7 @@ class GestureStream:
 
     def _restart(self, frame_time: FrameTime) -> None:
         if frame_time.resets == self._latest.resets:
-            self._events.restart(frame_time.time_ms)
+            self._events = EventMaker(self._spec, self._events.settings)
             self._cooldown.rewind(max(self._latest.time_ms - frame_time.time_ms, 0))
         else:
             self._start_detectors()

@@ -50,7 +50,7 @@ class Playback:
         [person] = Observation.of_whole_frame(1).people
         for time_ms, probabilities in self.timeline:
             if not 0 <= time_ms - last_ms <= MAX_GAP_MS:
-                maker.restart(time_ms)
+                maker = EventMaker(spec, settings)
             events += maker.update(time_ms, [(person, probabilities)])
             last_ms = time_ms
         return replace(self, events=events)

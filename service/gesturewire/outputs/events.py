@@ -11,7 +11,6 @@ from gesturewire.outputs.detector import Detector, Event
 from gesturewire.outputs.held_poses import HeldPoses
 from gesturewire.perception.observation import Person
 
-_STREAM_COOLDOWN_ABOVE_MS = 1000.0  # A longer cooldown is for everyone, or leaving the picture would end it.
 _HAND_MEMORY_MS = 1500.0
 _HANDEDNESS_MEMORY_MS = 400.0
 _SURE_HANDEDNESS = 0.3
@@ -49,12 +48,10 @@ class EventMaker:
     spec: ModelSpec
     settings: DetectorSettings
     _people: dict[int, _PersonOutputs] = field(default_factory=dict)
-    _fired_ms: dict[str, float] = field(default_factory=dict)
-    _last_ms: float = -math.inf
 
     def update(self, time_ms: float, scored: Sequence[tuple[Person, Floats]]) -> list[Event]:
         """The events at this time, which must not run backwards. Anyone who is not listed is forgotten."""
-        earlier, self._people, self._last_ms, events = self._people, {}, time_ms, []
+        earlier, self._people, events = self._people, {}, []
         anyone_has_a_face = any(person.face is not None for person, _ in scored)
         for person, probabilities in scored:
             outputs = earlier.get(person.id) or _PersonOutputs(Detector(self.spec, self.settings))
@@ -62,20 +59,6 @@ class EventMaker:
             for event in outputs.update(person, time_ms, probabilities):
                 # Beside people with faces, mere motion in the rest of the room is a shadow, a door or a pet.
                 stray = anyone_has_a_face and person.face is None and not outputs.had_hand(time_ms)
-                if not stray and not self._is_cooling_down(event):
-                    self._fired_ms[event.label] = time_ms
+                if not stray:
                     events.append(replace(event, person=person.id, hand=outputs.side(time_ms)))
         return events
-
-    def restart(self, time_ms: float) -> None:
-        """Forget everyone after a jump in time, but not the stream's cooldowns.
-
-        A jump forwards counts towards a cooldown, and a jump backwards counts as no time at all.
-        """
-        rewound_ms = max(self._last_ms - time_ms, 0)
-        self._fired_ms = {label: fired_ms - rewound_ms for label, fired_ms in self._fired_ms.items()}
-        self._people, self._last_ms = {}, time_ms
-
-    def _is_cooling_down(self, event: Event) -> bool:
-        since_ms = event.time_ms - self._fired_ms.get(event.label, -math.inf)
-        return self.settings.cooldown_ms > max(since_ms, _STREAM_COOLDOWN_ABOVE_MS)

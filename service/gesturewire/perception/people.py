@@ -39,14 +39,17 @@ class PersonState(NamedTuple):
         moving = self.still_ms < _MOVING_FOR_MS
         return moving and any(self.track.hands), moving, self.face.width if self.face else 0
 
-    def with_track(self, track: Track, foreground: FrameMotion) -> "PersonState":
-        """The person after hand tracking. `foreground` shows what differs from the view's running background."""
-        places = (
-            hand.region.centre
-            if hand and (self._has_moved(hand.region) or foreground.activity(hand.region) > _STIRRING)
-            else place
-            for hand, place in zip(track.hands, self.live_hands_at, strict=True)
-        )
+    def with_track(self, track: Track, foreground: FrameMotion, picture_moved: bool) -> "PersonState":
+        """The person after hand tracking. `foreground` shows what differs from the view's running background.
+
+        When the whole picture moves, a poster cannot be told from a hand that fills it, so any hand counts as live.
+        """
+
+        def is_live(hand: Region) -> bool:
+            return picture_moved or self._has_moved(hand) or foreground.activity(hand) > _STIRRING
+
+        slots = zip(track.hands, self.live_hands_at, strict=True)
+        places = (hand.region.centre if hand and is_live(hand.region) else place for hand, place in slots)
         return self._replace(track=track, live_hands_at=tuple(places))
 
     def describe(self, motion: ViewMotion, new_view: bool) -> Person:

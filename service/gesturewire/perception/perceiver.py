@@ -62,9 +62,9 @@ class _View(NamedTuple):
     motion: ViewMotion
     is_new: bool
 
-    @property
-    def foreground(self) -> FrameMotion:
-        return FrameMotion(self.frame.pixels, self.motion.maps[2], self.frame.elapsed_ms)
+    def person_with(self, track: Track) -> PersonState:
+        foreground = FrameMotion(self.frame.pixels, self.motion.maps[2], self.frame.elapsed_ms)
+        return self.person.with_track(track, foreground, picture_moved=bool(self.motion.camera_shift))
 
 
 class Perceiver:
@@ -84,7 +84,7 @@ class Perceiver:
         tracks = iter(track_hands(self._hands, [v.person.track for v in followed], [v.frame for v in followed]))
         results = []
         for item, state, own in zip(inputs, states, views, strict=True):
-            members = [view.person.with_track(next(tracks), view.foreground) for view in own[: item.max_people]]
+            members = [view.person_with(next(tracks)) for view in own[: item.max_people]]
             described = tuple(m.describe(view.motion, view.is_new) for m, view in zip(members, own, strict=False))
             seen = Observation(state.frame.width, described, item.pixels, state.orientation.rotation)
             members += [v.person._replace(track=Track(v.person.track.budget)) for v in own[item.max_people :]]

@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 
 from gesturewire.engine.engine import Engine
+from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
 from gesturewire.server.access import AccessMiddleware
 from gesturewire.server.api_page import api_page
@@ -32,7 +33,8 @@ class ModelInfo(ModelSpec):
 
     @classmethod
     def of(cls, engine: Engine) -> "ModelInfo":
-        return cls(**dict(engine.spec), parameters=engine.model.parameters, device=engine.backend.device)
+        fields = dict(engine.spec) | {"gestures": offered_gestures(engine.spec, engine.tracks_hands)}
+        return cls(**fields, parameters=engine.model.parameters, device=engine.backend.device)
 
 
 class ModelList(BaseModel):
