@@ -213,6 +213,16 @@ def test_jester(tmp_path, train):
     assert [frame.time_ms for frame in clip_frames(clips[0])] == [0, 83.333]
 
 
+def test_jester_with_its_lists_in_a_labels_folder(tmp_path):
+    for name, row in {"train": "1;Stop Sign", "validation": "2;Stop Sign", "test-answers": "3;Thumb Up"}.items():
+        put(tmp_path / f"labels/{name}.csv", f"{row}\n")
+    put(tmp_path / "labels/labels.csv", "Stop Sign\nThumb Up\n")
+    put(tmp_path / "20bn-jester-v1/1/00001.jpg")
+    clips = read_clips(tmp_path)
+    assert [(clip.path.name, clip.split) for clip in clips] == list(zip("123", Split, strict=True))
+    assert summary(held_out(clips, None)) == [("3", Split.TEST, ["Thumb Up"])]
+
+
 def test_nvgesture_lines_its_infrared_up_and_reads_depth_from_video(tmp_path):
     line = "path:./Video_data/class_01/subject13_r0 depth:sk_depth:2:4 color:sk_color:2:4 duo_left:duo_left:4:6 label:1"
     put(tmp_path / "nvgesture_test_correct_cvpr2016_v2.lst", f"{line}\r\n")
@@ -238,6 +248,20 @@ def test_egogesture(tmp_path):
     assert clips[2].spans == [Span("class_07", 1000, 2000), Span("class_83", 3000, 4000)]
     [frame] = clip_frames(clips[2], [Modality.DEPTH])
     assert decode_frame(frame.image, 640, modality=Modality.DEPTH).dtype == np.uint16
+
+
+def test_egogesture_with_a_lower_case_name_and_a_row_without_frames(tmp_path, caplog):
+    put(tmp_path / "labels-final-revised1/subject03/Scene1/group7.csv", "7,31,61\n58,,\n")
+    [clip] = read_clips(tmp_path)
+    assert (clip.path, clip.spans) == (tmp_path / "Subject03/Scene1/Color/rgb7", [Span("class_07", 1000, 2000)])
+    assert "group7.csv line 2" in caplog.text
+
+
+def test_ipn_hand_as_frames(tmp_path):
+    write_frames(tmp_path / "frames/1CM1_4_R_#229", [frame.image for frame in swipe_frames("swipe_left")[:2]])
+    put(tmp_path / "Annot_TestList.txt", "1CM1_4_R_#229,G05,8,1,2,2\n")
+    [clip] = read_clips(tmp_path)
+    assert [frame.time_ms for frame in clip_frames(clip)] == [0, 33.333]
 
 
 def test_briareo(tmp_path):

@@ -1,4 +1,4 @@
-"""Reads the IPN Hand data set: continuous colour videos."""
+"""Reads the IPN Hand data set: continuous colour videos, or their frames."""
 
 from pathlib import Path
 
@@ -14,7 +14,9 @@ def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
     tables = {split: find(folder, f"Annot_{split.title()}List.txt") for split in (Split.TRAIN, Split.TEST)}
     if not any(tables.values()):
         return None
-    videos = {path.stem: path for path in folder.rglob("*.avi")}  # The videos come in five archives.
+    # The footage comes in five archives, of videos or of a folder of frames for each video.
+    videos = {path.name: path for frames in ("frames*/*", "*/frames*/*") for path in folder.glob(frames)}
+    videos |= {path.stem: path for path in folder.rglob("*.avi")}
     clips: dict[str, Clip] = {}
     for split, table in tables.items():
         for place, cells in headerless_rows(table) if table else []:
