@@ -11,7 +11,7 @@ from gesturewire.process_pool import ProcessPool
 from gesturewire.progress import with_bar
 from gesturewire.threads import disable_library_threads
 from gesturewire.training.distributed import DistributedContext
-from gesturewire.training.simulator import gestures
+from gesturewire.training.simulator import scripts
 from gesturewire.training.simulator.filming import CLIP_SECONDS, Example, film
 from gesturewire.training.simulator.performance import improvise
 from gesturewire.training.simulator.replay import Replayer
@@ -33,15 +33,15 @@ class Corpus:
     cued: bool = False
     """True to generate only clips of the cued recordings, which are otherwise left out."""
     leave_out: str | None = None
-    zooms: bool = False
-    """True to generate only zoom gestures."""
+    confusable: bool = False
+    """True to generate only movements whose start is easily taken for another gesture."""
 
     def example(self, number: int) -> Example:
         rng = Rng(self.seed, number)
         if self.cued and self.landmarks:
             return film(_replayer(self.landmarks, self.leave_out).perform_cue(rng), rng)
-        if self.zooms:
-            return film(improvise(rng, CLIP_SECONDS, only=gestures.zoom), rng)
+        if self.confusable:
+            return film(improvise(rng, CLIP_SECONDS, only=scripts.be_confusable), rng)
         if rng.chance(_RECORDED_SHARE) and self.landmarks:
             return film(_replayer(self.landmarks, None).perform(rng), rng)
         return film(improvise(rng, CLIP_SECONDS), rng)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from gesturewire.arrays import Floats
 from gesturewire.models.hands.features import FPS
 from gesturewire.models.hands.head import WINDOW_FRAMES
@@ -21,7 +23,15 @@ from gesturewire.training.workspace import Workspace
 
 _CLIPS, _EPOCHS, _RATE = 18_000, 6, 4e-3
 _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 600, 6e-4, 10
-DETECTOR = DetectorSettings(threshold=0.45, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
+DETECTOR = DetectorSettings(threshold=0.5, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
+# These are added to the logits, so that one threshold suits every gesture. Real footage has more of these gestures'
+# look-alikes than the simulator does.
+_CALIBRATION = {"stop": -0.7, "wave": -1, "zoom_out": -1, "thumb_down": -1.2}
+
+
+def calibrated(weights: dict[str, Floats]) -> dict[str, Floats]:
+    offsets = np.array([_CALIBRATION.get(label, 0) for label in LABELS], np.float32)
+    return weights | {"classes.bias": weights["classes.bias"] + offsets}
 
 
 def hands_spec(name: str) -> ModelSpec:
@@ -63,12 +73,10 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
     if options.data and count:
         # Clips from the main pass are mixed in, to prevent catastrophic forgetting.
         mixed = cued.examples(range(clips, clips + count), workspace.cache, context) + examples[: _REHEARSED * count]
-        # Extra zooms are added, because an open palm that pauses before it closes is rare in the main pass and would
-        # otherwise be taken for `stop`.
-        mixed += Corpus(options.seed, zooms=True).examples(
-            range(clips + count, clips + 2 * count), workspace.cache, context
-        )
+        # A palm that pauses before it moves on, or a fist before its thumb comes out, is rare in the main pass.
+        confusable = range(clips + count, clips + 3 * count)
+        mixed += Corpus(options.seed, confusable=True).examples(confusable, workspace.cache, context)
         weights = fitted(weights, mixed, "finishing", 1, _FINISHING_RATE)
     if context.is_main:
-        save_trained(out, hands_spec(out.resolve().name), weights, curves)
+        save_trained(out, hands_spec(out.resolve().name), calibrated(weights), curves)
     workspace.remove()

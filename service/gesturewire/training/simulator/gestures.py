@@ -66,6 +66,21 @@ def thumb_down(actor: Actor) -> None:
     hold(actor, "thumb_down", shapes.thumb_out(rng) | turn | {"elbow_out": rng(0.5, 1.3)})
 
 
+def thumb_from_fist(actor: Actor) -> None:
+    """Hold a fist, which is no gesture, and then stretch the thumb out of it."""
+    rng = actor.rng
+    up = bearing(rng(-5, 15), rng(45, 100), rng(-75, 90), rng(72, 108))
+    sideways = bearing(rng(-90, -35), rng(-10, 30), 0, rng(-20, 30))
+    down = bearing(rng.about(14), rng(60, 130), rng(-30, 100), rng(-115, -55)) | {"elbow_out": rng(0.5, 1.3)}
+    label, turn = rng.pick(("thumb_up", up), ("thumb_up", sideways), ("thumb_down", down), ("thumb_down", down))
+    hand = shapes.thumb_out(rng)
+    actor.prepare(somewhere(actor) | turn | hand | {"thumb_out": rng(0, 0.1), "thumb_in": rng(0, 0.6)})
+    actor.wait(rng(0.3, 1.5))
+    actor.move(rng(0.2, 0.7), hand, advance=0.7)
+    actor.annotations.append(pose_annotation(label, actor.now, held := rng(0.7, 2)))
+    actor.wait(held)
+
+
 def zoom(actor: Actor) -> None:
     rng = actor.rng
     shut, spread = shapes.closed(rng), shapes.spread_open(rng)

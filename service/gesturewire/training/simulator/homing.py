@@ -34,6 +34,15 @@ def wake_and_swipe(actor: Actor) -> None:
     actor.rng.pick(swipes.sideways, swipes.sideways, swipes.sideways, swipes.upwards, swipes.downwards)(actor)
 
 
+def show_and_withdraw(actor: Actor) -> None:
+    """Show a palm, and then draw it back towards the shoulder as it turns edge-on, which is no swipe."""
+    rng = actor.rng
+    gestures.stop(actor)
+    change = {"x": -rng(0.02, 0.1), "y": rng(-0.01, 0.05), "z": rng(0.02, 0.12), "twist": rng(15, 70)}
+    actor.move(rng(0.25, 0.7), {name: actor.pose[name] + amount for name, amount in change.items()})
+    actor.wait(rng(0, 2))
+
+
 def _flick_poses(rng: Rng, label: str) -> tuple[Pose, Pose]:
     if _WAYS[label].real:
         home = bearing(rng(-10, 15), rng(45, 100), rng(-25, 25), rng(65, 110)) | {"knuckles": rng(5, 45)}

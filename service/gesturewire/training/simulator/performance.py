@@ -15,6 +15,7 @@ from gesturewire.training.simulator.camera import FACE, Camera
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import SHOULDER, elbow_points, hand_points
 
+_SCENES = {"command": 60, "close-up": 6, "talk": 20, "signing": 6, "idle": 8}
 _TREMOR = {"x": 0.004, "y": 0.004, "z": 0.004, "roll": 2, "pitch": 3, "twist": 3, "knuckles": 2}
 
 
@@ -58,7 +59,7 @@ class Performance:
 
 def improvise(rng: Rng, seconds: float, only: scripts.Action | None = None) -> Performance:
     """Script a random scene, or repeat the action `only`."""
-    scene = "command" if only else rng.weighted({"command": 60, "close-up": 6, "talk": 20, "signing": 6, "idle": 8})
+    scene = rng.weighted({"command": 6, "close-up": 1} if only else _SCENES)
     looks_away = rng.chance({"talk": 0.6, "idle": 0.4, "command": 0.1}.get(scene, 0))
     # Talkers who face the camera keep their hands lower than for any command. This is in face widths below the face.
     highest = rng(0.8, 1.7) if looks_away else rng(1.7, 2.2)

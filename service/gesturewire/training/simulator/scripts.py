@@ -42,6 +42,18 @@ _ACTIONS: dict[Action, float] = {
     distractions.keep_still: 3,
 }
 _CLOSE_UP_ACTIONS = _ACTIONS | {signs.count: 90, gestures.thumb_up: 15, gestures.thumb_down: 15, gestures.zoom: 15}
+_CONFUSABLE: dict[Action, float] = {
+    gestures.zoom: 6,
+    gestures.wave: 2,
+    swipes.sideways: 4,
+    swipes.upwards: 2,
+    swipes.downwards: 3,
+    gestures.circle: 6,
+    gestures.thumb_from_fist: 6,
+    signs.word: 2,
+    homing.wake_and_swipe: 3,
+    homing.show_and_withdraw: 3,
+}
 _TALK: dict[Action, float] = {
     talk.phrase: 10,
     talk.look_alike: 7,
@@ -70,6 +82,11 @@ def command(actor: Actor, other: Actor, looks_away: bool, only: Action | None) -
             actor.wait(rng(0.2, 0.6))
         if takes_turns and actor.now < SECONDS[-1]:
             _take_turn(other, actor)
+
+
+def be_confusable(actor: Actor) -> None:
+    """Make one of the movements whose start is easily taken for another gesture."""
+    actor.rng.weighted(_CONFUSABLE)(actor)
 
 
 def converse(actor: Actor, other: Actor, highest: float) -> None:
