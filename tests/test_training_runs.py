@@ -20,6 +20,7 @@ from gesturewire.training import dispatch
 from gesturewire.training.distributed import distributed_context
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
+from gesturewire.training.taught_model import write_taught_model
 from support import GESTUREWIRE, SWIPES, run_cli, swipe_frames, wait_until, write_frames
 
 
@@ -115,7 +116,6 @@ def test_every_broken_clip_is_named_before_training_starts(data, tmp_path, capsy
         ({"size": 64}, "--size does not apply"),
         ({"clips": 5}, "--clips does not apply"),
         ({"data": None}, "needs --data"),
-        ({"arch": Architecture.HANDS}, "no gesture that hands does not know"),
     ],
 )
 def test_options_that_cannot_be_honoured_are_refused(data, tmp_path, changes, cause):
@@ -128,7 +128,7 @@ def test_teaching_takes_neither_a_respelled_gesture_nor_background_for_a_new_one
     for name in ("Swipe Left", "Background"):
         shutil.copytree(data / "swipe_left", tmp_path / "data" / name)
     with pytest.raises(UserError, match="no gesture that hands does not know"):
-        train(tmp_path / "model", tmp_path / "data", Architecture.HANDS)
+        write_taught_model(tmp_path / "model", Options(Architecture.HANDS, tmp_path / "data"), Device.CPU, None)
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):

@@ -24,6 +24,8 @@ export interface SessionOptions {
   pointer?: boolean;
   /** Add `hands` and `faces` to each ack. */
   hands?: boolean;
+  /** Taught gestures, each as the object in its file. There can be 32. */
+  taught?: TaughtGesture[];
   /** Add probabilities and hand landmarks to each ack. */
   scores?: boolean;
   /** The video's own pixels are flipped. A camera's never are, however CSS shows its preview. */
@@ -59,6 +61,8 @@ export interface Ready {
     max_control_bytes: number;
     max_frames_a_second: number;
     max_controls_a_second: number;
+    max_taught: number;
+    max_start_bytes: number;
   };
 }
 
@@ -141,11 +145,43 @@ export interface Ack {
   status: "processed" | "skipped" | "dropped" | "rejected";
   server_ms: number;
   capture_to_receipt_ms: number;
+  /** When the frame was captured, on the clock of `performance.now()`. */
+  time_ms: number;
   scores?: Record<string, number>;
   /** 21 points as fractions of the frame, or none if no hand is seen. */
   landmarks?: [x: number, y: number][];
   hands?: HandInfo[];
   faces?: FaceInfo[];
+}
+
+/** Save it as JSON, to make the file that `--taught` reads. */
+export interface TaughtGesture {
+  format_version: 1;
+  label: string;
+  kind: "motion" | "pose";
+  max_distance: number;
+  templates: number[][][];
+}
+
+/** One recording of a gesture, which holds landmarks and no pictures. */
+export interface Take {
+  frames: { time_ms: number; hands: HandInfo[]; faces: FaceInfo[] }[];
+  aspect: number;
+  mirrored: boolean;
+}
+
+export interface GestureReport {
+  label: string;
+  kind: "motion" | "pose";
+  works: boolean;
+  message: string;
+  takes: {
+    name: string;
+    status: "recognised" | "unchecked" | "no_hand" | "no_movement" | "no_pose" | "missed" | "confused";
+    message: string;
+  }[];
+  /** The built-in and taught gestures that fire with it, or in whose place it fires. */
+  confused_with: string[];
 }
 
 /** Something that may cost gestures. The session goes on. */
@@ -184,6 +220,14 @@ export class GestureWire {
   start(source?: Source): Promise<void>;
   /** Changes options. A running client starts a new session with them, and does not report a held pose again. */
   configure(options: SessionOptions): void;
+  /** Records a take of up to 20 s, by default 3. It turns `hands` on, and rejects if the client stops. */
+  record(ms?: number, options?: { signal?: AbortSignal }): Promise<Take>;
+  /** Makes a gesture, checked against `taught` or else the session's. `gesture` is null if it would not work. */
+  teach(
+    label: string,
+    takes: Take[],
+    options?: { kind?: "motion" | "pose"; taught?: TaughtGesture[]; signal?: AbortSignal },
+  ): Promise<{ gesture: TaughtGesture | null; report: GestureReport }>;
   /** Closes the connection, and releases the camera if `start` opened it. */
   stop(): void;
 }

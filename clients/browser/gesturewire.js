@@ -96,9 +96,55 @@ export class GestureWire {
     if (this.state !== "stopped" && this.state !== "starting") this.#connect();
   }
 
+  async record(ms = 3000, { signal } = {}) {
+    if (!this.#options.hands) this.configure({ hands: true });
+    const frames = [];
+    await this.#until("state", (state) => state === "live", signal, this.state);
+    const endMs = performance.now() + ms;
+    // The take ends with the ack of its last frame, however late that comes.
+    const isLast = ({ status, time_ms, hands, faces }) => {
+      if (status === "processed" && time_ms > (frames.at(-1)?.time_ms ?? 0)) frames.push({ time_ms, hands, faces });
+      return time_ms >= endMs;
+    };
+    await this.#until("ack", isLast, signal);
+    const { videoWidth, videoHeight } = this.video;
+    const { rotation = 0, mirrored = false } = this.#options;
+    return { frames, aspect: rotation % 180 ? videoHeight / videoWidth : videoWidth / videoHeight, mirrored };
+  }
+
+  async teach(label, takes, { kind, taught = this.#options.taught, signal } = {}) {
+    const { token, model } = this.#options;
+    const url = new URL("teach", this.#url.href.replace("ws", "http"));
+    const headers = token ? { Authorization: `Bearer ${encodeURIComponent(token)}` } : {};
+    const body = JSON.stringify({ gestures: [{ label, takes, kind }], taught, model });
+    const response = await fetch(url, { method: "POST", headers, body, signal }).catch(() => signal?.throwIfAborted());
+    if (!response) throw new GestureWireError("unreachable", `The server at ${url.host} cannot be reached.`, false);
+    const answer = parseMessage(await response.text());
+    if (!answer.report) {
+      throw new GestureWireError("bad_teach", answer.detail ?? `The server answered ${response.status}.`, false);
+    }
+    return { gesture: answer.taught[0] ?? null, report: answer.report[0] };
+  }
+
   stop() {
     this.#endRun();
     this.#setState("stopped");
+  }
+
+  /** Waits for an event that passes `test`, unless `current` does already. It rejects if the client stops first. */
+  async #until(type, test, signal, current) {
+    const removers = [];
+    await new Promise((resolve, reject) => {
+      const check = () => {
+        if (signal?.aborted) reject(signal.reason);
+        if (this.state === "stopped") reject(new GestureWireError("stopped", "Recording needs a running client."));
+      };
+      signal?.addEventListener("abort", check);
+      removers.push(() => signal?.removeEventListener("abort", check), this.on("state", check));
+      removers.push(this.on(type, (value) => test(value) && resolve()));
+      check();
+      if (current && test(current)) resolve();
+    }).finally(() => removers.forEach((remove) => remove()));
   }
 
   #endRun() {
@@ -373,6 +419,7 @@ class Link {
     if (message.type === "gesture") message.delay.capture_to_receipt_ms = sinceCapture;
     if (message.type === "ack") {
       message.capture_to_receipt_ms = sinceCapture;
+      message.time_ms = this.#capturedMs.get(message.seq);
       this.#capturedMs.delete(message.seq);
     }
     // A wrong url can lead to some other service, whose messages must not pass for an answer.

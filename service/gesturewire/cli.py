@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from gesturewire.commands import bench, evaluate, fuse, sample, serve, stream, train, watch, weights
+from gesturewire.commands import bench, evaluate, fuse, sample, serve, stream, teach, train, watch, weights
 from gesturewire.errors import UserError, describe_os_error
 from gesturewire.logs import start_logging
 from gesturewire.shutdown import exit_on_signals
@@ -37,6 +37,7 @@ for command in (
     stream.stream,
     watch.watch,
     sample.sample,
+    teach.teach,
     evaluate.evaluate,
     train.train,
     fuse.fuse,

@@ -3,10 +3,13 @@
 import { GestureWire } from "../gesturewire.js";
 import { Cards } from "./cards.js";
 import { Coach } from "./coach.js";
+import { Collection } from "./collection.js";
 import { logGesture, showFigures, showProblem, showSensitivity } from "./panels.js";
 import { Settings } from "./settings.js";
 import { drawPeople } from "./skeleton.js";
 import { Sources } from "./sources.js";
+import { showTaughtList } from "./taught-list.js";
+import { Teaching } from "./teaching.js";
 import { fragmentFor, headersFor, watchToken } from "./token.js";
 import { showWarnings } from "./warnings.js";
 
@@ -24,6 +27,7 @@ const video = element("video");
 const wire = new GestureWire({ scores: true, hands: true });
 const settings = new Settings();
 const sources = new Sources(wire, video, settings);
+const collection = new Collection();
 const coach = new Coach(video);
 const cards = new Cards(element("gestures"), (label) => {
   settings.toggle(label);
@@ -34,7 +38,9 @@ let modelRequest;
 
 /** Draws the controls from the settings, and gives the same settings to the client. */
 function applySettings() {
-  cards.show(settings.model?.gestures ?? [], settings.gestures);
+  settings.taught = collection.gestures;
+  cards.show(settings.offered, settings.gestures);
+  element("teaching").hidden = !settings.model?.tracksHands;
   element("no-gestures").hidden = Boolean(settings.model);
   showSensitivity(settings.sensitivity);
   element("slides").hash = element("kiosk").hash = fragmentFor(settings.token);
@@ -52,7 +58,9 @@ async function loadModel() {
   if (signal.aborted) return;
   if (model) {
     // The optional poses have no scores for a card to show. The kiosk uses them.
-    settings.model = { ...model, gestures: model.gestures.filter((gesture) => gesture.default !== false) };
+    const gestures = model.gestures.filter((gesture) => gesture.default !== false);
+    settings.model = { ...model, gestures, tracksHands: gestures.length < model.gestures.length };
+    collection.reserved = model.labels.filter((label) => !model.taught.includes(label));
     applySettings();
   } else if (response?.status === 401) showProblem({ code: "bad_token" });
   else if (wire.state === "stopped") showProblem(UNREACHABLE); // a running client reports outages itself
@@ -105,6 +113,9 @@ wire.on("gesture", (gesture) => {
   logGesture(gesture);
 });
 showWarnings(wire, element("warning"));
+showTaughtList(collection);
+collection.addEventListener("change", applySettings);
+new Teaching(wire, collection, () => wire.state === "stopped" && begin(sources.startCamera()));
 
 element("start").onclick = () => (wire.state === "stopped" ? begin(sources.startCamera()) : wire.stop());
 element("cameras").onchange = ({ target }) => {

@@ -3,11 +3,14 @@
 import { load, save } from "./storage.js";
 
 const THRESHOLD_STEP = 0.05;
+const TAUGHT_THRESHOLD = 0.6;
 
 export class Settings {
   /** The server's default model, once it is known. */
   model = null;
   token;
+  /** The gestures that were taught in this browser. */
+  taught = [];
   #chosen = { sensitivity: 0, turnedOff: [], camera: "", ...load("settings") };
 
   get sensitivity() {
@@ -16,6 +19,13 @@ export class Settings {
 
   get camera() {
     return this.#chosen.camera;
+  }
+
+  /** Every gesture on offer. One that was taught here takes the place of the server's of that name. */
+  get offered() {
+    const taught = this.#usableTaught.map(({ label }) => ({ label, description: "Taught in this browser." }));
+    const served = this.model?.gestures.filter(({ label }) => !taught.some((own) => own.label === label)) ?? [];
+    return [...taught, ...served];
   }
 
   /** The labels to report. Choices made for another model cannot turn off all of this one's. */
@@ -39,15 +49,22 @@ export class Settings {
     if (!this.model) return { token: this.token };
     const { threshold, thresholds } = this.model.detector;
     const shifted = (own) => Math.min(Math.max(own - THRESHOLD_STEP * this.sensitivity, 0.1), 0.98);
+    const taught = this.#usableTaught;
+    const defaults = [...Object.entries(thresholds), ...taught.map(({ label }) => [label, TAUGHT_THRESHOLD])];
     return {
       token: this.token,
+      taught: taught.length ? taught : undefined,
       gestures: this.gestures,
       threshold: shifted(threshold),
-      thresholds: Object.fromEntries(Object.entries(thresholds).map(([label, own]) => [label, shifted(own)])),
+      thresholds: Object.fromEntries(defaults.map(([label, own]) => [label, shifted(own)])),
     };
   }
 
   get #labels() {
-    return this.model?.gestures.map(({ label }) => label) ?? [];
+    return this.offered.map(({ label }) => label);
+  }
+
+  get #usableTaught() {
+    return this.model?.tracksHands ? this.taught : [];
   }
 }

@@ -39,7 +39,7 @@ export function drawPeople(canvas, video, { faces = [], hands = [] } = {}) {
   }
 }
 
-function drawHand(pen, points) {
+export function drawHand(pen, points) {
   pen.beginPath();
   for (const [first, ...rest] of BONES) {
     pen.moveTo(...points[first]);

@@ -17,6 +17,7 @@ from gesturewire_client.protocol import (
     Summary,
 )
 from gesturewire_client.stream import DEFAULT_URL, Stream, StreamError, connect
+from gesturewire_client.taught import TaughtGesture
 
 __all__ = [
     "DEFAULT_URL",
@@ -36,5 +37,6 @@ __all__ = [
     "Stream",
     "StreamError",
     "Summary",
+    "TaughtGesture",
     "connect",
 ]

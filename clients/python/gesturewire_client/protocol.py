@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from gesturewire_client.taught import TaughtGestures
+
 STREAM_PATH = "/v1/stream"
 
 _HEADER = struct.Struct(">2sBBId")
@@ -127,6 +129,8 @@ class Start(_FromClient):
     poses: bool = False
     hands: bool = False
     pointer: bool = False
+    taught: TaughtGestures = []
+    """Gestures for this session only, each as the object in its file."""
     scores: bool = False
     token: str | None = Field(default=None, repr=False)
 
@@ -158,6 +162,9 @@ class Limits(BaseModel):
     max_frame_side: int | None = None
     max_frames_a_second: int | None = None
     max_controls_a_second: int | None = None
+    max_taught: int | None = None
+    max_start_bytes: int | None = None
+    """A `start` with `taught` can be this long."""
 
 
 class Ready(BaseModel):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gesturewire.backends import Device
-from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption
+from gesturewire.commands.options import DeviceOption, TaughtOption, TokenOption, TrackingOption, WeightsDirOption
 from gesturewire.datasets.clips import Split
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
@@ -17,6 +17,7 @@ def evaluate(
         list[Path], typer.Option(exists=True, file_okay=False, help="A folder of labelled clips. Can be repeated.")
     ],
     model: Annotated[str, typer.Option(help="'hands' or a model folder.")] = "hands",
+    taught: TaughtOption = None,
     split: Annotated[
         Split | None, typer.Option(help="By default the test split, or else the validation split, or else every clip.")
     ] = None,
@@ -42,18 +43,22 @@ def evaluate(
     from gesturewire.evaluation.running import play_all
     from gesturewire.evaluation.scoring import score
     from gesturewire.models.folder import read_spec
-    from gesturewire.models.loading import find_model_folder
+    from gesturewire.models.loading import find_model_folder, taught_in
+    from gesturewire.models.taught.files import read_taught
+    from gesturewire.models.taught.repertoire import merge_taught, with_taught
     from gesturewire.threads import disable_library_threads
     from gesturewire_client import Start
 
     if plots and not find_spec("matplotlib"):
         raise UserError("--plots needs the plots extra: run pip install '.[plots]' in the checkout.")
-    spec = read_spec(find_model_folder(model))
+    model_folder, added = find_model_folder(model), read_taught(taught) if taught else []
+    spec = read_spec(model_folder)
+    spec = with_taught(spec, merge_taught(spec, True, taught_in(model_folder), added))
     clips = [clip for folder in data for clip in held_out(read_clips(folder, spec), split)]
     if url:
-        player = partial(play_over_socket, url, Start(model=spec.name, token=token))
+        player = partial(play_over_socket, url, Start(model=spec.name, token=token, taught=added))
     else:
-        player = partial(play_directly, Engine(model, device, weights_dir=weights_dir, tracking=tracking))
+        player = partial(play_directly, Engine(model, device, weights_dir=weights_dir, tracking=tracking, taught=added))
     disable_library_threads()
     playbacks = play_all(player, clips, modalities=spec.wire_modalities)
     report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})

@@ -24,4 +24,7 @@ WeightsDirOption = Annotated[
     Path | None,
     setting("weights-dir", "Folder with the hand tracker's weights. By default they are fetched and cached."),
 ]
+TaughtOption = Annotated[
+    Path | None, setting("taught", "A folder of taught gestures, or one file, to recognise as well.", exists=True)
+]
 TokenOption = Annotated[str | None, setting("token", "The secret that clients must give.")]

@@ -6,7 +6,14 @@ from typing import Annotated
 from urllib.parse import quote
 
 from gesturewire.backends import Device, resolve_device
-from gesturewire.commands.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.commands.options import (
+    DeviceOption,
+    TaughtOption,
+    TokenOption,
+    TrackingOption,
+    WeightsDirOption,
+    setting,
+)
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
@@ -20,6 +27,7 @@ def serve(
     ] = None,
     port: Annotated[int, setting("port", "0 takes any free port.", min=0, max=65535)] = 8000,
     model: Annotated[list[str] | None, setting("model", "'hands' or a model folder; the first is the default.")] = None,
+    taught: TaughtOption = None,
     device: DeviceOption = Device.AUTO,
     tracking: TrackingOption = Tracking.AUTO,
     token: TokenOption = None,
@@ -47,6 +55,7 @@ def serve(
 
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder
+    from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
     from gesturewire.server.lan import check_certificate, lan_addresses, lan_certificate
     from gesturewire.server.processes import Plan, default_processes, run
@@ -69,7 +78,8 @@ def serve(
 
     uploads, names = (max_uploads, max_upload_mib, max_upload_minutes), model or ["hands"]
     settings = Settings(token or generated, origins, max_sessions, ca_certificate, *uploads)
-    plan = Plan(names, resolve_device(device), tracking, weights_dir, settings, tls_cert, tls_key, log_format)
+    gestures = read_taught(taught) if taught else []
+    plan = Plan(names, resolve_device(device), tracking, weights_dir, settings, tls_cert, tls_key, log_format, gestures)
 
     def announce(port: int) -> None:
         link = _link(shown_host, port, secure=bool(tls_cert), token=generated)

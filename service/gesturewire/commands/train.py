@@ -64,8 +64,13 @@ def train(
 ) -> None:
     """Train a model, or teach the default one new gestures. After a kill, the same command resumes."""
     given = dict(locals())
+    options = Options(**{name: given[name] for name in Options.__match_args__})
+    if options.teaches:
+        from gesturewire.training.taught_model import write_taught_model
+
+        return write_taught_model(out, options, device, weights_dir)
     if not all(find_spec(package) for package in ("torch", "matplotlib", "huggingface_hub")):
         raise UserError("Training needs the train extra: run pip install '.[train]' in the checkout.")
     from gesturewire.training import dispatch
 
-    dispatch.train(out, Options(**{name: given[name] for name in Options.__match_args__}), device, weights_dir)
+    return dispatch.train(out, options, device, weights_dir)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gesturewire.backends import Device
-from gesturewire.commands.options import DeviceOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.commands.options import DeviceOption, TaughtOption, TrackingOption, WeightsDirOption, setting
 from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import LogFormat, start_logging
 
@@ -26,6 +26,7 @@ def watch(
     port: Annotated[int | None, setting("port", "Serve health and metrics on this port.", min=0, max=65535)] = None,
     host: Annotated[str, setting("host", "The address for --port.")] = "127.0.0.1",
     token: Annotated[str | None, setting("token", "The secret for /metrics. Any but loopback needs one.")] = None,
+    taught: TaughtOption = None,
     device: DeviceOption = Device.AUTO,
     tracking: TrackingOption = Tracking.AUTO,
     log_format: Annotated[LogFormat, setting("log-format", "How log lines are written.")] = LogFormat.TEXT,
@@ -33,6 +34,7 @@ def watch(
 ) -> None:
     """Run cameras unattended, and send their gestures to MQTT, Home Assistant and webhooks."""
     from gesturewire.cores import allow_many_sockets
+    from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
     from gesturewire.server.runner import listen
     from gesturewire.server.settings import Settings
@@ -46,7 +48,7 @@ def watch(
     start_logging(log_format)
     logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
     engines = Engines(device, tracking, weights_dir)
-    config = load_camera_file(file, engines)
+    config = load_camera_file(file, engines, read_taught(taught) if taught else [])
     say_how_to_wake(config)
     allow_many_sockets()
     disable_library_threads()

@@ -21,12 +21,16 @@ from gesturewire.errors import UserError
 from gesturewire.models.base import ModelInput
 from gesturewire.models.loading import load_model
 from gesturewire.models.spec import HAND_FEATURES
+from gesturewire.models.taught.files import read_taught
+from gesturewire.models.taught.motions import compile_kernel
+from gesturewire.models.taught.repertoire import merge_taught, with_taught
 from gesturewire.perception.budget import ECONOMY_RATE, FULL_RATE
 from gesturewire.perception.decoding import PILLOW_LIMIT, BadFrame, SizeLimit, decode_frame
 from gesturewire.perception.observation import Observation
 from gesturewire.perception.perceiver import Perceiver, PerceptionInput, PerceptionState
 from gesturewire.perception.stillness import Stillness
 from gesturewire_client.protocol import Modality, Start, describe_problems
+from gesturewire_client.taught import TaughtGesture
 
 
 @dataclass(slots=True)
@@ -50,6 +54,7 @@ class Engine:
     `model` is `hands` or a model folder, and `device` is `auto`, `cpu` or `cuda`, or a backend to share with another
     engine. `weights_dir` holds the hand tracker's weights, which by default are fetched once and cached. `tracking`
     is `full` or `economy`, which runs the hand networks less often. `size_limit` bounds the image files to decode.
+    `taught` is a folder of taught gestures, or the gestures themselves, which every stream then recognises too.
     """
 
     def __init__(
@@ -60,19 +65,26 @@ class Engine:
         weights_dir: str | Path | None = None,
         tracking: str = Tracking.AUTO,
         size_limit: SizeLimit = PILLOW_LIMIT,
+        taught: str | Path | Sequence[TaughtGesture] = (),
     ) -> None:
         if tracking not in list(Tracking):
             raise UserError(f"There is no tracking level {tracking!r}: choose auto, full or economy.")
         self.tracking = Tracking(tracking)
         self.backend = open_backend(device) if isinstance(device, str) else device
         self.model = load_model(model, self.backend.device)
-        self.spec, members = self.model.spec, self.model.members
+        members = self.model.members
         self._size_limit, self._working_side = size_limit, max(member.working_side for member in members)
         reads_people = [member.reads_people for member in members]
+        self.tracks_hands = any(reads_people)
+        self.taught: list[TaughtGesture] = []
+        for added in self.model.taught, read_taught(Path(taught)) if isinstance(taught, str | Path) else taught:
+            self.taught = merge_taught(self.model.spec, self.tracks_hands, self.taught, added)
+        self.spec = with_taught(self.model.spec, self.taught)
         weights_folder = Path(weights_dir) if weights_dir else None
         find_faces = self.spec.features == HAND_FEATURES
         self._perceiver = Perceiver(self.backend, weights_folder, find_faces) if any(reads_people) else None
-        self.tracks_hands = any(reads_people)
+        if self.tracks_hands:
+            compile_kernel()
         # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
         self._skip_after_ms = self.spec.window_frames * (1000 / self.spec.fps) if all(reads_people) else math.inf
 
@@ -85,7 +97,8 @@ class Engine:
         if options.model not in ("default", self.spec.name):
             raise UserError(f"model: this engine runs {self.spec.name!r}. Make another Engine for {options.model!r}.")
         token_rate = ECONOMY_RATE if self.tracking is Tracking.ECONOMY else FULL_RATE
-        return GestureStream(self.spec, options, self.process, token_rate, self.tracks_hands)
+        taught = merge_taught(self.model.spec, self.tracks_hands, self.taught, options.taught)
+        return GestureStream(self.model.spec, options, self.process, token_rate, self.tracks_hands, taught)
 
     def process(self, batch: Sequence[Frame]) -> list[Outcome]:
         """Process admitted frames as one batch, with at most one from each stream.

@@ -18,7 +18,7 @@ class Result:
     controls: Sequence[Control] = ()
     """The `attention`, `pose` and `pointer` messages, in order. They go before the gestures."""
     scores: Mapping[str, float] = field(default_factory=dict)
-    """The probability of each label, for the person who is likeliest to be gesturing."""
+    """The probability of each label, for the person who is likeliest to be gesturing. Taught gestures follow."""
     landmarks: Floats | None = None
     """That person's hand as 21 (x, y) fractions of the upright frame, which are mirrored if the stream is."""
     hands: Sequence[HandInfo] = ()

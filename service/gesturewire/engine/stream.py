@@ -20,6 +20,7 @@ from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
 from gesturewire.perception.observation import Observation, Person
 from gesturewire.perception.region_of_interest import RegionOfInterest
 from gesturewire_client.protocol import Control, ErrorCode, Modality, SessionWarning, Start, WarningCode
+from gesturewire_client.taught import TaughtGesture
 
 _MISSING_AFTER_TICKS = 3  # A fused model leaves out a modality that has not come for this long.
 _MAX_PEOPLE = 4
@@ -44,12 +45,19 @@ class GestureStream:
     """A stream from `Engine.stream`, for one thread at a time. Its size is fixed, and it needs no closing."""
 
     def __init__(
-        self, spec: ModelSpec, options: Start, process: BatchProcessor, token_rate: float, tracks_hands: bool
+        self,
+        spec: ModelSpec,
+        options: Start,
+        process: BatchProcessor,
+        token_rate: float,
+        tracks_hands: bool,
+        taught: Sequence[TaughtGesture],
     ) -> None:
         self.options, self.process, self._token_rate = options, process, token_rate
         self.max_people = options.max_people or _MAX_PEOPLE
         self.region = RegionOfInterest(options.mirrored, *options.region or ())
-        self._selection = Selection.of(spec, options, tracks_hands)
+        self._selection = Selection.of(spec, options, tracks_hands, taught)
+        self._no_taught_scores = {gesture.label: 0.0 for gesture in taught}
         self.gestures = self._selection.reported
         """The labels that this stream reports."""
         self._spec, self._modalities, self._settings = spec, spec.wire_modalities, _detector_settings(spec, options)
@@ -79,6 +87,11 @@ class GestureStream:
         if isinstance(outcome, Exception):
             raise outcome
         return replace(outcome, warnings=warnings) if (warnings := self.take_warnings()) else outcome
+
+    def observation(self) -> Observation:
+        """What perception found in the latest colour frame. It holds no pixels, and can be pushed to another stream."""
+        state = self._sensors[Modality.COLOUR]
+        return Observation(state.aspect, state.people, rotation=state.rotation)
 
     def reset(self) -> None:
         """Start afresh from the next frame, with an empty window and no cooldowns."""
@@ -143,11 +156,12 @@ class GestureStream:
         # A result has one set of scores: those of someone with a hand up, and among those the likeliest to gesture.
         foremost, probabilities = max(scored, key=lambda pair: (bool(pair[0].hands), -pair[1][0]))
         hands = [hand for person in colour.people if person.id == foremost.id for hand in person.hands]
+        scores = dict(zip(self._spec.labels, probabilities.tolist(), strict=True))
         return Result(
             frame.time.time_ms,
             gestures=[event for event in outputs.gestures if self._cooldown.admit(event)],
             controls=controls + outputs.messages,
-            scores=dict(zip(self._spec.labels, probabilities.tolist(), strict=True)),
+            scores={**scores, **self._no_taught_scores, **outputs.taught_scores},
             landmarks=self.region.to_client(hands[0].points, colour.aspect) if hands else None,
             hands=[describe_hand(hand, pose, self.region, colour.aspect) for hand, pose in shapes],
             faces=describe_faces(faces, self.region, colour.aspect),

@@ -37,9 +37,10 @@ class Playback:
     def record(self, result: Result) -> None:
         if result.processed:
             self.events += result.gestures
-            self.timeline.append((result.time_ms, np.array(list(result.scores.values()))))
+            self.timeline.append((result.time_ms, scores := np.array(list(result.scores.values()))))
             for name, probabilities in result.member_probabilities.items():
-                self.by_member.setdefault(name, []).append((result.time_ms, probabilities))
+                with_taught = np.concatenate([probabilities, scores[len(probabilities) :]], dtype=probabilities.dtype)
+                self.by_member.setdefault(name, []).append((result.time_ms, with_taught))
 
     def duration_ms(self) -> float:
         return self.timeline[-1][0] - self.timeline[0][0] if self.timeline else 0

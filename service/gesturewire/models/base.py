@@ -8,6 +8,7 @@ from gesturewire.arrays import Floats
 from gesturewire.models.spec import ModelSpec
 from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.protocol import Modality
+from gesturewire_client.taught import TaughtGesture
 
 State = TypeVar("State")
 """What a model keeps of one person, its feature cache above all. It is replaced at each frame and never changed."""
@@ -47,6 +48,7 @@ class Model:
 
     spec: ModelSpec
     members: Sequence[StreamingModel[Any]]
+    taught: Sequence[TaughtGesture] = ()
 
     @property
     def parameters(self) -> int:

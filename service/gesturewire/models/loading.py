@@ -11,8 +11,11 @@ from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.fusion import check_members
 from gesturewire.models.hands.model import HandsModel
 from gesturewire.models.spec import FUSED, Architecture, ModelSpec
+from gesturewire.models.taught.files import read_taught
+from gesturewire_client.taught import TaughtGesture
 
 DEFAULT_MODEL_FOLDER = Path(__file__).parent / "hands" / "shipped"
+TAUGHT_FOLDER = "taught"
 
 
 def find_model_folder(name_or_folder: str | Path) -> Path:
@@ -30,7 +33,12 @@ def load_model(name_or_folder: str | Path, device: Device) -> Model:
     if spec.architecture == FUSED:
         parts = {folder / name: read_spec(folder / name) for name in spec.members}
         check_members([spec, *parts.values()])
-    return Model(spec, [_load_member(*part, device) for part in parts.items()])
+    return Model(spec, [_load_member(*part, device) for part in parts.items()], taught_in(folder))
+
+
+def taught_in(folder: Path) -> list[TaughtGesture]:
+    """The taught gestures that a model folder holds beside its weights."""
+    return read_taught(folder / TAUGHT_FOLDER) if (folder / TAUGHT_FOLDER).is_dir() else []
 
 
 def _load_member(folder: Path, spec: ModelSpec, device: Device) -> StreamingModel[Any]:

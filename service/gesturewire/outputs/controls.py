@@ -1,7 +1,7 @@
-"""The stages after the detector, which a client asks for in `start`: wake, poses and holds, and pointers."""
+"""The stages after the detector, which a client asks for in `start`: wake, poses, pointers and taught gestures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gesturewire.models.hands.vocabulary import POSES
@@ -11,7 +11,9 @@ from gesturewire.outputs.detector import Event
 from gesturewire.outputs.hands import FollowedHand, HandFollower
 from gesturewire.outputs.holds import Holds
 from gesturewire.outputs.pointer import PersonPointer
+from gesturewire.outputs.precedence import Precedence
 from gesturewire.outputs.selection import Selection
+from gesturewire.outputs.spotting import Spotter
 from gesturewire.outputs.wake import Wakefulness
 from gesturewire.perception.observation import Person
 from gesturewire_client.pairing import OpenControls
@@ -20,6 +22,9 @@ from gesturewire_client.protocol import Control, Pointer, Start
 _AFTER_PINCH_MS = 300.0  # A gesture that began this soon after a pinch is the hand letting go.
 _TURNED_AWAY = 0.35
 _LIKE_A_POSE = *POSES, "zoom_in"  # The head knows no optional poses, and can take one for any of these.
+_LIKE_A_TAUGHT_POSE = *_LIKE_A_POSE, "zoom_out"
+
+_Shapes = Sequence[tuple[FollowedHand, str | None]]
 
 
 class Outputs(NamedTuple):
@@ -28,6 +33,8 @@ class Outputs(NamedTuple):
     """They go before the gestures."""
     hands: list[tuple[FollowedHand, str | None]]
     """The hands in this frame, each with the pose that it shows."""
+    taught_scores: Mapping[str, float] = {}
+    """The confidence of each taught gesture that is being matched in this frame."""
 
 
 class Controls:
@@ -36,7 +43,10 @@ class Controls:
     def __init__(self, options: Start, selection: Selection) -> None:
         self._options, self._selection, self._open = options, selection, OpenControls()
         reads_hands = selection.hold_ms or options.poses or options.hands or options.pointer
-        self._follower = HandFollower(shipped_network()) if reads_hands else None
+        self._follower = HandFollower(shipped_network(), selection.taught) if reads_hands else None
+        motions = selection.taught_motions
+        self._spotter = Spotter(selection.taught, motions, options.thresholds) if motions else None
+        self._precedence = Precedence(self._spotter) if self._spotter else None
         self._holds = Holds(selection.pose_thresholds, selection.hold_ms)
         self._awake = Wakefulness(options.awake_ms)
         self._pointers: dict[int, PersonPointer] = {}
@@ -50,12 +60,14 @@ class Controls:
         poses = self._holds.update(time_ms, hands, self._counts)
         shapes = [(hand, self._holds.shape(hand)) for hand in hands if hand.seen_ms == time_ms]
         # Whatever ends because someone has fallen asleep comes before the news of that.
-        outputs = Outputs([], [*pointers, *(poses.messages if self._options.poses else []), *asleep], shapes)
-        from_head = [e for e in events if e.label in self._selection.from_head and not _is_another_pose(e, shapes)]
+        messages: list[Control] = [*pointers, *(poses.messages if self._options.poses else []), *asleep]
+        from_head = [e for e in events if e.label in self._selection.from_head and not self._is_another_pose(e, shapes)]
         # The head weighs who is being addressed. The pose network, where it only backs the head up, must do so too.
         turned_away = {person.id for person in people if person.head_turn > _TURNED_AWAY}
         held = [e for e in poses.events if not (e.label in self._selection.from_head and e.person in turned_away)]
-        for event in from_head + held:
+        decided, taught_scores = self._with_taught(time_ms, people, from_head + held, shapes)
+        outputs = Outputs([], messages, shapes, taught_scores)
+        for event in decided:
             if event.label == self._options.wake:
                 outputs.messages.extend(self._awake.wake(event))
             elif self._is_awake(event.person) and not self._overlaps_a_pinch(event):
@@ -71,6 +83,20 @@ class Controls:
     def close(self, time_ms: float) -> list[Control]:
         """The messages that end whatever is open. There must be no update after this."""
         return self._open.close(time_ms)
+
+    def _with_taught(
+        self, time_ms: float, people: Sequence[Person], events: list[Event], shapes: _Shapes
+    ) -> tuple[list[Event], dict[str, float]]:
+        """The events once taught movements have been added and have silenced their parts, and the taught scores."""
+        held = self._selection.taught.pose_labels
+        scores = {label: max((hand.poses[label] for hand, _ in shapes), default=0.0) for label in held}
+        if not (self._spotter and self._precedence):
+            return events, scores
+        spotted = self._spotter.update(time_ms, people)
+        # The wake gesture never waits, or a movement that flows out of it would find its maker asleep.
+        waking = [event for event in events if event.label == self._options.wake]
+        others = [event for event in events if event.label != self._options.wake]
+        return waking + self._precedence.update(time_ms, others) + spotted.events, scores | spotted.scores
 
     def _is_awake(self, person: int) -> bool:
         return self._options.wake is None or person in self._awake
@@ -92,10 +118,12 @@ class Controls:
 
     def _overlaps_a_pinch(self, event: Event) -> bool:
         pinched_ms = self._pointers[event.person].pinched_ms if event.person in self._pointers else -math.inf
-        return event.label in self._selection.from_head and event.start_ms < pinched_ms + _AFTER_PINCH_MS
+        moving = event.label in self._selection.from_head or event.label in self._selection.taught_motions
+        return moving and event.start_ms < pinched_ms + _AFTER_PINCH_MS
 
-
-def _is_another_pose(event: Event, shapes: Sequence[tuple[FollowedHand, str | None]]) -> bool:
-    """True when the person's lead hand shows an optional pose that was asked for, which this event would duplicate."""
-    shape = next((shape for hand, shape in shapes if hand.person.id == event.person), None)
-    return event.label in _LIKE_A_POSE and shape in OPTIONAL_POSES
+    def _is_another_pose(self, event: Event, shapes: _Shapes) -> bool:
+        """True when the lead hand shows an optional or taught pose that was asked for, and this event duplicates it."""
+        shape = next((shape for hand, shape in shapes if hand.person.id == event.person), None)
+        if shape in self._selection.taught.pose_labels:
+            return event.label in _LIKE_A_TAUGHT_POSE
+        return event.label in _LIKE_A_POSE and shape in OPTIONAL_POSES

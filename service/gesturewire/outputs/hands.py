@@ -1,7 +1,7 @@
 """Follows each tracked hand from frame to frame, for the stages that read hands and not the head's scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.poses.features import PALM
 from gesturewire.models.poses.network import PoseNetwork
 from gesturewire.models.poses.vocabulary import LABELS
+from gesturewire.models.taught.repertoire import CONFIDENCE_AT_THRESHOLD, Repertoire
 from gesturewire.outputs.filters import blend
 from gesturewire.perception.observation import Person, TrackedHand
 from gesturewire_client.protocol import Side
@@ -25,6 +26,12 @@ _TRAVELLED_PALMS = 0.3
 _FORGOTTEN_MS = 1500.0
 _AVERAGE_MS = 400.0
 _SURE_HANDEDNESS = 0.3
+
+
+def side_of(handedness: float) -> Side | None:
+    if abs(handedness) < _SURE_HANDEDNESS:
+        return None
+    return "right" if handedness > 0 else "left"
 
 
 class FollowedHand:
@@ -54,11 +61,15 @@ class FollowedHand:
         probabilities = self._network.probabilities(tracked.points, self._handedness).tolist()
         self.poses = dict(zip(LABELS, probabilities, strict=True))
 
+    def add_taught_poses(self, confidences: Mapping[str, float]) -> None:
+        """A taught pose that the hand shows takes the place of any built-in one."""
+        if max(confidences.values()) > CONFIDENCE_AT_THRESHOLD:
+            self.poses = dict.fromkeys(LABELS, 0.0)
+        self.poses |= confidences
+
     @property
     def side(self) -> Side | None:
-        if abs(self._handedness) < _SURE_HANDEDNESS:
-            return None
-        return "right" if self._handedness > 0 else "left"
+        return side_of(self._handedness)
 
     @property
     def is_too_low(self) -> bool:
@@ -82,8 +93,8 @@ class FollowedHand:
 
 
 class HandFollower:
-    def __init__(self, network: PoseNetwork) -> None:
-        self._network = network
+    def __init__(self, network: PoseNetwork, taught: Repertoire) -> None:
+        self._network, self._taught = network, taught
         self._hands: dict[tuple[int, int], FollowedHand] = {}
 
     def update(self, time_ms: float, people: Sequence[Person]) -> list[FollowedHand]:
@@ -95,6 +106,8 @@ class HandFollower:
                 if not hand or abs(_middle_of_palm(tracked) - hand.place) > _ANOTHER_HAND_PALMS * hand.palm:
                     hand = FollowedHand(person, tracked, self._network)
                 hand.see(person, tracked, time_ms)
+                if self._taught.pose_labels:
+                    hand.add_taught_poses(self._taught.pose_confidences(tracked.points))
                 seen[person.id, tracked.id] = hand
         for hand in self._hands.values():
             hand.raised_ms = math.inf if time_ms - hand.seen_ms > LOST_MS else hand.raised_ms

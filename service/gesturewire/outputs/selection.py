@@ -7,10 +7,15 @@ from gesturewire.errors import UserError
 from gesturewire.models.hands.vocabulary import POSES
 from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
+from gesturewire.models.taught.repertoire import CONFIDENCE_AT_THRESHOLD, Repertoire, with_taught
 from gesturewire.outputs.poses import THRESHOLD
 from gesturewire_client.protocol import Start
+from gesturewire_client.taught import TaughtGesture
 
 _WAKE_HOLD_MS = 330.0
+_TAUGHT_HOLD_MS = (
+    200.0  # A template is less choosy than the pose network, so it asks for a longer hold.
+)
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,16 @@ class Selection:
     """The gestures that the pose network decides, and how long each must be held."""
     pose_thresholds: dict[str, float]
     """The poses that are looked for."""
+    taught: Repertoire
+    taught_motions: set[str]
+    """The taught movements that were asked for, the wake gesture among them."""
 
     @classmethod
-    def of(cls, spec: ModelSpec, options: Start, tracks_hands: bool) -> "Selection":
+    def of(
+        cls, spec: ModelSpec, options: Start, tracks_hands: bool, taught: Sequence[TaughtGesture] = ()
+    ) -> "Selection":
         """Raises a UserError that names the option if the model cannot do what it asks."""
+        own, spec = spec.gesture_labels, with_taught(spec, taught)
         offered, wake = offered_gestures(spec, tracks_hands), [] if options.wake is None else [options.wake]
         labels = [gesture.label for gesture in offered]
         for option, named in (("gestures", options.gestures or []), ("thresholds", options.thresholds), ("wake", wake)):
@@ -35,17 +46,24 @@ class Selection:
                 raise UserError(f"{option}: model {spec.name!r} reads whole pictures, and tracks no hands.")
         asked = [label for label in labels if label in [*(options.gestures or spec.gesture_labels), *wake]]
         optional = [label for label in asked if label not in spec.gesture_labels]
-        poses = [label for label in POSES if label in labels and tracks_hands] + optional
+        taught = [gesture for gesture in taught if gesture.kind == "motion" or gesture.label in asked]
+        taught_poses = [gesture.label for gesture in taught if gesture.kind == "pose"]
+        poses = [label for label in POSES if label in own and tracks_hands] + optional + taught_poses
         if unnamed := [g.label for g in offered if g.label in options.hold_ms and not (g.default or g.label in asked)]:
             raise UserError(f"hold_ms: {unnamed[0]!r} is reported only when `gestures` names it: add it there.")
         _check_labels("hold_ms: only a pose can be held, and this stream has no pose", options.hold_ms, poses)
         # The head needs to see a hand rise into its pose. The pose network also wakes one that was already up.
         holds = {label: _WAKE_HOLD_MS for label in wake if label in poses} | options.hold_ms
+        # A taught gesture has set its own threshold, so the one for all of the model's gestures passes it by.
+        defaults = dict.fromkeys(poses, options.threshold or THRESHOLD)
+        defaults |= dict.fromkeys(taught_poses, CONFIDENCE_AT_THRESHOLD)
         return cls(
             reported=[label for label in asked if label != options.wake],
-            from_head={label for label in asked if label not in optional and label not in options.hold_ms},
-            hold_ms=dict.fromkeys(optional, 0.0) | holds,
-            pose_thresholds={label: options.thresholds.get(label, options.threshold or THRESHOLD) for label in poses},
+            from_head={label for label in asked if label in own and label not in options.hold_ms},
+            hold_ms=dict.fromkeys(optional, 0.0) | dict.fromkeys(taught_poses, _TAUGHT_HOLD_MS) | holds,
+            pose_thresholds={label: options.thresholds.get(label, default) for label, default in defaults.items()},
+            taught=Repertoire(taught),
+            taught_motions={g.label for g in taught if g.kind == "motion" and g.label in asked},
         )
 
 

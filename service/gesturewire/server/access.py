@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -40,6 +41,17 @@ class AccessMiddleware:
         if method == "POST" and not origin_is_allowed(self._settings, headers):
             return JSONResponse({"detail": FROM_ELSEWHERE}, 403)
         return None
+
+
+class CrossOriginRoute:
+    """Lets a page of any origin read one POST route's answers. `AccessMiddleware` still decides who may call it."""
+
+    def __init__(self, app: ASGIApp, path: str) -> None:
+        self._app, self._path = app, path
+        self._with_cors = CORSMiddleware(app, ["*"], allow_methods=["POST"], allow_headers=["Authorization"])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._with_cors if scope.get("path") == self._path else self._app)(scope, receive, send)
 
 
 def is_loopback(host: str | None) -> bool:

@@ -14,27 +14,34 @@ from pydantic import BaseModel
 from gesturewire.engine.engine import Engine
 from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
-from gesturewire.server.access import AccessMiddleware
+from gesturewire.server.access import AccessMiddleware, CrossOriginRoute
 from gesturewire.server.api_page import api_page
 from gesturewire.server.pages import add_pages
-from gesturewire.server.recognize import QUERY_OPTIONS, Recognition, Upload
+from gesturewire.server.recognize import QUERY_OPTIONS, Recognition, VideoUpload
 from gesturewire.server.service import Service
+from gesturewire.server.teach import TeachUpload
+from gesturewire.teaching.report import Lesson
 from gesturewire_client.protocol import STREAM_PATH, message_schema
 
 _UPLOAD_SCHEMA = {
     "parameters": [{"name": name, "in": "query", "schema": {"type": "string"}} for name in QUERY_OPTIONS],
     "requestBody": {"required": True, "content": {"video/*": {"schema": {"type": "string", "format": "binary"}}}},
 }
+_TEACH_PATH = "/v1/teach"
+_TEACH_SCHEMA = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
 
 
 class ModelInfo(ModelSpec):
     parameters: int
     device: str
+    taught: list[str]
+    """The labels, among its `gestures`, that were taught."""
 
     @classmethod
     def of(cls, engine: Engine) -> "ModelInfo":
         fields = dict(engine.spec) | {"gestures": offered_gestures(engine.spec, engine.tracks_hands)}
-        return cls(**fields, parameters=engine.model.parameters, device=engine.backend.device)
+        taught = [gesture.label for gesture in engine.taught]
+        return cls(**fields, taught=taught, parameters=engine.model.parameters, device=engine.backend.device)
 
 
 class ModelList(BaseModel):
@@ -76,6 +83,7 @@ def create_app(service: Service) -> FastAPI:
         *add_pages(app, service.settings.ca_certificate),
     }
     app.add_middleware(AccessMiddleware, service.settings, open_paths)
+    app.add_middleware(CrossOriginRoute, _TEACH_PATH)
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
@@ -111,7 +119,12 @@ def create_app(service: Service) -> FastAPI:
     @app.post("/v1/recognize", response_model_exclude_none=True, openapi_extra=_UPLOAD_SCHEMA)
     async def recognize(request: Request) -> Recognition:
         """The gestures in the video file that is the body. The query takes Start's simple options."""
-        return await Upload(service, request).answer()
+        return await VideoUpload(service, request).answer()
+
+    @app.post(_TEACH_PATH, openapi_extra=_TEACH_SCHEMA)
+    async def teach(request: Request) -> Lesson:
+        """Taught gestures and a report, from the recordings in the JSON body. The server keeps nothing."""
+        return await TeachUpload(service, request).answer()
 
     @app.get("/v1/schema")
     async def schema() -> dict[str, Any]:

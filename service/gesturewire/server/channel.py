@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from gesturewire.server.rate_limiter import RateLimiter
-from gesturewire.server.settings import LIMITS, Settings
+from gesturewire.server.settings import LIMITS, MAX_START_BYTES, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
@@ -114,6 +114,8 @@ class Channel:
 
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:
         if len(text.encode()) > LIMITS.max_control_bytes:
+            if not started and '"taught"' in text:
+                return _long_start(text)
             problem = f"A text message is limited to {LIMITS.max_control_bytes} bytes: send frames as binary messages."
         else:
             try:
@@ -129,3 +131,14 @@ class Channel:
                 problem = "start must be the first message: open a new connection to change options."
         await self.send(Error(code=ErrorCode.BAD_MESSAGE, message=problem, fatal=False))
         return None
+
+
+def _long_start(text: str) -> Start:
+    """A `start` that carries taught gestures. Any mistake is fatal, so a connection gets one such message parsed."""
+    if len(text.encode()) > MAX_START_BYTES:
+        problem = f"taught: a start is limited to {MAX_START_BYTES} bytes: send fewer gestures, without indentation."
+        raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, problem)
+    try:
+        return Start.model_validate_json(text)
+    except ValidationError as error:
+        raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, describe_problems(error)) from None

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
 
@@ -20,11 +21,15 @@ from gesturewire.engine.engine import Engine
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
+from gesturewire.models.folder import read_spec
+from gesturewire.models.loading import find_model_folder
+from gesturewire.models.spec import Architecture
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
 from gesturewire.server.settings import FRAME_SIZE_LIMIT, Settings
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire.threads import disable_library_threads, tune_interpreter
+from gesturewire_client.taught import TaughtGesture
 
 _CORES_EACH = 2
 _SESSIONS_EACH = 12  # Two cores serve at least this many, so more processes would only hold memory.
@@ -44,6 +49,7 @@ class Plan:
     tls_cert: Path | None
     tls_key: Path | None
     log_format: LogFormat
+    taught: list[TaughtGesture]
 
 
 def default_processes(max_sessions: int) -> int:
@@ -71,14 +77,20 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
 def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
     backend = open_backend(plan.device, cores)
     disable_library_threads()
+    load = partial(Engine, weights_dir=plan.weights_dir, tracking=plan.tracking, size_limit=FRAME_SIZE_LIMIT)
+    # Taught gestures go to the default model, and to any other that is of the `hands` architecture.
     engines = [
-        Engine(name, backend, weights_dir=plan.weights_dir, tracking=plan.tracking, size_limit=FRAME_SIZE_LIMIT)
-        for name in plan.models
+        load(name, backend, taught=plan.taught if not index or _is_hands(name) else ())
+        for index, name in enumerate(plan.models)
     ]
     service = Service(engines, plan.settings, shared)
     server = DrainingServer(service, plan.tls_cert, plan.tls_key)
     tune_interpreter()
     return server
+
+
+def _is_hands(model: str) -> bool:
+    return read_spec(find_model_folder(model)).architecture == Architecture.HANDS
 
 
 def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[], None]) -> None:

@@ -35,6 +35,8 @@ class Replies:
     def __init__(self, channel: Channel, session_id: str, model: str, metrics: Metrics, options: Start) -> None:
         self._channel, self._session_id, self._model, self._metrics = channel, session_id, model, metrics
         self._options = options
+        # A client's own names would give the metric any number of series, and show them to whoever reads it.
+        self._metric_labels = {gesture.label: "taught" for gesture in options.taught}
         self._frames = dict.fromkeys(get_args(FrameStatus), 0)
         self._gestures = 0
         self._delays_ms: deque[float] = deque(maxlen=_DELAYS_KEPT)
@@ -63,7 +65,7 @@ class Replies:
             await self._channel.send(control)
         for event in result.gestures:
             self._gestures += 1
-            self._metrics.events.labels(self._model, event.label).inc()
+            self._metrics.events.labels(self._model, self._metric_labels.get(event.label, event.label)).inc()
             gesture_id = f"{self._session_id}-{self._gestures}"
             await self._channel.send(gesture_message(event, gesture_id, arrival.seq, stages_ms))
         if self._options.scores:

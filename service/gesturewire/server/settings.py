@@ -5,9 +5,11 @@ from pathlib import Path
 
 from gesturewire.perception.decoding import SizeLimit
 from gesturewire_client.protocol import Limits
+from gesturewire_client.taught import MAX_GESTURES
 
 FRAME_SIZE_LIMIT = SizeLimit(pixels=16 * 1024 * 1024, side=16 * 1024)
 FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50
+MAX_START_BYTES = 3 * 1024 * 1024  # This holds the most taught gestures, each as large as the format allows.
 LIMITS = Limits(
     max_frame_bytes=8 * 1024 * 1024,
     max_frame_pixels=FRAME_SIZE_LIMIT.pixels,
@@ -15,6 +17,8 @@ LIMITS = Limits(
     max_control_bytes=16 * 1024,
     max_frames_a_second=FRAMES_A_SECOND,
     max_controls_a_second=CONTROLS_A_SECOND,
+    max_taught=MAX_GESTURES,
+    max_start_bytes=MAX_START_BYTES,
 )
 MAX_IN_FLIGHT = 4
 """How many unacknowledged frames a client may have, for each modality."""

@@ -7,6 +7,9 @@ from pathlib import Path
 from gesturewire.errors import UserError
 from gesturewire.models.spec import Architecture, InputKind
 
+FOR_VTN = "frames", "size", "equal_heads"
+FOR_PAPERS = "freeze", "modality", "fps", "optimiser", "dropout", *FOR_VTN
+
 
 class Optimiser(StrEnum):
     SGD = "sgd"
@@ -36,6 +39,13 @@ class Options:
     finishing_clips: int | None = None
     leave_out: str | None = None
     poses: bool = field(default=False, repr=False)  # The pose network's training is never resumed.
+
+    @property
+    def teaches(self) -> bool:
+        """True when `data` holds recordings of gestures to add to `hands`, and not landmark sets to train it on."""
+        return (
+            self.arch is Architecture.HANDS and not self.poses and bool(self.data and not any(self.data.glob("*.npz")))
+        )
 
     def refuse(self, *names: str, because: str) -> None:
         """Raise a UserError if any of the named options was given, so that none is silently ignored."""

@@ -1,6 +1,6 @@
 """Loads a camera file, and reports all of its mistakes at once, each with its line and a likely fix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.watch.config import CameraConfig, Config, MqttConfig, WebhookConfig
 from gesturewire.watch.document import Document, Keys
+from gesturewire_client.taught import TaughtGesture
 
 _SECTIONS: dict[str | int, type[BaseModel]] = {"cameras": CameraConfig, "mqtt": MqttConfig, "webhooks": WebhookConfig}
 _NEEDS_MAPPING = "expected `name: value` lines here, indented and with no dash"
@@ -30,8 +31,11 @@ _ADVICE = {
 }
 
 
-def load_camera_file(path: Path, engines: Mapping[str, Engine]) -> Config:
-    """`engines` is asked for the model of each camera that has no `url`, once the rest of the file is right."""
+def load_camera_file(path: Path, engines: Mapping[str, Engine], taught: Sequence[TaughtGesture] = ()) -> Config:
+    """`engines` is asked for the model of each camera that has no `url`, once the rest of the file is right.
+
+    Every camera gets `taught`, and one with a `url` sends them to its server.
+    """
     document = Document(path)
     if not isinstance(document.content, dict):
         raise UserError(f"{path} names no cameras. Start it with `cameras:`, and under that `NAME: rtsp://HOST/PATH`.")
@@ -41,7 +45,10 @@ def load_camera_file(path: Path, engines: Mapping[str, Engine]) -> Config:
         for details in error.errors():
             document.note(*_explain(details))
     if not document.problems:
-        cameras = {name: _with_checked_model(name, config.camera(name), document, engines) for name in config.cameras}
+        cameras = {name: config.camera(name) for name in config.cameras}
+        for name, camera in cameras.items():
+            with_taught = camera.model_copy(update={"taught": [*taught, *camera.taught]})
+            cameras[name] = _with_checked_model(name, with_taught, document, engines)
         config = config.model_copy(update={"cameras": cameras})
     if len(problems := list(document.problems.values())) == 1:
         raise UserError(problems[0])
@@ -53,6 +60,8 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys = tuple(key for key in error["loc"] if key != "[key]")
     if error["type"] == "extra_forbidden":
         return keys, _unknown_setting(keys)
+    if keys[2:] == ("taught",):
+        return keys, "give the folder of taught gestures on the command line, as --taught FOLDER"
     if "region" in keys[2:3] and error["type"] in ("missing", "too_long"):
         return keys[:3], "give four numbers, as [x, y, width, height] with a point for any decimals"
     return keys, _ADVICE.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "this")
@@ -60,7 +69,7 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
 
 def _unknown_setting(keys: Keys) -> str:
     name, section = str(keys[-1]), _SECTIONS[keys[0]] if len(keys) > 1 else Config
-    known = [field for field in section.model_fields if field not in ("type", "mode")]
+    known = [field for field in section.model_fields if field not in ("type", "mode", "taught")]
     homes = [home for home, model in _SECTIONS.items() if name in model.model_fields]
     if ":" in name:
         return "put a space after the colon"

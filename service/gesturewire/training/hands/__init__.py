@@ -1,1 +1,1 @@
-"""Trains the default model on simulated clips, and teaches it a user's own gestures."""
+"""Trains the default model on simulated clips."""

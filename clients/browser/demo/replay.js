@@ -1,0 +1,45 @@
+// Plays a take's skeleton on a small canvas, over the trail of its index finger.
+
+import { drawHand } from "./skeleton.js";
+
+const SIZE = 240;
+const MARGIN = 20;
+const INDEX_TIP = 8;
+
+/** It plays in a loop for as long as the canvas is in the page, or shows one frame to those who prefer no motion. */
+export function replay(canvas, { frames, aspect }) {
+  canvas.width = canvas.height = SIZE;
+  const seen = frames.map(({ hands }) => hands.map(({ landmarks }) => landmarks.map(([x, y]) => [x * aspect, y])));
+  if (!seen.flat().length) return;
+  const fit = fitted(seen.flat(2));
+  const shown = seen.map((hands) => hands.map((points) => points.map(fit)));
+  const withHand = shown.filter((hands) => hands.length);
+  const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 4, lineJoin: "round" });
+
+  function draw(hands) {
+    pen.clearRect(0, 0, SIZE, SIZE);
+    pen.strokeStyle = "#f6c45388";
+    pen.beginPath();
+    for (const [lead] of withHand) pen.lineTo(...lead[INDEX_TIP]);
+    pen.stroke();
+    pen.strokeStyle = "#4fd1c5";
+    for (const points of hands) drawHand(pen, points);
+  }
+
+  function play(index) {
+    draw(shown[index]);
+    const next = (index + 1) % shown.length;
+    setTimeout(() => canvas.isConnected && play(next), next ? frames[next].time_ms - frames[index].time_ms : 400);
+  }
+
+  if (matchMedia("(prefers-reduced-motion: reduce)").matches) draw(withHand[withHand.length >> 1]);
+  else play(0);
+}
+
+/** The function that centres these points on the canvas, as large as they fit. */
+function fitted(points) {
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+  const scale = (SIZE - 2 * MARGIN) / Math.max(right - left, bottom - top);
+  return ([x, y]) => [SIZE / 2 + scale * (x - (left + right) / 2), SIZE / 2 + scale * (y - (top + bottom) / 2)];
+}

@@ -1,0 +1,67 @@
+"""A taught gesture, which is the same JSON object in its file and in `start.taught`."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+FORMAT_VERSION = 1
+
+MAX_GESTURES = 32
+"""The most taught gestures that a session, a server or a folder can have."""
+
+MAX_TEMPLATES, MAX_KEYFRAMES, MAX_LABEL_LENGTH = 5, 61, 48
+MAX_COORDINATE = 9999
+UNITS_IN_PALM = 100
+
+Kind = Literal["motion", "pose"]
+
+# These are the categories of control characters, lone surrogates and line breaks, and the marks that reorder text.
+_UNPRINTABLE, _REORDERING = {"Cc", "Cs", "Zl", "Zp"}, {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def _plain_label(label: str) -> str:
+    if any(unicodedata.category(c) in _UNPRINTABLE or unicodedata.bidirectional(c) in _REORDERING for c in label):
+        raise ValueError("a name must be one line, with no control characters")
+    if not (label := unicodedata.normalize("NFC", label.strip())):
+        raise ValueError("a name cannot be blank")
+    return label
+
+
+Label = Annotated[str, Field(max_length=MAX_LABEL_LENGTH), AfterValidator(_plain_label)]
+
+_Coordinate = Annotated[int, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE, strict=False)]
+_Keyframe = Annotated[list[_Coordinate], Field(min_length=42, max_length=42, fail_fast=True)]
+_Template = Annotated[list[_Keyframe], Field(min_length=1, max_length=MAX_KEYFRAMES, fail_fast=True)]
+
+
+class TaughtGesture(BaseModel):
+    """A gesture that a user has taught. It holds landmarks, and no pictures."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    format_version: Literal[1]
+    label: Label
+    kind: Kind
+    max_distance: Annotated[float, Field(ge=0.01, le=1)]
+    """The threshold: a hand that is nearer than this to a template makes the gesture."""
+    templates: Annotated[list[_Template], Field(min_length=1, max_length=MAX_TEMPLATES, fail_fast=True, repr=False)]
+    """The keyframes of each take. A keyframe is x and y of 21 landmarks, unmirrored, in hundredths of a palm."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_version(cls, fields: Any) -> Any:
+        """This comes first, since a newer format's other fields would give misleading errors."""
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(f"its format is newer than {FORMAT_VERSION}: upgrade gesturewire")
+        return fields
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if any((len(template) == 1) != (self.kind == "pose") for template in self.templates):
+            raise ValueError("each template of a pose has one keyframe, and each of a motion has more")
+        return self
+
+
+TaughtGestures = Annotated[list[TaughtGesture], Field(max_length=MAX_GESTURES, fail_fast=True)]

@@ -1,0 +1,68 @@
+"""Teaches the new gestures in a folder of labelled clips."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from natsort import natsorted
+
+from gesturewire.cores import usable_cores
+from gesturewire.datasets.clips import Clip, Span, Split
+from gesturewire.datasets.footage import clip_frames
+from gesturewire.datasets.reading import read_clips
+from gesturewire.engine.engine import Engine
+from gesturewire.errors import UserError, name_all
+from gesturewire.perception.decoding import BadFrame
+from gesturewire.progress import with_bar
+from gesturewire.teaching.lesson import Demonstration, check_labels, teach
+from gesturewire.teaching.report import Lesson
+from gesturewire.teaching.takes import Recording
+from gesturewire_client.taught import Kind, TaughtGesture
+
+_MARGIN_MS = 300.0  # Labelled times are seldom exact.
+
+
+def teach_folder(engine: Engine, data: Path, known: Sequence[TaughtGesture] = (), kind: Kind | None = None) -> Lesson:
+    """Clips of no gesture, or of a built-in one, are negative examples."""
+    own = engine.model.spec.labels
+    clips = [clip for clip in read_clips(data, known=own) if clip.split in (None, Split.TRAIN)]
+    if not (new := natsorted({span.label for clip in clips for span in clip.spans} - set(own))):
+        raise UserError(f"{data} has no gesture that {engine.spec.name} does not know already.")
+    check_labels(engine, new, known)
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        recordings = list(with_bar(pool.map(partial(_record, engine), clips), "Watching", len(clips)))
+    name_all("clips cannot be used", [problem for problem in recordings if isinstance(problem, str)])
+
+    takes, negatives = defaultdict[str, dict[str, Recording]](dict), []
+    for clip, recording in zip(clips, recordings, strict=True):
+        assert not isinstance(recording, str)
+        for span in clip.spans or [Span(clip.background)]:
+            start_ms, end_ms = (span.start_ms or 0) - _MARGIN_MS, (span.end_ms or math.inf) + _MARGIN_MS
+            part = [frame for frame in recording if start_ms <= frame[0] <= end_ms]
+            if span.label in new:
+                takes[span.label][f"{clip.path}{f' at {span.start_ms:.0f} ms' if span.start_ms else ''}"] = part
+            else:
+                negatives.append(part)
+    return teach(engine, [Demonstration(label, takes[label], kind) for label in new], known, negatives)
+
+
+def record(engine: Engine, clip: Clip) -> Recording:
+    """What perception finds in each of a clip's frames that the model's clock admits."""
+    stream, recording = engine.stream(mirrored=clip.mirrored), []
+    for frame in clip_frames(clip):
+        try:
+            if stream.push(frame.image, frame.time_ms).processed:
+                recording.append((frame.time_ms, stream.observation()))
+        except BadFrame as problem:
+            raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {problem}") from problem
+    return recording
+
+
+def _record(engine: Engine, clip: Clip) -> Recording | str:
+    try:
+        return record(engine, clip)
+    except UserError as error:
+        return str(error)
