@@ -66,11 +66,13 @@ def strokes(folder: Path, split: Split = Split.TEST, cache: Path | None = None) 
 
 
 @app.command()
-def bystanders(folder: Path, data: list[Path], first: int = 0, last: int = 9999, cache: Path | None = None) -> None:
+def bystanders(
+    folder: Path, data: list[Path], people: str = "all", first: int = 0, last: int = 9999, cache: Path | None = None
+) -> None:
     """Plays clips of other things with each person's four gestures taught, and counts what that changes."""
     clips = [clip for labelled in data for clip in read_clips(labelled)[first:last]]
     right = [clip for clip in clips if clip.spans and _is_right(clip, _fired(clip, [], cache))]
-    for person in (person for person in _people(folder, "all") if _files(folder, person, _MOTIONS[0], "3")):
+    for person in (person for person in _people(folder, people) if _files(folder, person, _MOTIONS[0], "3")):
         taught = _taught(folder, person, _MOTIONS, "123", cache)
         events = {clip.path: _fired(clip, taught, cache) for clip in clips}
         false = [(path.name, label) for path, fired in events.items() for label in fired if label in _MOTIONS]

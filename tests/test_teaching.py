@@ -1,46 +1,157 @@
-"""Teaching `hands` a word of sign language from a real clip."""
-
-import io
+"""Teaching from scripted hands, the check that it makes, and how taught gestures behave in a stream."""
 
 import numpy as np
 import pytest
-from PIL import Image
 
-from gesturewire import Engine
-from gesturewire.backends import Device
-from gesturewire.errors import UserError
-from gesturewire.models.spec import Architecture
-from gesturewire.training import dispatch
-from gesturewire.training.hands import teaching
-from gesturewire.training.options import Options
-from gesturewire_client.sources import SourceFrame, read_frames
-from support import SWIPES, data_path, encoded, fired, recognise, swipe_frames, write_frames
+from gesturewire import Event, TaughtGesture, UserError
+from gesturewire.models.taught.files import read_taught
+from gesturewire.outputs.controls import Controls
+from gesturewire.outputs.selection import Selection
+from gesturewire.teaching.lesson import teach
+from gesturewire_client import Start
+from scripted_hands import TICK_MS, Step, acted, person
+from support import ROOT, fired
+from taught_hands import demonstration, held, holds, moved, played, recording, stroke, strokes
 
-
-def teach(root):
-    dispatch.train(root / "model", Options(Architecture.HANDS, root / "data", clips=100), Device.CPU, None)
+LABELS = "vee", "zed", "horns"
 
 
-def test_a_taught_gesture_fires_beside_the_built_in_ones(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(teaching, "_REHEARSALS", 100)
-    clip = data_path("clips/sign_thanks.mkv")
-    (tmp_path / "data/thanks").mkdir(parents=True)
-    (tmp_path / "data/thanks/1.mkv").symlink_to(clip)
-    teach(tmp_path)
-    taught = Engine(str(tmp_path / "model"), engine.backend)
-    assert taught.spec.gesture_labels == [*engine.spec.gesture_labels, "thanks"]
+@pytest.fixture(scope="module")
+def taught(engine):
+    shown = [demonstration(name, *strokes(name)) for name in ("vee", "zed")] + [demonstration("horns", *holds("rock"))]
+    lesson = teach(engine, shown)
+    assert [(gesture.label, gesture.kind) for gesture in lesson.taught] == [
+        ("vee", "motion"),
+        ("zed", "motion"),
+        ("horns", "pose"),
+    ], lesson.report
+    assert {take.status for report in lesson.report for take in report.takes} == {"recognised"}
+    return lesson.taught
 
-    moved = [
-        SourceFrame(encoded(Image.open(io.BytesIO(frame.image)).rotate(4, translate=(40, 10))), 1.15 * frame.time_ms)
-        for frame in read_frames(clip)
+
+def taught_events(engine, frames, taught, **options):
+    """The default model's own events are left out, so that these tests do not depend on its weights."""
+    return [label for label in fired(played(engine, frames, taught=taught, **options)) if label in LABELS]
+
+
+def decided(engine, taught, frames, detected, **options):
+    """Each event's label and the tick at which it came, when the head's detector gives `detected`."""
+    start = Start(**options)
+    controls = Controls(start, Selection.of(engine.spec, start, True, taught))
+    return [
+        (event.label, tick)
+        for tick, hands in enumerate(frames)
+        for event in controls.update(tick * TICK_MS, [person(hands)], detected.get(tick, [])).gestures
     ]
-    results = recognise(taught, moved)
-    assert fired(results) == ["thanks"]
-    np.testing.assert_allclose([sum(result.scores.values()) for result in results], 1, atol=1e-5)
-    assert [fired(recognise(taught, swipe_frames(label))) for label in SWIPES] == [[label] for label in SWIPES]
 
 
-def test_a_recording_without_a_hand_is_named(tmp_path):
-    write_frames(tmp_path / "data/nod/wall", [frame.image for frame in swipe_frames("swipe_left")[:15]])
-    with pytest.raises(UserError, match="wall: no hand was found"):
-        teach(tmp_path)
+def event_at(tick, label):
+    return {tick: [Event(label, 0.9, tick * TICK_MS - 300, tick * TICK_MS)]}
+
+
+@pytest.mark.parametrize("name", ["vee", "zed"])
+@pytest.mark.parametrize(
+    ("size", "pace", "scale", "other_hand"), [(0.7, 2, 1, False), (1.2, 0.4, 0.3, False), (1, 1, 1.3, True)]
+)
+def test_a_movement_fires_once_at_any_pace_and_distance_with_either_hand(
+    engine, taught, name, size, pace, scale, other_hand
+):
+    frames = moved(stroke(name, size=size, pace=pace, turn=4), scale, other_hand)
+    assert taught_events(engine, frames, taught) == [name]
+
+
+@pytest.mark.parametrize("frames", [stroke("hook"), stroke("vee", "call"), held("two"), held("call")])
+def test_another_path_or_shape_fires_nothing(engine, taught, frames):
+    assert taught_events(engine, frames, taught) == []
+
+
+def test_a_pose_fires_once_and_takes_holds_and_pose_messages(engine, taught):
+    results = played(engine, moved(held("rock", 3000), 0.5, True), taught=taught, poses=True, hold_ms={"horns": 1000})
+    [event] = [event for result in results for event in result.gestures if event.label == "horns"]
+    start, end = [pose for result in results for pose in result.poses]
+    assert (start.label, start.phase, end.phase, event.hand) == ("horns", "start", "end", "left")
+    assert event.time_ms - start.time_ms == pytest.approx(1000, abs=TICK_MS + 1)
+    assert max(result.scores["horns"] for result in results) > 0.9
+
+
+def test_a_taught_gesture_wakes_and_is_silent_while_asleep_or_left_out(engine, taught):
+    assert taught_events(engine, stroke("vee"), taught, wake="horns") == []
+    assert taught_events(engine, held("rock") + stroke("vee"), taught, wake="horns") == ["vee"]
+    assert taught_events(engine, stroke("zed") + stroke("vee"), taught, wake="zed") == ["vee"]
+    assert taught_events(engine, stroke("vee"), taught, gestures=["zed"]) == []
+    assert taught_events(engine, stroke("vee", turn=20), taught, thresholds={"vee": 1.0}) == []
+
+
+def test_built_in_gestures_are_silent_within_a_taught_one_and_only_late_beside_it(engine, taught):
+    during = event_at(13, "thumb_up") | event_at(22, "swipe_left") | event_at(39, "swipe_left")
+    assert [label for label, _ in decided(engine, taught, stroke("zed"), during)] == ["zed"]
+
+    given_up = acted(Step(400, "two", -1.5 - 1.5j), Step(500, "two", 1.5 - 1.5j), Step(2000, "two", 1.5 - 1.5j))
+    [(label, tick)] = decided(engine, taught, given_up, event_at(12, "swipe_left"))
+    assert label == "swipe_left"
+    assert 12 < tick < 30
+    assert decided(engine, taught, stroke("zed", "call"), event_at(22, "swipe_left")) == [("swipe_left", 22)]
+
+
+def test_each_bad_take_is_named_and_left_out(engine):
+    nobody = acted(Step(2000, None))
+    lesson = teach(engine, [demonstration("vee", *strokes("vee"), nobody, stroke("hook"), held("two"))])
+    assert [take.status for take in lesson.report[0].takes] == [*3 * ["recognised"], "no_hand", "missed", "no_movement"]
+    assert len(lesson.taught[0].templates) == 3
+
+
+@pytest.mark.parametrize(
+    ("takes", "cause"),
+    [
+        ([stroke("hook")], "needs two takes"),
+        ([acted(Step(2000, None))] * 3, "has 0"),
+        ([stroke("hook"), stroke("zed", "call"), stroke("vee", "stop")], "Only 0 of 3"),
+        (strokes("vee"), "too like vee"),
+        (holds("rock"), "too like horns"),
+    ],
+)
+def test_a_gesture_that_will_not_work_is_not_handed_out(engine, taught, takes, cause):
+    lesson = teach(engine, [demonstration("new", *takes)], taught)
+    assert (lesson.taught, lesson.report[0].works) == ([], False)
+    assert cause in lesson.report[0].message
+
+
+def test_a_built_in_gesture_under_a_new_name_is_pointed_out(engine):
+    assert "stop" in teach(engine, [demonstration("halt", *holds("stop"))]).report[0].confused_with
+
+
+def test_a_negative_example_tightens_the_threshold(engine):
+    shown, near_miss = [demonstration("vee", *strokes("vee"))], stroke("vee", "three")
+    assert taught_events(engine, near_miss, teach(engine, shown).taught) == ["vee"]
+    assert taught_events(engine, near_miss, teach(engine, shown, negatives=[recording(near_miss)]).taught) == []
+
+
+@pytest.mark.parametrize("label", ["stop", "none", "", "two\nlines", "x" * 49])
+def test_a_name_that_cannot_be_used_is_refused(engine, taught, label):
+    with pytest.raises(UserError, match="name"):
+        teach(engine, [demonstration(label, *strokes("vee"))])
+    with pytest.raises(UserError, match="taught"):
+        engine.stream(taught=[taught[0].model_dump() | {"label": label}])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(4))
+def test_any_valid_file_leaves_the_scores_finite(engine, seed):
+    rng, limit = np.random.default_rng(seed), [0, 1, 200, 9999][seed]
+    gestures = [
+        TaughtGesture(
+            format_version=1,
+            label=kind,
+            kind=kind,
+            max_distance=0.01 if seed % 2 else 1,
+            templates=rng.integers(-limit, limit + 1, (5, length, 42)).tolist(),
+        )
+        for kind, length in (("motion", 61 if seed else 2), ("pose", 1))
+    ]
+    assert np.isfinite([list(result.scores.values()) for result in played(engine, stroke("vee"), taught=gestures)]).all()
+
+
+def test_the_released_files_open_and_fire(engine):
+    released = read_taught(ROOT / "tests/released/taught-1")
+    frames = stroke("vee", size=0.9) + stroke("hook") + held("rock")
+    assert taught_events(engine, frames, released) == ["vee", "horns"]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gesturewire.perception.decoding import BadFrame
     from gesturewire.perception.observation import Person, TrackedHand
     from gesturewire_client.protocol import Attention, FaceInfo, HandInfo, Modality, Pointer, Pose
+    from gesturewire_client.taught import TaughtGesture
 
 __all__ = [
     "Attention",
@@ -26,6 +27,7 @@ __all__ = [
     "Pointer",
     "Pose",
     "Result",
+    "TaughtGesture",
     "TrackedHand",
     "UserError",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "GestureStream": "gesturewire.engine.stream",
     "Person": "gesturewire.perception.observation",
     "Result": "gesturewire.engine.result",
+    "TaughtGesture": "gesturewire_client.taught",
     "TrackedHand": "gesturewire.perception.observation",
     "UserError": "gesturewire.errors",
 } | dict.fromkeys(["Attention", "FaceInfo", "HandInfo", "Modality", "Pointer", "Pose"], "gesturewire_client.protocol")

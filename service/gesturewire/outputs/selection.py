@@ -13,9 +13,7 @@ from gesturewire_client.protocol import Start
 from gesturewire_client.taught import TaughtGesture
 
 _WAKE_HOLD_MS = 330.0
-_TAUGHT_HOLD_MS = (
-    200.0  # A template is less choosy than the pose network, so it asks for a longer hold.
-)
+_TAUGHT_HOLD_MS = 120.0  # A template is less choosy than the pose network, so it asks for a longer hold.
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _SETTLED_MS = 300.0  # After a pause this long, a match no longer waits for a ri
 _LONGEST_WAIT_MS = 3000.0
 _QUIET_MS = 1500.0  # The rest of a movement that has fired starts no other, until a pause or for this long.
 _EVIDENCE = 0.4  # A partial match counts once its rows' costs are this far under the threshold, in all.
-_POISED_WITHIN = 0.25
+_POISED_WITHIN = 0.3
 _SURE, _IMPROVING_MS = 0.85, 400.0  # A match that is less sure than this waits a little for the movement to go on.
 
 

@@ -25,7 +25,7 @@ def check(engine: Engine, draft: Draft, others: Sequence[TaughtGesture]) -> tupl
     gesture = draft.gesture(good or list(draft.templates)) if fired else None
     alike = [other.label for other in others if gesture and _takes_over(gesture, other)]
     beside = [label for labels in fired.values() for label in sorted(labels - {draft.label})]
-    built_in = [label for label in engine.spec.gesture_labels if gesture and _covers(gesture, label)]
+    built_in = [label for label in engine.spec.gesture_labels if gesture and _covers(gesture, label, draft.needed_distance)]
     confused_with = list(dict.fromkeys([*alike, *beside, *built_in]))
 
     enough = len(good) >= max(2, _RECOGNISED_SHARE * len(fired))
@@ -35,7 +35,8 @@ def check(engine: Engine, draft: Draft, others: Sequence[TaughtGesture]) -> tupl
     elif clashes := alike or ([] if enough else [label for label in confused_with if label in rivals]):
         problem = f"It is too like {', '.join(clashes)}. Choose another hand shape or movement."
     elif draft.is_too_tight or (draft.is_everyday and not enough):
-        problem = "It is too like everyday movement. Make it more unusual, and the same way each time."
+        usual = f"{', '.join(built_in)} and everyday movement" if built_in else "everyday movement"
+        problem = f"It is too like {usual}. Make it more unusual, and the same way each time."
     else:
         problem = "" if enough else f"Only {tally}. Record the others again."
     warning = f" It may be confused with {', '.join(confused_with)}." if confused_with else ""
@@ -71,12 +72,12 @@ def _status(draft: Draft, name: str, fired: set[str] | None, rivals: set[str]) -
     return "recognised" if draft.label in fired else "missed"
 
 
-def _covers(gesture: TaughtGesture, built_in: str) -> bool:
-    """True when simulated performances of a built-in gesture would often fire this one."""
+def _covers(gesture: TaughtGesture, built_in: str, max_distance: float) -> bool:
+    """True when simulated performances of a built-in gesture are often as near to this one as its own takes."""
     examples = references().get(built_in)
     if not examples:
         return False
-    return bool(np.mean(distances_from(gesture, examples).min(axis=1) < gesture.max_distance) >= _CONFUSED_SHARE)
+    return bool(np.mean(distances_from(gesture, examples).min(axis=1) < max_distance) >= _CONFUSED_SHARE)
 
 
 def _takes_over(gesture: TaughtGesture, other: TaughtGesture) -> bool:

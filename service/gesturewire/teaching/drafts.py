@@ -11,9 +11,9 @@ from gesturewire.teaching.references import references
 from gesturewire.teaching.takes import Recording, Take, find_takes
 from gesturewire_client.taught import FORMAT_VERSION, MAX_KEYFRAMES, MAX_TEMPLATES, Kind, TaughtGesture
 
-# The threshold is a multiple of the distance between the takes, within these bounds. A few takes in a row are more
-# alike than later ones will be, which is why it has a floor.
-_SPREAD, _BOUNDS = 1.4, {"motion": (0.36, 0.4), "pose": (0.19, 0.24)}
+# The threshold grows with the distance between the takes, within these bounds. A few takes in a row are more alike
+# than later ones will be, which is why it has some slack too.
+_SPREAD, _SLACK, _BOUNDS = 1.3, 0.13, {"motion": (0.24, 0.4), "pose": (0.22, 0.28)}
 _EVERYDAY_ALLOWED = 2  # The simulator's signs are random, so a few are as much like any gesture as its own takes are.
 _MARGIN = 0.9
 
@@ -33,6 +33,8 @@ class Draft:
         """The template of each take that has one."""
         self.max_distance, self.is_everyday = _BOUNDS[self.kind][0], False
         """`is_everyday` is true when everyday movement has pushed the threshold below what the takes need."""
+        self.needed_distance = self.max_distance
+        """The threshold that the takes alone would set."""
         self._by_typicality = list(self.templates)
         if len(self.templates) > 1:
             self._set_threshold([Example.of(found[name]) for name in self.templates], negatives)
@@ -40,7 +42,7 @@ class Draft:
     @property
     def is_too_tight(self) -> bool:
         """True when the threshold leaves no room for another day's performance, however alike the takes are."""
-        return self.max_distance < _BOUNDS[self.kind][0] / 2
+        return self.max_distance < _BOUNDS[self.kind][0] * 0.6
 
     def gesture(self, names: Sequence[str]) -> TaughtGesture:
         """The gesture that the most typical of these takes make."""
@@ -60,14 +62,18 @@ class Draft:
         self._by_typicality = [names[index] for index in typical]
         np.fill_diagonal(between, np.inf)
         spread = float(np.median(between.min(axis=1)))
-        wanted = float(np.clip(_SPREAD * spread, *_BOUNDS[self.kind]))
+        wanted = self.needed_distance = float(np.clip(_SPREAD * spread + _SLACK, *_BOUNDS[self.kind]))
         kept = [templates[index] for index in typical[: MAX_TEMPLATES + 1]]
         everyday = np.sort(distances(self.kind, kept, references()[BACKGROUND]).min(axis=1))[_EVERYDAY_ALLOWED]
         allowed = _MARGIN * float(distances(self.kind, kept, negatives).min(initial=everyday))
         self.max_distance = max(min(wanted, allowed), 0.01)
-        self.is_everyday = allowed < min(_SPREAD * spread, wanted)
+        self.is_everyday = spread < wanted and allowed < min(_SPREAD * spread, wanted)
 
 
 def _likelier_kind(takes: Sequence[Take]) -> Kind:
-    moving = sum(take.movement is not None for take in takes)
-    return "pose" if sum(take.movement is None and take.pose is not None for take in takes) > moving else "motion"
+    """The kind that most takes suggest. A tie goes to the kind that more of them can serve, and then to motion."""
+
+    def support(kind: Kind) -> tuple[int, int]:
+        return sum(take.likelier_kind == kind for take in takes), sum(t.template(kind) is not None for t in takes)
+
+    return "pose" if support("pose") > support("motion") else "motion"

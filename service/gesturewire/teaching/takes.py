@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from gesturewire.arrays import Points
+from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.taught.keyframes import palm_centre, path_rows, step_between
 from gesturewire.models.taught.shapes import PoseTemplates
 from gesturewire.outputs.hand_paths import HandPath, HandPaths
@@ -21,11 +22,12 @@ Recording = Sequence[tuple[float, Observation]]
 _FEWEST_FRAMES = 5
 _PAUSE_MS = 500.0  # A pause this long parts two movements.
 _BRIEF_PAUSE_MS = 190.0
-_HOLD_MS, _HELD_WITHIN_PALMS = 450.0, 0.25
+_HOLD_MS, _HELD_WITHIN_PALMS = 320.0, 0.25
 _LEAST_PALMS, _FEWEST_ROWS = 1.2, 5  # A shorter movement cannot be told from a twitch.
+_FORMING_PALMS = 1.25  # The palm travels less than this while the fingers open into a pose and close again.
 _VERTICAL = 0.6  # This is the cosine within which a step counts as raising or lowering the hand.
 _LOW_IN_VIEW, _LOW_FACE_WIDTHS = 0.7, 1.4
-_SAME_SHAPE = 0.2
+_SAME_SHAPE = 0.24
 
 
 class Keyframe(NamedTuple):
@@ -33,6 +35,11 @@ class Keyframe(NamedTuple):
     rested_ms: float
     """How long the hand was seen to keep still before this. A hand that was lost may have been moving."""
     is_low: bool
+
+
+class _Hold(NamedTuple):
+    ms: float
+    points: Points
 
 
 @dataclass
@@ -51,6 +58,7 @@ class Take:
     """The keyframes of the main movement, if there is one that is long enough."""
     pose: Points | None
     """The one keyframe of the main held pose, if there is one."""
+    likelier_kind: Kind
 
     def template(self, kind: Kind) -> Points | None:
         return self.movement if kind == "motion" else self.pose
@@ -71,11 +79,15 @@ def find_take(recording: Recording) -> Take | None:
 
 
 def _take(recording: Recording, track: _Track, raised: bool, lowered: bool) -> Take:
-    keyframes, pose = track.keyframes, _main_pose(track.frames)
+    keyframes, (pose, is_formed) = track.keyframes, _main_pose(track.frames)
     arrives, leaves = track.frames[0][0] > recording[0][0], track.frames[-1][0] < recording[-1][0]
     first = _rise_length(keyframes) if raised or (arrives and keyframes[0].is_low) else 0
     last = len(keyframes) - (_rise_length(keyframes[::-1]) if lowered or (leaves and first) else 0)
-    return Take(recording, _points(keyframes), _main_movement(_bouts(keyframes[first:last]), pose is not None), pose)
+    movement = _main_movement(_bouts(keyframes[first:last]), pose is not None)
+    if movement is None and pose is None:  # The rise or the fall is then the gesture itself.
+        movement = _main_movement(_bouts(keyframes), has_pose=False)
+    is_pose = pose is not None and (movement is None or (is_formed and _palm_travel(movement) < _FORMING_PALMS))
+    return Take(recording, _points(keyframes), movement, pose, "pose" if is_pose else "motion")
 
 
 def _performer(recording: Recording) -> _Track | None:
@@ -134,23 +146,30 @@ def _is_rise(bout: Points) -> bool:
     return bool(-steps.sum().imag > 0.75 * np.abs(steps).sum())
 
 
+def _palm_travel(bout: Points) -> float:
+    return float(np.abs(np.diff([palm_centre(points) for points in bout])).sum() / hand_scale(bout[0]))
+
+
 def _travel(bout: Points) -> float:
     return float(sum(map(np.linalg.norm, map(step_between, bout, bout[1:]))))
 
 
-def _main_pose(frames: list[tuple[float, Points]]) -> Points | None:
-    """The longest hold. If the hand goes on to another, the shape in which it waited at first is passed over."""
+def _main_pose(frames: list[tuple[float, Points]]) -> tuple[Points | None, bool]:
+    """The longest hold, and whether the hand formed it out of another shape in which it had been waiting."""
     runs = [[frames[0]]]
     for time_ms, points in frames[1:]:
         if np.linalg.norm(step_between(runs[-1][len(runs[-1]) // 2][1], points)) > _HELD_WITHIN_PALMS:
             runs.append([])
         runs[-1].append((time_ms, points))
-    holds = [(run[-1][0] - run[0][0], np.mean([p for _, p in run], axis=0, keepdims=True)) for run in runs]
-    if holds[0][0] >= _BRIEF_PAUSE_MS:
-        waiting = PoseTemplates([holds[0][1]])
-        holds = [h for h in holds if h[0] >= _HOLD_MS and waiting.distances(h[1][0])[0] > _SAME_SHAPE] or holds
-    held_ms, pose = max(holds, key=lambda hold: hold[0])
-    return pose if held_ms >= _HOLD_MS else None
+    holds = [_Hold(run[-1][0] - run[0][0], np.mean([points for _, points in run], axis=0)) for run in runs]
+    waiting = PoseTemplates([holds[0].points[None]])
+    changed = [bool(waiting.distances(hold.points)[0] > _SAME_SHAPE) for hold in holds]
+    formed = max(compress(holds, changed), key=lambda hold: hold.ms, default=None)
+    # A hand that only relaxes at the end of a take has formed nothing.
+    if formed and formed.ms >= _HOLD_MS and (not changed[-1] or formed.ms >= holds[0].ms / 2):
+        return formed.points[None], True
+    longest = max(holds, key=lambda hold: hold.ms)
+    return longest.points[None] if longest.ms >= _HOLD_MS else None, False
 
 
 def _points(keyframes: list[Keyframe]) -> Points:

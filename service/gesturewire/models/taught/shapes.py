@@ -21,4 +21,5 @@ class PoseTemplates:
         shape = hand_shape(points)
         turns = np.angle(self._either_hand @ shape.conj()).clip(-_FREE_TURN, _FREE_TURN)
         differences = self._either_hand - shape * np.exp(1j * turns)[..., None]
-        return np.asarray(np.linalg.norm(differences, axis=-1).min(axis=1))
+        # A mean of fourth powers, unlike one of squares, lets a single finger tell two poses apart.
+        return np.asarray((len(shape) * (np.abs(differences) ** 4).sum(axis=-1)).min(axis=1) ** 0.25)
