@@ -11,7 +11,7 @@ from gesturewire.teaching.lesson import teach
 from gesturewire_client import Start
 from scripted_hands import TICK_MS, Step, acted, person
 from support import ROOT, fired
-from taught_hands import demonstration, held, holds, moved, played, recording, stroke, strokes
+from taught_hands import PATHS, demonstration, held, holds, moved, played, recording, stroke, strokes
 
 LABELS = "vee", "zed", "horns"
 
@@ -91,6 +91,17 @@ def test_built_in_gestures_are_silent_within_a_taught_one_and_only_late_beside_i
     assert label == "swipe_left"
     assert 12 < tick < 30
     assert decided(engine, taught, stroke("zed", "call"), event_at(22, "swipe_left")) == [("swipe_left", 22)]
+
+
+def test_a_movement_that_begins_another_waits_through_a_short_pause(engine):
+    corners = [Step(500, "two", place) for place in PATHS["zed"]]
+    start = [Step(400, "two", PATHS["zed"][0]), *corners[1:3]]
+    seven = acted(*start, Step(1200, "two", PATHS["zed"][2]))
+    hesitant = acted(*start, Step(450, "two", PATHS["zed"][2]), corners[3], Step(1200, "two", PATHS["zed"][3]))
+    [zed] = teach(engine, [demonstration("zed", hesitant, hesitant)]).taught
+    [short] = teach(engine, [demonstration("vee", moved(seven, 0.9), seven)]).taught
+    assert taught_events(engine, seven, [zed, short]) == ["vee"]
+    assert taught_events(engine, hesitant, [zed, short]) == ["zed"]
 
 
 def test_each_bad_take_is_named_and_left_out(engine):

@@ -16,7 +16,7 @@ from gesturewire.outputs.hand_paths import HandPath, HandPaths
 from gesturewire.perception.observation import Person
 
 _LONGEST_PAUSE_MS = 700.0  # A hand that is still for longer has ended its movement.
-_SETTLED_MS = 300.0  # After a pause this long, a match no longer waits for a rival to finish.
+_SETTLED_MS = 300.0  # After a gesture and a pause this long, the next can begin.
 _LONGEST_WAIT_MS = 3000.0
 _QUIET_MS = 1500.0  # The rest of a movement that has fired starts no other, until a pause or for this long.
 _EVIDENCE = 0.4  # A partial match counts once its rows' costs are this far under the threshold, in all.
@@ -81,15 +81,16 @@ class Spotter:
             if before is not None and path not in self._finishing:
                 self._advance(path, before, time_ms, spotted.scores)
         for path, progress in list(self._progress.items()):
-            still_ms, best = time_ms - path.sampler.moved_ms, progress.candidate
-            if best and (still_ms >= _SETTLED_MS or not self._may_improve(progress.alignments, best, time_ms)):
+            best, still_ms = progress.candidate, path.sampler.seen_ms - path.sampler.moved_ms
+            has_ended = still_ms > _LONGEST_PAUSE_MS or path not in self._hands.paths
+            if best and (has_ended or not self._may_improve(progress.alignments, best, time_ms)):
                 del self._progress[path]
                 if best.label in self._asked and path.has_moved:
                     self._fired_ms[path] = time_ms
                     self._finishing.add(path)
                     event = Event(best.label, best.confidence, best.start_ms, time_ms, path.person.id, path.side)
                     spotted.events.append(event)
-            elif path.sampler.seen_ms - path.sampler.moved_ms > _LONGEST_PAUSE_MS or path not in self._hands.paths:
+            elif has_ended:
                 del self._progress[path]
         return spotted
 
