@@ -159,7 +159,9 @@ def test_any_valid_file_leaves_the_scores_finite(engine, seed):
         )
         for kind, length in (("motion", 61 if seed else 2), ("pose", 1))
     ]
-    assert np.isfinite([list(result.scores.values()) for result in played(engine, stroke("vee"), taught=gestures)]).all()
+    assert np.isfinite(
+        [list(result.scores.values()) for result in played(engine, stroke("vee"), taught=gestures)]
+    ).all()
 
 
 def test_the_released_files_open_and_fire(engine):

@@ -14,9 +14,11 @@ from .pages import PHONE, events, expect_live, record_starts, start_camera, star
 NAME = "<i>sorry</i>"
 VERDICT = re.compile("works|caution|failed")
 
-# Chromium's fake camera plays a loop that cannot be timed, so this one shows the clip at each "Go" and each `perform()`.
+# Chromium's fake camera plays a loop that cannot be timed, so this one shows the clip at "Go" and at `perform()`.
 _CAMERA = """
     const frames = FRAMES;
+    const wait = setTimeout; // The countdown's beats are shortened, to save the test's time.
+    window.setTimeout = (callback, ms) => wait(callback, ms === 800 ? 100 : ms);
     let began = -Infinity;
     window.perform = () => (began = performance.now());
     navigator.mediaDevices.getUserMedia = async () => {
@@ -51,8 +53,10 @@ def test_a_gesture_is_taught_kept_downloaded_and_served(open_page, server, tmp_p
     page.get_by_label("New gesture").fill(NAME)
     page.get_by_role("button", name="Record 3 takes").click()
     expect(page.locator("#verdict")).to_have_attribute("data-tone", VERDICT, timeout=90_000)
-    if page.locator("#verdict").get_attribute("data-tone") == "failed":  # A starved machine can spoil a take.
-        page.locator("#takes li:not([data-status=recognised]) button").first.click()
+    for number in range(3):  # A starved machine can spoil takes.
+        if page.locator("#verdict").get_attribute("data-tone") == "failed":
+            page.get_by_role("button", name=f"Redo take {number + 1}").click()
+            expect(page.locator("#verdict")).to_have_attribute("data-tone", VERDICT)
     expect(page.locator("#verdict")).to_contain_text("Saved as a movement")
     expect(page.locator("#takes canvas")).to_have_count(3)
     expect_recognised(page)
@@ -74,7 +78,9 @@ def test_files_are_loaded_renamed_and_deleted_on_a_phone(open_page, server, tmp_
     released = ROOT / "tests/released/taught-1"
     (tmp_path / "cut.json").write_text((released / "vee.json").read_text()[:300])
     expect(page.locator("#teaching")).to_be_visible()
-    page.locator("#taught-files").set_input_files([released / "vee.json", tmp_path / "cut.json", released / "horns.json"])
+    page.locator("#taught-files").set_input_files(
+        [released / "vee.json", tmp_path / "cut.json", released / "horns.json"]
+    )
     expect(page.locator("#taught-problem")).to_contain_text("cut.json is damaged")
     expect(page.locator(".card")).to_have_count(14)
 

@@ -12,7 +12,9 @@ const sameName = (one, other) => readable(one).toLowerCase() === readable(other)
 const isList = (list, least, most, isItem) =>
   Array.isArray(list) && list.length >= least && list.length <= most && list.every(isItem);
 const isName = (name) =>
-  typeof name === "string" && /^[^\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]+$/u.test(name) && name.length <= MAX_NAME_LENGTH;
+  typeof name === "string" &&
+  /^[^\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]+$/u.test(name) &&
+  name.length <= MAX_NAME_LENGTH;
 
 /** The server checks this too, but it would refuse the whole session for one damaged gesture. */
 function isGesture(gesture) {

@@ -7,20 +7,21 @@ const MARGIN = 20;
 const INDEX_TIP = 8;
 
 /** It plays in a loop for as long as the canvas is in the page, or shows one frame to those who prefer no motion. */
-export function replay(canvas, { frames, aspect }) {
+export function replay(canvas, take) {
   canvas.width = canvas.height = SIZE;
-  const seen = frames.map(({ hands }) => hands.map(({ landmarks }) => landmarks.map(([x, y]) => [x * aspect, y])));
-  if (!seen.flat().length) return;
+  const frames = take.frames.filter(({ hands }) => hands.length);
+  if (!frames.length) return;
+  const square = ([x, y]) => [x * take.aspect, y];
+  const seen = frames.map(({ hands }) => hands.map(({ landmarks }) => landmarks.map(square)));
   const fit = fitted(seen.flat(2));
   const shown = seen.map((hands) => hands.map((points) => points.map(fit)));
-  const withHand = shown.filter((hands) => hands.length);
   const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 4, lineJoin: "round" });
 
   function draw(hands) {
     pen.clearRect(0, 0, SIZE, SIZE);
     pen.strokeStyle = "#f6c45388";
     pen.beginPath();
-    for (const [lead] of withHand) pen.lineTo(...lead[INDEX_TIP]);
+    for (const [lead] of shown) pen.lineTo(...lead[INDEX_TIP]);
     pen.stroke();
     pen.strokeStyle = "#4fd1c5";
     for (const points of hands) drawHand(pen, points);
@@ -32,7 +33,7 @@ export function replay(canvas, { frames, aspect }) {
     setTimeout(() => canvas.isConnected && play(next), next ? frames[next].time_ms - frames[index].time_ms : 400);
   }
 
-  if (matchMedia("(prefers-reduced-motion: reduce)").matches) draw(withHand[withHand.length >> 1]);
+  if (matchMedia("(prefers-reduced-motion: reduce)").matches) draw(shown[shown.length >> 1]);
   else play(0);
 }
 

@@ -1,11 +1,11 @@
 """A taught gesture, which is the same JSON object in its file and in `start.taught`."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 1
 
 MAX_GESTURES = 32
 """The most taught gestures that a session, a server or a folder can have."""

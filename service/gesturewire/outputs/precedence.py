@@ -20,7 +20,7 @@ class Precedence:
 
     def update(self, time_ms: float, events: Sequence[Event]) -> list[Event]:
         """The events that are due, out of these and those that were waiting. The spotter has seen this frame."""
-        pending, self._waiting, due = [*self._waiting, *events], [], []
+        pending, self._waiting, due = [*self._waiting, *events], [], list[Event]()
         for event in pending:
             poised = event.label in POSE_LABELS and self._spotter.is_poised(event.person)
             if event.start_ms < self._spotter.fired_ms(event.person) + (_POISED_MS if poised else _TAIL_MS):

@@ -39,7 +39,7 @@ class ModelInfo(ModelSpec):
 
     @classmethod
     def of(cls, engine: Engine) -> "ModelInfo":
-        fields = dict(engine.spec) | {"gestures": offered_gestures(engine.spec, engine.tracks_hands)}
+        fields: dict[str, Any] = dict(engine.spec) | {"gestures": offered_gestures(engine.spec, engine.tracks_hands)}
         taught = [gesture.label for gesture in engine.taught]
         return cls(**fields, taught=taught, parameters=engine.model.parameters, device=engine.backend.device)
 

@@ -25,7 +25,9 @@ def check(engine: Engine, draft: Draft, others: Sequence[TaughtGesture]) -> tupl
     gesture = draft.gesture(good or list(draft.templates)) if fired else None
     alike = [other.label for other in others if gesture and _takes_over(gesture, other)]
     beside = [label for labels in fired.values() for label in sorted(labels - {draft.label})]
-    built_in = [label for label in engine.spec.gesture_labels if gesture and _covers(gesture, label, draft.needed_distance)]
+    built_in = [
+        label for label in engine.spec.gesture_labels if gesture and _covers(gesture, label, draft.needed_distance)
+    ]
     confused_with = list(dict.fromkeys([*alike, *beside, *built_in]))
 
     enough = len(good) >= max(2, _RECOGNISED_SHARE * len(fired))

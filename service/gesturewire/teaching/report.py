@@ -11,7 +11,7 @@ TakeStatus = Literal["recognised", "unchecked", "no_hand", "no_movement", "no_po
 _TAKE_MESSAGES: dict[TakeStatus, str] = {
     "recognised": "Recognised from the other takes.",
     "unchecked": "There is no other take to check it against.",
-    "no_hand": "No raised hand was found. Record it nearer, higher, or in better light.",
+    "no_hand": "No raised hand was seen for long enough. Record it nearer, higher, or in better light.",
     "no_movement": "The hand hardly moved. Make the movement larger, and without pausing.",
     "no_pose": "The hand was never still. Hold the pose for a second.",
     "missed": "Not recognised from the other takes. Record it again, the same way as they are.",

@@ -71,7 +71,7 @@ def find_takes(recordings: Sequence[Recording]) -> list[Take | None]:
     # A hand that is found late, or lost early, in a few takes may be mid-gesture. In all of them, it is being raised.
     raised = all(track.frames[0][0] > recording[0][0] for recording, track in seen)
     lowered = raised and all(track.frames[-1][0] < recording[-1][0] for recording, track in seen)
-    return [t and _take(recording, t, raised, lowered) for recording, t in zip(recordings, tracks, strict=True)]
+    return [_take(r, track, raised, lowered) if track else None for r, track in zip(recordings, tracks, strict=True)]
 
 
 def find_take(recording: Recording) -> Take | None:
