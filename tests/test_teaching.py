@@ -93,14 +93,15 @@ def test_built_in_gestures_are_silent_within_a_taught_one_and_only_late_beside_i
     assert decided(engine, taught, stroke("zed", "call"), event_at(22, "swipe_left")) == [("swipe_left", 22)]
 
 
-def test_a_movement_that_begins_another_waits_through_a_short_pause(engine):
+def test_a_movement_like_the_start_of_another_waits_through_a_short_pause(engine):
     corners = [Step(500, "two", place) for place in PATHS["zed"]]
     start = [Step(400, "two", PATHS["zed"][0]), *corners[1:3]]
-    seven = acted(*start, Step(1200, "two", PATHS["zed"][2]))
+    seven = acted(Step(400, "two", -1.5), Step(500, "two", 1.5 - 1.5j), Step(500, "two", 1j), Step(1200, "two", 1j))
     hesitant = acted(*start, Step(450, "two", PATHS["zed"][2]), corners[3], Step(1200, "two", PATHS["zed"][3]))
     [zed] = teach(engine, [demonstration("zed", hesitant, hesitant)]).taught
     [short] = teach(engine, [demonstration("vee", moved(seven, 0.9), seven)]).taught
     assert taught_events(engine, seven, [zed, short]) == ["vee"]
+    assert taught_events(engine, hesitant, [short]) == ["vee"]
     assert taught_events(engine, hesitant, [zed, short]) == ["zed"]
 
 
