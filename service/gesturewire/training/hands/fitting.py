@@ -41,7 +41,6 @@ class HeadTask:
             torch.from_numpy(np.concatenate([getattr(example, part) for example in batch])).to(self._device)
             for part in ("features", "maps", "targets")
         )
-        maps = maps if maps.any() else maps[:1]  # A batch of blank maps needs only one embedding.
         logits = self.network(self.network.embed(features.float(), maps / 255).reshape(len(batch), -1, head.WIDTH))
         return functional.cross_entropy(
             logits.flatten(0, 1), targets.long(), self._class_weights, ignore_index=IGNORE_INDEX
