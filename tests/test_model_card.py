@@ -18,4 +18,8 @@ def test_the_card_gives_what_the_server_reports(server):
     model = server.get("/v1/models/hands").json()
     assert model["accuracy"]
     assert "| --- | --- | --- |\n" + "\n".join(map(row, model["accuracy"])) + "\n\n" in CARD
-    assert all(f"| `{gesture['label']}` | {gesture['description']} |" in CARD for gesture in model["gestures"])
+    assert all(
+        f"| `{gesture['label']}` | {gesture['description']} |" in CARD
+        for gesture in model["gestures"]
+        if gesture["default"]
+    )

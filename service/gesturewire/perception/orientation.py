@@ -13,7 +13,7 @@ _TURNED_SCORE, _MARGIN = 0.75, 0.1
 _MAX_ROLL, _MAX_TURNED_ROLL = math.radians(55), math.radians(30)
 _CLOSE_UP_WIDTHS = 4.0
 _PROBE_EVERY_MS = 1500.0
-_FORGET_AFTER_MS = 10_000.0
+_FORGET_AFTER_MS = 5000.0
 
 
 class Orientation(NamedTuple):
@@ -51,7 +51,7 @@ def _shows_a_face(network: FaceNetwork, picture: Pixels, turn: int) -> bool:
 
     (height, width), direction = picture.shape[:2], (-1j) ** (turn // 90)
     face = clearest(complex(width, height) / 2, max(width, height) * direction, _MAX_TURNED_ROLL)
-    if not (face and face.score > _TURNED_SCORE):
+    if not face:
         return False
     centre, side = face.centre * height, _CLOSE_UP_WIDTHS * face.width * height
     turned, unturned = clearest(centre, side * direction, _MAX_TURNED_ROLL), clearest(centre, side, _MAX_ROLL)
