@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gesturewire import Engine
 from gesturewire.datasets.clips import Clip
-from gesturewire.datasets.footage import clip_frames
 from gesturewire.perception.observation import Observation
+from gesturewire.teaching.from_clips import record
 
 Perceived = list[tuple[float, Observation]]
 """Each processed frame's time, and what it showed."""
@@ -17,12 +17,7 @@ def perceived(engine: Engine, clip: Clip, cache: Path | None) -> Perceived:
     kept = cache / clip.path.parent.name / f"{clip.path.name}.pkl" if cache else None
     if kept and kept.exists():
         return list(pickle.loads(kept.read_bytes()))
-    stream, seen = engine.stream(mirrored=clip.mirrored), []
-    for frame in clip_frames(clip):
-        if admitted := stream.admit(frame.image, frame.time_ms):
-            engine.process([admitted])
-            if state := stream.state_before(admitted):
-                seen.append((frame.time_ms, Observation(state.aspect, state.people, rotation=state.rotation)))
+    seen = list(record(engine, clip))
     if kept:
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(pickle.dumps(seen))

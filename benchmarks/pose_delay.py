@@ -15,8 +15,7 @@ from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.playback import clip_results
 from gesturewire.models.hands.hand_features import hand_scale
-
-_POSES = ("stop", "thumb_up", "thumb_down")
+from gesturewire.models.hands.vocabulary import POSES
 
 
 def delay_ms(engine: Engine, clip: Clip) -> float | None:
@@ -35,7 +34,7 @@ def delay_ms(engine: Engine, clip: Clip) -> float | None:
 
 def main(folder: Path, model: str = "hands") -> None:
     engine = Engine(model, "cpu")
-    clips = [c for c in read_clips(folder, engine.spec) if c.spans and c.spans[0].label in _POSES]
+    clips = [c for c in read_clips(folder, engine.spec) if c.spans and c.spans[0].label in POSES]
     delays = sorted(round(delay) for clip in clips if (delay := delay_ms(engine, clip)) is not None)
     print(f"{len(delays)} of {len(clips)} poses fired, after {delays} ms; median {np.median(delays):.0f} ms")
 

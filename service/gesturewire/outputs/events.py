@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from gesturewire.arrays import Floats
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.outputs.detector import Detector, Event
+from gesturewire.outputs.filters import blend
+from gesturewire.outputs.hands import side_of
 from gesturewire.outputs.held_poses import HeldPoses
 from gesturewire.perception.observation import Person
+from gesturewire_client.protocol import Side
 
 _HAND_MEMORY_MS = 1500.0
 _HANDEDNESS_MEMORY_MS = 400.0
-_SURE_HANDEDNESS = 0.3
 
 
 @dataclass(slots=True)
@@ -27,8 +28,8 @@ class _PersonOutputs:
 
     def update(self, person: Person, time_ms: float, probabilities: Floats) -> list[Event]:
         if hand := person.lead_hand:
-            kept = math.exp((self.hand_seen_ms - time_ms) / _HANDEDNESS_MEMORY_MS) if hand.id == self.hand_id else 0
-            self.handedness = hand.handedness + kept * (self.handedness - hand.handedness)
+            elapsed_ms = time_ms - self.hand_seen_ms if hand.id == self.hand_id else math.inf
+            self.handedness = blend(self.handedness, hand.handedness, elapsed_ms, _HANDEDNESS_MEMORY_MS)
             self.hand_id, self.hand_seen_ms = hand.id, time_ms
         # A hand that has never moved is a picture, and has no gestures.
         events = self.detector.update(time_ms, 0 * probabilities if hand and not hand.has_moved else probabilities)
@@ -37,10 +38,8 @@ class _PersonOutputs:
     def had_hand(self, time_ms: float) -> bool:
         return time_ms - self.hand_seen_ms <= _HAND_MEMORY_MS
 
-    def side(self, time_ms: float) -> Literal["left", "right"] | None:
-        if not self.had_hand(time_ms) or abs(self.handedness) < _SURE_HANDEDNESS:
-            return None
-        return "right" if self.handedness > 0 else "left"
+    def side(self, time_ms: float) -> Side | None:
+        return side_of(self.handedness) if self.had_hand(time_ms) else None
 
 
 @dataclass

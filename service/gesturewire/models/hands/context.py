@@ -93,5 +93,6 @@ def describe_flow(
 
 @kernel
 def _compress(vector: complex) -> complex:
+    """This repeats the one in `hand_features`, because a cached kernel must use nothing from another file."""
     length = abs(vector) + 1e-6
     return vector * math.asinh(length) / length
