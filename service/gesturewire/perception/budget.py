@@ -17,6 +17,12 @@ _AMPLE = 6.0  # Above this, tokens are risked on faint palms.
 _LOW, _LOW_GAP_MS = 2.0, 100.0  # Below this, a hand is measured in every second frame at most.
 _GENEROUS_RATE = 20.0  # From this rate, tokens are spent on looking for a second hand.
 _KEPT_FROM_SEARCH = 1.0  # A palm is of no use without a run of the landmark network after it.
+_MAX_SLOWDOWN = 3.0
+
+
+def search_slowdown(rate: float) -> float:
+    """How many times less often routine searches run at this rate: from 1, up to 3 in `economy`."""
+    return max(_MAX_SLOWDOWN * ECONOMY_RATE / max(rate, ECONOMY_RATE), 1)
 
 
 class InferenceBudget(NamedTuple):

@@ -19,6 +19,7 @@ RawFrame = bytes | Pixels | Depths
 """A JPEG, PNG or WebP file, or an array: 8-bit RGB, RGBA or grey, or 16-bit depth or infrared."""
 
 _MAX_JPEG_SCANS = 100  # Encoders write about ten, and each can cost a pass over the whole picture.
+_PREVIEW_WIDTH = 320  # An array is sampled to about this, which leaves enough pixels to average its noise away.
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
 _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 _CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -94,7 +95,8 @@ def decode_preview(frame: RawFrame) -> Pixels | None:
     """A rough RGB picture if one is cheap to get, or else None. A JPEG is decoded at an eighth of its size."""
     if isinstance(frame, bytes):
         return _plain_jpeg(frame, longest_side=4096, min_width=1, min_height=1)
-    return np.ascontiguousarray(frame[..., :3], np.uint8) if _is_colour(frame) else None
+    step = max(frame.shape[1] // _PREVIEW_WIDTH, 1)
+    return np.ascontiguousarray(frame[::step, ::step, :3], np.uint8) if _is_colour(frame) else None
 
 
 def _is_colour(array: Pixels | Depths) -> bool:

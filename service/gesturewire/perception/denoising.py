@@ -1,9 +1,11 @@
 """Smooths a grainy picture. The hand networks find hardly any hands in the noise of a dark room or of night vision."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
-from gesturewire.arrays import Pixels
+from gesturewire.arrays import Integers, Pixels
 from gesturewire.kernels import kernel
 
 _SAMPLES = 24
@@ -15,13 +17,18 @@ def denoised(picture: Pixels) -> Pixels:
     """The picture itself, or a blurred and brightened copy if it is grainy."""
     if min(picture.shape[:2]) < _SAMPLES:
         return picture
-    rows, columns = (np.linspace(1, side - 2, _SAMPLES).astype(int)[:, None] + (-1, 0, 1) for side in picture.shape[:2])
-    noise, brightness = _measure(picture[rows.reshape(-1, 1), columns.ravel(), 1])
+    noise, brightness = _measure(picture[*_patch_grid(*picture.shape[:2]), 1])
     if (ratio := noise / brightness) < _GRAINY:
         return picture
     # Brightening comes first, since a dark picture has too few levels to hold the blur's fractions.
     brightened = cv2.convertScaleAbs(picture, alpha=min(max(_MID_GREY / brightness, 1), _MAX_GAIN))
     return np.asarray(cv2.GaussianBlur(brightened, (0, 0), min(0.6 + 6 * ratio, 1.2)))
+
+
+@lru_cache(maxsize=256)
+def _patch_grid(height: int, width: int) -> tuple[Integers, Integers]:
+    rows, columns = (np.linspace(1, side - 2, _SAMPLES).astype(int)[:, None] + (-1, 0, 1) for side in (height, width))
+    return rows.reshape(-1, 1), columns.ravel()
 
 
 @kernel

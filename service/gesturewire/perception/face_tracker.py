@@ -6,6 +6,7 @@ find otherwise. A new face counts only once a close-up confirms it, and close-up
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,18 +74,21 @@ class FaceInput(NamedTuple):
     stray_motion: complex | None
     """A place, in frame heights, where something moved that belongs to nobody."""
     kept: frozenset[int]
-    """The ids of faces that must not be forgotten, because their hand is being followed and may be covering them."""
+    """The ids of faces that must not be forgotten, because their hand is being followed."""
+    covered: frozenset[int]
+    """The ids of faces behind a hand. They stay as they are, since the detector would find a face in the fingers."""
+    slowdown: float
 
 
 def track_faces(network: FaceNetwork, inputs: Sequence[FaceInput]) -> list[FaceTracks]:
     """Each stream's faces after its frame. The network runs as two batches across the streams."""
     planned = [_plan_scans(item) for item in inputs]
     scanned = _find_in_each(network, [views for _, views in planned])
-    matched = [_match(tracks, faces) for (tracks, _), faces in zip(planned, scanned, strict=True)]
-    checks = [_plan_close_ups(*pair, item.pixels) for pair, item in zip(matched, inputs, strict=True)]
+    matched = [_match(t, faces, item.covered) for (t, _), faces, item in zip(planned, scanned, inputs, strict=True)]
+    checks = [_plan_close_ups(*pair, item) for pair, item in zip(matched, inputs, strict=True)]
     checked = _find_in_each(network, [views for _, views in checks])
     return [
-        _add_new(*_match(tracks, faces), item.kept)
+        _add_new(*_match(tracks, faces, item.covered), item.kept)
         for (tracks, _), faces, item in zip(checks, checked, inputs, strict=True)
     ]
 
@@ -99,12 +103,13 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
     faces = tuple(
         face._replace(unseen_ms=face.unseen_ms + item.elapsed_ms, unchecked_ms=face.unchecked_ms + item.elapsed_ms)
         for face in item.tracks.faces
-        if face.unseen_ms < _FORGET_AFTER_MS or face.id in item.kept
+        if face.unseen_ms < _FORGET_AFTER_MS or not face.is_missing or face.id in item.kept
     )
+    slowed_ms, someone_came = item.elapsed_ms / item.slowdown, not faces and item.stray_motion is not None
     tracks = item.tracks._replace(
         faces=faces,
-        since_scan_ms=item.tracks.since_scan_ms + item.elapsed_ms,
-        since_tile_ms=item.tracks.since_tile_ms + item.elapsed_ms,
+        since_scan_ms=item.tracks.since_scan_ms + (item.elapsed_ms if someone_came else slowed_ms),
+        since_tile_ms=item.tracks.since_tile_ms + slowed_ms,
     )
     if tracks.since_scan_ms >= _SCAN_EVERY_MS:
         height, width = item.reduced.shape[:2]
@@ -126,6 +131,7 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
     return tracks._replace(since_tile_ms=0), [(item.pixels, Region(centre, side))]
 
 
+@lru_cache(maxsize=64)
 def _tiles(width: int, height: int, side: float) -> list[complex]:
     """The centres of overlapping tiles that cover a frame. A small frame needs none."""
 
@@ -139,7 +145,7 @@ def _tiles(width: int, height: int, side: float) -> list[complex]:
     return [complex(x, y) for y in centres(height) for x in centres(width)]
 
 
-def _match(tracks: FaceTracks, detections: list[Face]) -> tuple[FaceTracks, list[Face]]:
+def _match(tracks: FaceTracks, detections: list[Face], covered: frozenset[int]) -> tuple[FaceTracks, list[Face]]:
     """Moves each track to its nearest detection. Returns the detections that are nobody's, too."""
     if not detections:
         return tracks, []
@@ -148,7 +154,7 @@ def _match(tracks: FaceTracks, detections: list[Face]) -> tuple[FaceTracks, list
         (abs(found.centre - face.centre) / face.width, i, j)
         for i, face in enumerate(faces)
         for j, found in enumerate(detections)
-        if _alike(found, face)
+        if _alike(found, face) and face.id not in covered
     )
     for step, i, j in sorted(pairs):
         # A fist can pass for a faint face, and must not draw the track away while the real face is covered.
@@ -164,15 +170,16 @@ def _match(tracks: FaceTracks, detections: list[Face]) -> tuple[FaceTracks, list
     return tracks._replace(faces=tuple(faces)), new
 
 
-def _plan_close_ups(tracks: FaceTracks, new: list[Face], pixels: Pixels) -> tuple[FaceTracks, list[View]]:
+def _plan_close_ups(tracks: FaceTracks, new: list[Face], item: FaceInput) -> tuple[FaceTracks, list[View]]:
     """Close-ups of the new detections, and of the tracked face that has gone longest without a check."""
     wanted: list[Face | TrackedFace] = list(new[:_MAX_CONFIRMATIONS])
-    stalest = max(tracks.faces, key=lambda face: face.unchecked_ms, default=None)
-    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS:
+    visible = (face for face in tracks.faces if face.id not in item.covered)
+    stalest = max(visible, key=lambda face: face.unchecked_ms, default=None)
+    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS * (1 + item.slowdown) / 2:
         wanted.append(stalest)
         faces = (face._replace(unchecked_ms=0) if face is stalest else face for face in tracks.faces)
         tracks = tracks._replace(faces=tuple(faces))
-    height = len(pixels)
+    pixels, height = item.pixels, len(item.pixels)
     return tracks, [(pixels, Region(face.centre * height, _CLOSE_UP_WIDTHS * face.width * height)) for face in wanted]
 
 

@@ -41,6 +41,11 @@ class Track(NamedTuple):
     def with_hand(self, slot: int, hand: HandTrack | None) -> "Track":
         return self._replace(hands=(self.hands[0], hand) if slot else (hand, self.hands[1]))
 
+    def rested(self, elapsed_ms: float) -> "Track":
+        """The track after a frame in which it had no hand, and none was looked for."""
+        search = self.search._replace(since_search_ms=math.inf)
+        return Track(self.budget.refilled(elapsed_ms), lead=self.lead, lead_lost_ms=math.inf, search=search)
+
     def advance(self, sensors: HandSensors, frame: FrameMotion) -> tuple["Track", dict[int, LandmarkRequest]]:
         """Move the hands into a new frame. Also returns what the landmark network must measure, by slot."""
         track, requests = self._replace(budget=self.budget.refilled(frame.elapsed_ms)), dict[int, LandmarkRequest]()

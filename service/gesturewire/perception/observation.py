@@ -85,6 +85,8 @@ class Person:
     """From 0, for a face that looks at the camera or is unknown, to about 0.5 for a half profile."""
     head_roll: float = 0
     """The face's clockwise tilt in the picture, in radians."""
+    still_ms: float = 0
+    """The time since something last moved in the view."""
 
     @property
     def lead_hand(self) -> TrackedHand | None:

@@ -16,6 +16,7 @@ from gesturewire.regions import Region
 _MOVING_FOR_MS = 1000.0
 _STIRRING = 0.005  # A hand has moved once its part of the foreground map averages more than this.
 _SAME_HAND = 0.4  # A hand within this share of its region's side from where one was is the same hand.
+_COVERS = 0.6  # This is in face widths, between the middles of the hand and the face.
 
 
 class PersonState(NamedTuple):
@@ -39,6 +40,13 @@ class PersonState(NamedTuple):
         moving = self.still_ms < _MOVING_FOR_MS
         return moving and any(self.track.hands), moving, self.face.width if self.face else 0
 
+    @property
+    def covers_face(self) -> bool:
+        """True when the middle of a tracked hand is in front of the face."""
+        corner, scale = complex(self.view.left, self.view.top), self.view.height / max(self.height, 1)
+        middles = (corner + scale * complex(tracked.hand.points.mean()) for tracked in self.track.hands if tracked)
+        return self.face is not None and any(abs(at - self.face.centre) < _COVERS * self.face.width for at in middles)
+
     def with_track(self, track: Track, foreground: FrameMotion, picture_moved: bool) -> "PersonState":
         """The person after hand tracking. `foreground` shows what differs from the view's running background.
 
@@ -61,7 +69,7 @@ class PersonState(NamedTuple):
                 points, depths = corner + hand.points * scale, hand.depths * region.side * scale
                 hands.append(TrackedHand(points, hand.handedness, slot, self._has_moved(region), depths, leads))
         box, turn, roll = (self.face.box, self.face.turn, self.face.roll) if self.face else (None, 0, 0)
-        return Person(self.id, self.view, tuple(hands), box, motion, new_view, turn, roll)
+        return Person(self.id, self.view, tuple(hands), box, motion, new_view, turn, roll, self.still_ms)
 
     def _has_moved(self, hand: Region) -> bool:
         return any(at is not None and abs(hand.centre - at) < _SAME_HAND * hand.side for at in self.live_hands_at)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gesturewire.arrays import Pixels
 from gesturewire.backends import Backend
-from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.budget import InferenceBudget, search_slowdown
 from gesturewire.perception.denoising import denoised
 from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.face_tracker import FaceInput, FaceTracks, track_faces
@@ -21,11 +21,12 @@ from gesturewire.perception.observation import Box, Observation
 from gesturewire.perception.orientation import Orientation, is_upright
 from gesturewire.perception.palm_search import MIN_MOTION
 from gesturewire.perception.people import People, PersonState
-from gesturewire.perception.pictures import blank_out, cut_out, reduce_picture
+from gesturewire.perception.pictures import blank_motion, blank_picture, cut_out, reduce_picture
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.perception.views import body_area
 
 _SAME_SHAPE = 0.02  # Two frames whose aspect ratios differ by less than this share are from the same camera.
+_REST_AFTER_MS = 1500.0
 
 
 class PerceptionState(NamedTuple):
@@ -61,6 +62,8 @@ class _View(NamedTuple):
     frame: FrameMotion
     motion: ViewMotion
     is_new: bool
+    is_resting: bool
+    """True when it has long had no hand and no motion, and is not worth searching."""
 
     def person_with(self, track: Track) -> PersonState:
         foreground = FrameMotion(self.frame.pixels, self.motion.maps[2], self.frame.elapsed_ms)
@@ -80,13 +83,20 @@ class Perceiver:
         reduced = [reduce_picture(item.pixels) for item in inputs]
         states = self._find_people(inputs, reduced)
         views = [_measure_views(*parts) for parts in zip(inputs, reduced, states, strict=True)]
-        followed = [view for item, own in zip(inputs, views, strict=True) for view in own[: item.max_people]]
-        tracks = iter(track_hands(self._hands, [v.person.track for v in followed], [v.frame for v in followed]))
+        followed = [v for item, own in zip(inputs, views, strict=True) for v in own[: item.max_people]]
+        searched = [view for view in followed if not view.is_resting]
+        tracks = iter(track_hands(self._hands, [v.person.track for v in searched], [v.frame for v in searched]))
         results = []
         for item, state, own in zip(inputs, states, views, strict=True):
-            members = [view.person_with(next(tracks)) for view in own[: item.max_people]]
-            described = tuple(m.describe(view.motion, view.is_new) for m, view in zip(members, own, strict=False))
-            seen = Observation(state.frame.width, described, item.pixels, state.orientation.rotation)
+            members, described = [], []
+            for view in own[: item.max_people]:
+                members.append(
+                    view.person_with(view.person.track.rested(item.elapsed_ms) if view.is_resting else next(tracks))
+                )
+                # Beside people with faces, the rest of the frame costs the models nothing until something moves in it.
+                if view.person.face or len(own) == 1 or not view.is_resting:
+                    described.append(members[-1].describe(view.motion, view.is_new))
+            seen = Observation(state.frame.width, tuple(described), item.pixels, state.orientation.rotation)
             members += [v.person._replace(track=Track(v.person.track.budget)) for v in own[item.max_people :]]
             people = state.people._replace(members=tuple(members))
             results.append((state._replace(people=people, stray_motion=_stray_motion(own)), seen))
@@ -96,14 +106,13 @@ class Perceiver:
         states = [_fitted(item.state, item.pixels) for item in inputs]
         faces = [state.faces for state in states]
         if self._faces:
-            face_inputs = [
-                FaceInput(state.faces, item.pixels, small, item.elapsed_ms, state.stray_motion, _faces_in_use(state))
-                for item, small, state in zip(inputs, reduced, states, strict=True)
-            ]
+            face_inputs = [_face_input(*parts) for parts in zip(inputs, reduced, states, strict=True)]
             faces = track_faces(self._faces, face_inputs)
             for index, (state, own, seen) in enumerate(zip(states, faces, face_inputs, strict=True)):
                 upright = any(is_upright(face.score, face.roll) for face in own.faces)
-                orientation = state.orientation.after(self._faces, seen.reduced, seen.elapsed_ms, upright)
+                orientation = state.orientation.after(
+                    self._faces, seen.reduced, seen.elapsed_ms / seen.slowdown, upright
+                )
                 states[index] = state._replace(orientation=orientation)
         return [
             state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame))
@@ -126,28 +135,39 @@ def _fitted(state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
     return PerceptionState(frame, people=People(next_id=state.people.next_id) if state else People())
 
 
-def _faces_in_use(state: PerceptionState) -> frozenset[int]:
-    return frozenset(person.face.id for person in state.people.members if person.face and any(person.track.hands))
+def _face_input(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> FaceInput:
+    gesturing = {person.face.id: person for person in state.people.members if person.face and any(person.track.hands)}
+    covered = frozenset(face_id for face_id, person in gesturing.items() if person.covers_face)
+    slowdown = search_slowdown(item.token_rate)
+    return FaceInput(
+        state.faces, item.pixels, reduced, item.elapsed_ms, state.stray_motion, frozenset(gesturing), covered, slowdown
+    )
 
 
 def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> list[_View]:
     """Each person's picture and motion, in order of priority."""
-    views, elapsed_ms = [], item.elapsed_ms
     bodies = [body_area(person.face, state.frame) for person in state.people.members if person.face]
-    for person in state.people.members:
-        picture = reduced if person.view == state.frame else reduce_picture(cut_out(item.pixels, person.view))
-        motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
-        picture = denoised(picture)
-        if bodies and not person.face:
-            picture, moved = blank_out(picture, moved, bodies)
-        frame, height = FrameMotion(picture, moved.maps[0], elapsed_ms), len(picture)
-        resized = person.motion and person.height != height
-        track = person.track.rescaled(height / person.height) if resized else person.track
-        track = track._replace(budget=track.budget._replace(rate=item.token_rate))
-        still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
-        measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
-        views.append(_View(measured, frame, moved, is_new=person.motion is None))
+    views = [_measure_view(p, item, reduced, state.frame, [] if p.face else bodies) for p in state.people.members]
     return sorted(views, key=lambda view: view.person.priority, reverse=True)
+
+
+def _measure_view(person: PersonState, item: PerceptionInput, reduced: Pixels, whole: Box, others: list[Box]) -> _View:
+    """`others` are the parts of the view that belong to other people."""
+    picture = reduced if person.view == whole else reduce_picture(cut_out(item.pixels, person.view))
+    elapsed_ms, height, is_new = item.elapsed_ms, len(picture), person.motion is None
+    motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
+    moved = blank_motion(moved, others, whole.width) if others else moved
+    frame = FrameMotion(picture, moved.maps[0], elapsed_ms)
+    still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
+    may_rest = bool(others) or (search_slowdown(item.token_rate) > 1 and not is_new)
+    is_resting = may_rest and still_ms > _REST_AFTER_MS and not any(person.track.hands)
+    if not is_resting:
+        picture = blank_picture(denoised(picture), others) if others else denoised(picture)
+        frame = FrameMotion(picture, moved.maps[0], elapsed_ms)
+    track = person.track if is_new or person.height == height else person.track.rescaled(height / person.height)
+    track = track._replace(budget=track.budget._replace(rate=item.token_rate))
+    measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
+    return _View(measured, frame, moved, is_new, is_resting)
 
 
 def _stray_motion(views: Sequence[_View]) -> complex | None:

@@ -27,16 +27,22 @@ def cut_out(pixels: Pixels, box: Box) -> Pixels:
     return pixels[_slices(box, len(pixels), len(pixels), pixels.shape[:2])]
 
 
-def blank_out(picture: Pixels, motion: ViewMotion, boxes: Sequence[Box]) -> tuple[Pixels, ViewMotion]:
-    """Copies of a whole frame's picture and motion, with nothing to see in these boxes."""
-    picture, motion = picture.copy(), motion._replace(maps=motion.maps.copy(), flow=motion.flow.copy())
-    height, width = picture.shape[:2]
+def blank_picture(picture: Pixels, boxes: Sequence[Box]) -> Pixels:
+    """A copy of a whole frame, with nothing to see in these boxes."""
+    picture = picture.copy()
     for box in boxes:
         cut_out(picture, box)[:] = _GREY
+    return picture
+
+
+def blank_motion(motion: ViewMotion, boxes: Sequence[Box], aspect: float) -> ViewMotion:
+    """A copy of a whole frame's motion, with none in these boxes."""
+    motion = motion._replace(maps=motion.maps.copy(), flow=motion.flow.copy())
+    for box in boxes:
         for grid in (motion.maps, motion.flow):
             cells = grid.shape[-1]
-            grid[..., *_slices(box, cells * height / width, cells, (cells, cells))] = 0
-    return picture, motion
+            grid[..., *_slices(box, cells / aspect, cells, (cells, cells))] = 0
+    return motion
 
 
 def _slices(box: Box, x_scale: float, y_scale: float, shape: tuple[int, ...]) -> tuple[slice, slice]:
