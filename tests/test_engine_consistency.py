@@ -2,26 +2,20 @@
 
 import numpy as np
 import pytest
-import torch
 from PIL import ImageFilter
 
 from gesturewire import Engine
-from gesturewire.backends import Device, open_backend, torch_backend
-from gesturewire.backends.device_crops import crop_on_device
+from gesturewire.backends import Device, open_backend
 from gesturewire.backends.torch_backend import TorchBackend
 from gesturewire.models.hands.model import HandsModel
 from gesturewire.perception.decoding import BadFrame, decode_frame
 from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
-from gesturewire.regions import Region, brightened
+from gesturewire.regions import Region
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, fired, probabilities, real_swipe_frames, recognise, repainted, swipe_frames
 
 TORCH_DEVICES = [Device.TORCH_CPU, pytest.param(Device.CUDA, marks=NEEDS_CUDA)]
-
-
-def exact_backend(device):
-    return open_backend(device) if device is Device.CPU else TorchBackend(device, half=False)
 
 
 def events(results):
@@ -30,7 +24,7 @@ def events(results):
 
 @pytest.mark.parametrize("device", [Device.CPU, *TORCH_DEVICES])
 def test_batched_equals_solo_while_sessions_join_leave_and_fail(device):
-    engine = Engine("hands", exact_backend(device))
+    engine = Engine("hands", open_backend(device))
     left, right = (swipe_frames(label)[20:64:2] for label in SWIPES)
     damaged = [SourceFrame(frame.image[:900], frame.time_ms) for frame in left]
     # The step at which each joins, its frames, and its options.
@@ -85,40 +79,16 @@ def test_a_gesture_after_a_minute_of_stillness_is_caught_as_soon(engine):
     assert fired(long) == ["swipe_left"]
 
 
-@pytest.mark.parametrize("extend_edges", [False, True])
-@pytest.mark.parametrize("device", TORCH_DEVICES)
-def test_crops_on_the_device_equal_those_on_the_cpu(device, extend_edges):
-    frame = decode_frame(swipe_frames("swipe_left")[30].image, 640)
-    views = [(frame, Region(600 + 50j, 300 + 90j)), (frame[::2, ::3] // 3, Region(200 + 200j, -40 + 150j))]
-    crops = crop_on_device(views, 128, extend_edges, torch.device("cuda" if device is Device.CUDA else "cpu"))
-    expected = [brightened(region.crop(pixels, 128, extend_edges)) for pixels, region in views]
-    assert np.abs(crops.cpu().numpy() - expected).mean() < 0.05
-
-
 @pytest.mark.parametrize("device", TORCH_DEVICES)
 @pytest.mark.parametrize("label", SWIPES)
-def test_on_the_same_crops_torch_gives_the_compiled_runtimes_results(engine, monkeypatch, device, label):
-    def crop_on_cpu(views, size, extend_edges, target):
-        crops = [brightened(region.crop(frame, size, extend_edges)) for frame, region in views]
-        return torch.tensor(np.array(crops), device=target).float()
-
-    monkeypatch.setattr(torch_backend, "crop_on_device", crop_on_cpu)
+def test_torch_gives_the_compiled_runtimes_results(engine, device, label):
     compiled = recognise(engine, swipe_frames(label))
-    results = recognise(Engine("hands", exact_backend(device)), swipe_frames(label))
+    results = recognise(Engine("hands", open_backend(device)), swipe_frames(label))
     assert events(results) == events(compiled)
     np.testing.assert_allclose(probabilities(results), probabilities(compiled), atol=1e-3)
     for ours, theirs in zip(results, compiled, strict=True):
         assert (ours.landmarks is None) == (theirs.landmarks is None)
         assert ours.landmarks is None or np.abs(ours.landmarks - theirs.landmarks).max() < 0.01 / 640
-
-
-@pytest.mark.parametrize("device", TORCH_DEVICES)
-@pytest.mark.parametrize("label", SWIPES)
-def test_with_its_own_crops_and_precision_torch_fires_the_same_gesture(engine, device, label):
-    """A crop's rounding can move a measurement to the next frame, and so the event by a tick or two."""
-    [(_, time_ms)] = events(recognise(engine, swipe_frames(label)))
-    results = recognise(Engine("hands", open_backend(device)), swipe_frames(label))
-    assert events(results) == [(label, pytest.approx(time_ms, abs=140))]
 
 
 @pytest.mark.parametrize("device", TORCH_DEVICES)

@@ -9,7 +9,7 @@ Pixels = NDArray[np.uint8]
 """An RGB image, height x width x 3, or a batch of them."""
 
 Array = Any
-"""A backend's own array type: a numpy array, or a torch tensor on its device."""
+"""A numpy array of any type."""
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]

@@ -7,10 +7,10 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Pixels, Points
 
-# The networks miss hands in dim crops, so a crop is brightened until its highlights reach WELL_LIT.
-WELL_LIT, MAX_GAIN = 210, 5.0
+# The networks miss hands in dim crops, so a crop is brightened until its highlights reach this level.
+_WELL_LIT, _MAX_GAIN = 210, 5.0
 # The highlights are the brightest thirtieth of a sample of every eighth row and column.
-LIGHT_METER_STEP, HIGHLIGHT_SHARE = 8, 30
+_LIGHT_METER_STEP, _HIGHLIGHT_SHARE = 8, 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +54,8 @@ View = tuple[Pixels, Region]
 
 def brightened(crop: Pixels) -> Pixels:
     # For bytes, "stable" selects a radix sort.
-    sample = np.sort(crop[::LIGHT_METER_STEP, ::LIGHT_METER_STEP], axis=None, kind="stable")
-    gain = min(WELL_LIT / (int(sample[-len(sample) // HIGHLIGHT_SHARE]) + 1), MAX_GAIN)
+    sample = np.sort(crop[::_LIGHT_METER_STEP, ::_LIGHT_METER_STEP], axis=None, kind="stable")
+    gain = min(_WELL_LIT / (int(sample[-len(sample) // _HIGHLIGHT_SHARE]) + 1), _MAX_GAIN)
     return np.asarray(cv2.convertScaleAbs(crop, alpha=gain)) if gain > 1 else crop
 
 

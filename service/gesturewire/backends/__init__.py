@@ -1,10 +1,9 @@
-"""The backends that run networks, OpenVINO on the CPU and batched torch on CUDA, and the choice between them."""
+"""The backends that run networks, OpenVINO on the CPU and batched torch on CUDA."""
 
 import ctypes
 import sys
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -35,6 +34,8 @@ class Backend(Protocol):
     workers: int
     """How many batches are worth running at once."""
     max_batch: int
+    full_batch_s: float
+    """A batch that takes less than this could have held more frames at little cost."""
 
     def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
         """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`.
@@ -43,28 +44,15 @@ class Backend(Protocol):
         """
 
 
-def resolve_device(device: Device) -> Device:
-    """Turn `auto` into `cuda` if a GPU can be used, and otherwise into `cpu`."""
-    if device is not Device.AUTO:
-        return device
-    return Device.CUDA if _gpu_extra_is_installed() and cuda_is_usable() else Device.CPU
-
-
-def open_backend(device: str, cores: int | None = None) -> Backend:
-    """Create a device's backend. `cores` is this process's share of the CPU, and defaults to every usable core."""
-    if device not in list(Device):
-        raise UserError(f"There is no device {device!r}: choose auto, cpu or cuda.")
-    device = resolve_device(Device(device))
+def open_backend(device: Device, cores: int | None = None) -> Backend:
+    """Create the backend of a chosen device. `cores` is this process's share of the CPU, and defaults to all of it."""
     if device is Device.CPU:
         from gesturewire.backends.openvino_backend import OpenVinoBackend
 
         return OpenVinoBackend(cores or usable_cores())
-    if not _gpu_extra_is_installed():
-        raise UserError(f"--device {device} needs the gpu extra: run pip install '.[gpu]' in the checkout.")
-    require_usable(device)
     from gesturewire.backends.torch_backend import TorchBackend
 
-    return TorchBackend(device, half=device is Device.CUDA)
+    return TorchBackend(device)
 
 
 def require_usable(device: Device) -> None:
@@ -72,15 +60,17 @@ def require_usable(device: Device) -> None:
         raise UserError("--device cuda was given, but torch sees no CUDA device. Check the driver or use --device cpu.")
 
 
-def _gpu_extra_is_installed() -> bool:
-    return all(find_spec(package) for package in ("torch", "tflite"))
+def has_cuda_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def cuda_is_usable() -> bool:
     """Whether torch sees a GPU. The driver is looked for first, since importing torch takes seconds and 200 MB."""
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
+    if not has_cuda_driver():
         return False
     import torch
 

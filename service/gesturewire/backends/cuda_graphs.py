@@ -16,23 +16,27 @@ class CudaGraphRunner:
     """
 
     def __init__(self, network: Callable[[Tensor], Tensor], image: Tensor) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._stream = threading.Lock(), torch.cuda.Stream()
         self._recorded: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
-        for size in BATCH_SIZES:
-            images, side_stream = image.expand(size, *image.shape).clone(), torch.cuda.Stream()
-            side_stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side_stream):
+        torch.cuda.synchronize()  # The weights were uploaded on another stream.
+        with torch.cuda.stream(self._stream):
+            for size in BATCH_SIZES:
+                images = image.expand(size, *image.shape).clone()
                 for _ in range(3):  # These warm-up runs let cuDNN choose its kernels, which must not be captured.
                     network(images)
-            torch.cuda.current_stream().wait_stream(side_stream)
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph):
-                outputs = network(images)
-            self._recorded[size] = graph, images, outputs
+                graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graph, stream=self._stream):
+                    outputs = network(images)
+                self._recorded[size] = graph, images, outputs
 
     def __call__(self, batch: Tensor) -> Tensor:
+        """The outputs, on the host, for a batch in pinned memory."""
         graph, images, outputs = self._recorded[next(size for size in BATCH_SIZES if size >= len(batch))]
-        with self._lock:  # Threads share one CUDA stream, so work that is queued in order runs in order.
-            images[: len(batch)] = batch
+        done = torch.cuda.Event(blocking=True)  # Any other wait spins, and takes a core from decoding.
+        with self._lock, torch.cuda.stream(self._stream):  # Work that is queued on one stream runs in order.
+            images[: len(batch)].copy_(batch, non_blocking=True)
             graph.replay()
-            return outputs[: len(batch)].clone()
+            results = outputs[: len(batch)].to("cpu", non_blocking=True)
+            done.record()
+        done.synchronize()
+        return results

@@ -30,12 +30,12 @@ _ACTIVATIONS: dict[int, Operation] = {
 
 
 class TfliteGraph:
-    def __init__(self, flatbuffer: bytes, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, flatbuffer: bytes, device: torch.device) -> None:
         model = tflite.Model.GetRootAs(flatbuffer)
         graph = model.Subgraphs(0)
         self._input: int = graph.Inputs(0)
         self._outputs: list[int] = graph.OutputsAsNumpy().tolist()
-        self._constants = _read_constants(model, device, dtype)
+        self._constants = _read_constants(model, device)
         self._steps: list[tuple[Operation, list[int], int]] = []
         for operator in map(graph.Operators, range(graph.OperatorsLength())):
             name = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
@@ -56,7 +56,7 @@ class TfliteGraph:
         return [values[index] for index in self._outputs]
 
 
-def _read_constants(model: Any, device: torch.device, dtype: torch.dtype) -> dict[int, Any]:
+def _read_constants(model: Any, device: torch.device) -> dict[int, Any]:
     """Weights become tensors; integers are shapes and paddings, and stay on the host as lists."""
     graph = model.Subgraphs(0)
     constants: dict[int, Any] = {}
@@ -66,7 +66,7 @@ def _read_constants(model: Any, device: torch.device, dtype: torch.dtype) -> dic
         if buffer.DataLength():
             values, shape = np.frombuffer(buffer.DataAsNumpy(), _DTYPES[tensor.Type()]), tensor.ShapeAsNumpy()
             array = _densified(values, shape, tensor.Sparsity()) if tensor.Sparsity() else values.reshape(shape)
-            constants[index] = array.tolist() if array.dtype.kind == "i" else torch.tensor(array).to(device, dtype)
+            constants[index] = array.tolist() if array.dtype.kind == "i" else torch.tensor(array, device=device).float()
     return constants
 
 

@@ -1,4 +1,7 @@
-"""The GPU backend, which runs the hand tracker's networks on whole batches with torch."""
+"""The GPU backend, which runs the face and hand networks on whole batches with torch.
+
+Frames stay on the host, and only crops go up: a crop is a sixth of a 640x480 frame, and most frames need one or none.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,43 +13,44 @@ from torch import Tensor
 from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork
 from gesturewire.backends.cuda_graphs import BATCH_SIZES, CudaGraphRunner
-from gesturewire.backends.device_crops import crop_on_device
 from gesturewire.backends.tflite_graph import TfliteGraph
-from gesturewire.regions import View
+from gesturewire.regions import View, brightened
 
 
 class TorchBackend:
     workers = 2  # One worker decodes its batch while the other waits for the device.
     max_batch = BATCH_SIZES[-1]
+    full_batch_s = 0.045
 
-    def __init__(self, device: Device, half: bool) -> None:
-        """With `half`, the tracker's networks run in float16, the type in which their weights are stored."""
+    def __init__(self, device: Device) -> None:
         self.device = device
         self._target = torch.device(device.torch_name)
-        self._dtype = torch.float16 if half else torch.float32
         torch.backends.cudnn.allow_tf32 = False  # TF32 would make float32 less precise than it is on the CPU.
         torch.set_num_threads(1)
 
     @torch.no_grad()
     def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
-        graph = TfliteGraph(path.read_bytes(), self._target, self._dtype)
-        blank = torch.zeros((size, size, 3), device=self._target)
-        shapes = [tuple(output.shape[1:]) for output in graph(blank[None].to(self._dtype))]
+        graph, on_gpu = TfliteGraph(path.read_bytes(), self._target), self.device is Device.CUDA
+        blank = torch.zeros((size, size, 3), dtype=torch.uint8, device=self._target)
+        shapes = [tuple(output.shape[1:]) for output in graph(blank[None].float())]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
 
         def joined(crops: Tensor) -> Tensor:
-            images = (black + crops * ((1 - black) / 255)).to(self._dtype)
-            return torch.cat([output.flatten(1) for output in graph(images)], 1).float()
+            """The outputs side by side, so that they come back in one copy."""
+            return torch.cat([output.flatten(1) for output in graph(black + crops * ((1 - black) / 255))], 1)
 
-        network: Callable[[Tensor], Tensor] = CudaGraphRunner(joined, blank) if self.device is Device.CUDA else joined
+        network: Callable[[Tensor], Tensor] = CudaGraphRunner(joined, blank) if on_gpu else joined
 
-        @torch.no_grad()
+        def run_batch(views: Sequence[View]) -> Floats:
+            crops = torch.empty((len(views), size, size, 3), dtype=torch.uint8, pin_memory=on_gpu)
+            for crop, (frame, region) in zip(crops.numpy(), views, strict=True):
+                crop[:] = brightened(region.crop(frame, size, extend_edges))
+            return network(crops).numpy()
+
         def run(views: Sequence[View]) -> list[Floats]:
             # A batch of streams can hold more people than the largest recorded batch, so it is run in parts.
             parts = (views[start : start + self.max_batch] for start in range(0, len(views), self.max_batch))
-            results = [network(crop_on_device(part, size, extend_edges, self._target)) for part in parts]
-            # The outputs come back as one array, so a batch of any size waits for the device only once.
-            outputs = torch.cat(results).cpu().numpy()
+            outputs = np.vstack([run_batch(part) for part in parts])
             return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
 
         return run

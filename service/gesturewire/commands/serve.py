@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
-from gesturewire.backends import Device, resolve_device
+from gesturewire.backends import Device
 from gesturewire.commands.options import (
     DeviceOption,
     TaughtOption,
@@ -53,6 +53,7 @@ def serve(
     """Run the server."""
     import segno
 
+    from gesturewire.engine.device_choice import choose_device
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder
     from gesturewire.models.taught.files import read_taught
@@ -79,7 +80,8 @@ def serve(
     uploads, names = (max_uploads, max_upload_mib, max_upload_minutes), model or ["hands"]
     settings = Settings(token or generated, origins, max_sessions, ca_certificate, *uploads)
     gestures = read_taught(taught) if taught else []
-    plan = Plan(names, resolve_device(device), tracking, weights_dir, settings, tls_cert, tls_key, log_format, gestures)
+    device = choose_device(device, names, weights_dir)
+    plan = Plan(names, device, tracking, weights_dir, settings, tls_cert, tls_key, log_format, gestures)
 
     def announce(port: int) -> None:
         link = _link(shown_host, port, secure=bool(tls_cert), token=generated)

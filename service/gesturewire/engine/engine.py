@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from gesturewire.arrays import Floats
 from gesturewire.backends import Backend, Device, open_backend
 from gesturewire.engine.clock import MAX_GAP_MS
+from gesturewire.engine.device_choice import choose_device
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.state import SensorState
 from gesturewire.engine.stream import Frame, GestureStream
@@ -70,7 +71,10 @@ class Engine:
         if tracking not in list(Tracking):
             raise UserError(f"There is no tracking level {tracking!r}: choose auto, full or economy.")
         self.tracking = Tracking(tracking)
-        self.backend = open_backend(device) if isinstance(device, str) else device
+        weights_folder = Path(weights_dir) if weights_dir else None
+        self.backend = (
+            open_backend(choose_device(device, [model], weights_folder)) if isinstance(device, str) else device
+        )
         self.model = load_model(model, self.backend.device)
         members = self.model.members
         self._size_limit, self._working_side = size_limit, max(member.working_side for member in members)
@@ -80,7 +84,6 @@ class Engine:
         for added in self.model.taught, read_taught(Path(taught)) if isinstance(taught, str | Path) else taught:
             self.taught = merge_taught(self.model.spec, self.tracks_hands, self.taught, added)
         self.spec = with_taught(self.model.spec, self.taught)
-        weights_folder = Path(weights_dir) if weights_dir else None
         find_faces = self.spec.features == HAND_FEATURES
         self._perceiver = Perceiver(self.backend, weights_folder, find_faces) if any(reads_people) else None
         if self.tracks_hands:

@@ -46,7 +46,7 @@ def _load_member(folder: Path, spec: ModelSpec, device: Device) -> StreamingMode
         known = ", ".join(Architecture)
         raise UserError(f"{folder} has the architecture {spec.architecture!r}; this version runs {known}.")
     if spec.architecture == Architecture.HANDS:
-        return HandsModel(spec, read_weights(folder, spec), device)
+        return HandsModel(spec, read_weights(folder, spec))
     if not find_spec("torch"):
         raise UserError(f"{spec.architecture} needs the papers extra: run pip install '.[papers]' in the checkout.")
     from gesturewire.models.papers.model import load_paper_model

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Array, Floats, Integers
-from gesturewire.backends import Device
+from gesturewire.arrays import Floats, Integers
 from gesturewire.kernels import kernel
 from gesturewire.models.base import ModelInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.hands import head
 from gesturewire.models.hands.features import FRAME_MS, HAND_ALONE, MIRROR, FeatureState, with_context_ignored
-from gesturewire.models.hands.streaming_head import open_head
+from gesturewire.models.hands.streaming_head import StreamingHead
 from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
 from gesturewire.models.spec import WHOLE_FRAME_HAND_FEATURES, ModelSpec
 from gesturewire.perception.motion import NO_MOTION
@@ -30,8 +29,8 @@ _MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 class HandsState(NamedTuple):
     features: FeatureState
-    cache: Array
-    taught_cache: Array | None
+    cache: Floats
+    taught_cache: Floats | None
 
 
 class HandsModel:
@@ -40,15 +39,15 @@ class HandsModel:
     working_side = 1280  # A distant person's view is cut from this.
     reads_people = True
 
-    def __init__(self, spec: ModelSpec, weights: dict[str, Floats], device: Device) -> None:
+    def __init__(self, spec: ModelSpec, weights: dict[str, Floats]) -> None:
         if spec.features == WHOLE_FRAME_HAND_FEATURES:
             weights = with_context_ignored(weights)
         check_shapes(spec, weights, _expected_shapes(spec))
         self.parameters = sum(array.size for array in weights.values())
         taught = {name.removeprefix(TAUGHT): array for name, array in weights.items() if name.startswith(TAUGHT)}
         built_in = {name: weights[name] for name in head.weight_shapes(len(LABELS))}
-        self._built_in = open_head(built_in, device)
-        self._taught = open_head(taught, device) if taught else None
+        self._built_in = StreamingHead(built_in)
+        self._taught = StreamingHead(taught) if taught else None
         taught_cache = self._taught.empty_cache(views=1) if self._taught else None
         self._empty = HandsState(FeatureState(), self._built_in.empty_cache(views=2), taught_cache)
         # One step compiles the kernels, so that no stream has to wait for that.

@@ -1,40 +1,18 @@
 """The temporal head on live streams. A cache keeps each level's recent inputs, so a tick costs one row a level."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 import numpy as np
 
-from gesturewire.arrays import Array, Floats
-from gesturewire.backends import Device
+from gesturewire.arrays import Floats
 from gesturewire.models.hands import head, head_kernels
 
 
-class StreamingHead(Protocol):
-    """The head's streaming interface, which the CPU and torch versions share.
+class StreamingHead:
+    """It runs on the CPU whatever the device, since a tick takes less time there than a round trip to a GPU.
 
     A view is one version of a stream, such as its mirror image. A cache is (views, CACHE_ROWS, WIDTH).
     """
-
-    def empty_cache(self, views: int) -> Array:
-        """The cache of a stream that has not begun, whose embeddings count as zeros."""
-
-    def step(
-        self, caches: Sequence[Array], features: Floats, maps: Floats, ticks: Sequence[int]
-    ) -> tuple[list[Array], Floats]:
-        """New caches, each advanced by its number of ticks, and their logits. The arrays are (streams, views, ...)."""
-
-
-def open_head(weights: Mapping[str, Floats], device: Device) -> StreamingHead:
-    if device is Device.CPU:
-        return CompiledHead(weights)
-    from gesturewire.models.hands.torch_head import TorchHead
-
-    return TorchHead(weights).to(device.torch_name)
-
-
-class CompiledHead:
-    """The head for the CPU, compiled by numba."""
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         def layer(*names: str) -> Floats:
@@ -47,12 +25,14 @@ class CompiledHead:
         self._classifier = layer("hidden"), layer("classes")
 
     def empty_cache(self, views: int) -> Floats:
+        """The cache of a stream that has not begun, whose embeddings count as zeros."""
         cache = np.zeros((views, head.CACHE_ROWS, head.WIDTH), np.float32)
         return self._advance(cache, np.zeros((views, head.WIDTH), np.float32), head.WINDOW_FRAMES)
 
     def step(
         self, caches: Sequence[Floats], features: Floats, maps: Floats, ticks: Sequence[int]
     ) -> tuple[list[Floats], Floats]:
+        """New caches, each advanced by its number of ticks, and their logits. The arrays are (streams, views, ...)."""
         flat = (np.ascontiguousarray(array.reshape(-1, *array.shape[2:])) for array in (features, maps))
         embedded = head_kernels.embed(self._embedding, *flat).reshape(len(caches), -1, head.WIDTH)
         advanced = list(map(self._advance, caches, embedded, ticks))

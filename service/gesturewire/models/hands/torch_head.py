@@ -1,6 +1,6 @@
-"""The temporal head of `hands` in torch, over whole sequences for training and a tick at a time for streams."""
+"""The temporal head of `hands` in torch, over whole sequences, for training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -49,36 +49,6 @@ class TorchHead(nn.Module):
             x = self._level(level, padded[:, : -2 * dilation], padded[:, dilation:-dilation], x)
             before = self._level(level, before, before, before)
         return self._classify(x)
-
-    def empty_cache(self, views: int) -> Tensor:
-        caches = self.classifier.weight.new_zeros((1, views, head.CACHE_ROWS, head.WIDTH))
-        with torch.no_grad():
-            for _ in range(head.WINDOW_FRAMES):
-                caches = self._advance(caches, torch.zeros_like(caches[:, :, 0]))
-        return caches[0]
-
-    @torch.no_grad()
-    def step(
-        self, caches: Sequence[Tensor], features: Floats, maps: Floats, ticks: Sequence[int]
-    ) -> tuple[list[Tensor], Floats]:
-        inputs = (torch.from_numpy(array).flatten(0, 1).to(self.classifier.weight.device) for array in (features, maps))
-        embedded = self.embed(*inputs).unflatten(0, features.shape[:2])
-        batch = self._advance(torch.stack(list(caches)), embedded)
-        for tick in range(1, max(ticks)):
-            behind = [index for index, count in enumerate(ticks) if count > tick]
-            batch[behind] = self._advance(batch[behind], embedded[behind])
-        # Each cache is copied, since a slice that one idle stream kept would keep its whole batch in memory.
-        return [cache.clone() for cache in batch], self._classify(batch[:, :, -1]).cpu().numpy()
-
-    def _advance(self, caches: Tensor, x: Tensor) -> Tensor:
-        """The (streams, views, CACHE_ROWS, WIDTH) caches one tick later, given that tick's embeddings."""
-        caches = caches.roll(-1, 2)
-        for level in range(head.LEVELS):
-            start, end = head.CACHE_STARTS[level : level + 2]
-            caches[:, :, end - 1] = x
-            x = self._level(level, *caches[:, :, start : end : 2**level].unbind(2))
-        caches[:, :, -1] = x
-        return caches
 
     def _level(self, level: int, *taps: Tensor) -> Tensor:
         old, middle, new = (self._layers[f"level{level}.{name}"](x) for name, x in zip(head.TAPS, taps, strict=True))
