@@ -11,11 +11,11 @@ from support import ROOT, require, serving, wait_until
 
 
 @contextmanager
-def behind_nginx(folder, count):
+def behind_nginx(folder, count, *options):
     """Yield the address of nginx and the replicas. Only addresses and /tmp differ from the shipped files."""
     require(shutil.which("nginx"), "nginx is not on PATH")
     with ExitStack() as stack:
-        replicas = [stack.enter_context(serving("--device", "cpu", "--processes", 1)) for _ in range(count)]
+        replicas = [stack.enter_context(serving("--device", "cpu", "--processes", 1, *options)) for _ in range(count)]
         with socket.create_server(("127.0.0.1", 0)) as reserved:
             address = f"127.0.0.1:{reserved.getsockname()[1]}"
         shipped = (ROOT / "deploy/nginx/nginx.conf").read_text()

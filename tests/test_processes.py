@@ -12,9 +12,9 @@ TWO = "--processes", 2, "--device", "cpu"
 
 
 def workers(server):
-    """The processes that listen on the server's port. There must be some, since a check of an empty list would pass."""
+    """The processes that serve connections. There must be some, since a check of an empty list would pass."""
     children = psutil.Process(server.process.pid).children(recursive=True)
-    found = [child for child in children if any(c.status == psutil.CONN_LISTEN for c in child.net_connections("tcp"))]
+    found = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
     assert len(found) == 2
     return found
 
@@ -26,7 +26,7 @@ def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tm
         wires = [stack.enter_context(Wire(server.port)) for _ in range(21)]
         answers = [wire.start(token="hunter2") for wire in wires]
         assert [answer.get("code") for answer in answers] == [None] * 20 + ["server_full"]
-        assert all(len(worker.net_connections("tcp")) > 1 for worker in workers(server))
+        assert all(len(worker.net_connections("tcp")) >= 9 for worker in workers(server)), "they fill evenly"
         for wire in wires[:20]:
             wire.frame(swipe_frames("swipe_left")[0].image, 0)
             wire.read()

@@ -35,6 +35,8 @@ class Batch(NamedTuple, Generic[Tag]):
     process: BatchProcessor
     jobs: list[Job[Tag]]
     low_priority: bool
+    camera_share: float
+    """The share of its frames that come from live streams that keep to their pace."""
 
 
 class _Group(NamedTuple):
@@ -54,6 +56,9 @@ class _Queue(Generic[Tag]):
     slow: bool = False
     """True when its last frame was bad, or slow to decode."""
     overran_at: float = -math.inf
+
+    def is_camera(self, now: float) -> bool:
+        return self.stream.options.mode == "live" and now - self.overran_at >= _OVERRUN_PENALTY_S
 
 
 class Scheduler(Generic[Tag]):
@@ -83,6 +88,11 @@ class Scheduler(Generic[Tag]):
     def queued(self, stream: GestureStream) -> int:
         return len(queue.jobs) if (queue := self._queues.get(stream)) else 0
 
+    def turn_wait(self, now: float) -> float:
+        """How long the next camera of normal priority has waited for its turn."""
+        queues = (waiting for group, waiting in self._waiting.items() if waiting and not group.low_priority)
+        return now - min((next(iter(waiting.values())) for waiting in queues), default=now)
+
     def remove(self, stream: GestureStream) -> None:
         """Forget a stream and its queued frames."""
         if queue := self._queues.pop(stream, None):
@@ -96,15 +106,15 @@ class Scheduler(Generic[Tag]):
     def next_batch(self, now: float) -> Batch[Tag] | None:
         if self._running >= self._workers or not (group := self._next_group(now)):
             return None
-        waiting, jobs = self._waiting[group], list[Job[Tag]]()
+        waiting, jobs, cameras = self._waiting[group], list[Job[Tag]](), 0
         # A costly frame ends its batch, so that several cannot hold a worker at once.
         while waiting and len(jobs) < self._max_batch and not (jobs and jobs[-1].costly):
             self._leave_group(queue := next(iter(waiting)))
-            queue.running = True
+            queue.running, cameras = True, cameras + queue.is_camera(now)
             jobs.append(self._take_frame(queue, now))
         self._batches, self._running = self._batches + 1, self._running + 1
         self._low_priority_running += group.low_priority
-        return Batch(group.process, jobs, group.low_priority)
+        return Batch(group.process, jobs, group.low_priority, cameras / len(jobs))
 
     def finish(self, batch: Batch[Tag], outcomes: Sequence[Outcome], now: float) -> None:
         self._running -= 1
@@ -121,8 +131,7 @@ class Scheduler(Generic[Tag]):
         if queue.running or not queue.jobs:
             return
         costly = queue.slow or any(job.costly for job in queue.jobs)
-        flooding = now - queue.overran_at < _OVERRUN_PENALTY_S
-        group = _Group(queue.stream.process, queue.stream.options.mode != "live" or costly or flooding)
+        group = _Group(queue.stream.process, costly or not queue.is_camera(now))
         if not group.low_priority:
             self._camera_seen_at = now
         if group != queue.group:

@@ -25,7 +25,7 @@ from gesturewire_client.taught import TaughtGesture
 _MISSING_AFTER_TICKS = 3  # A fused model leaves out a modality that has not come for this long.
 _MAX_PEOPLE = 4
 _MAX_TIME_MS = 2.0**53  # Past this, float64 cannot tell one millisecond from the next.
-_WARN_EVERY_S = 10.0
+WARN_EVERY_S = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +124,7 @@ class GestureStream:
         due = {
             code: message
             for code, message in problems.items()
-            if message and now - self._warned_at.get(code, -math.inf) >= _WARN_EVERY_S
+            if message and now - self._warned_at.get(code, -math.inf) >= WARN_EVERY_S
         }
         self._warned_at |= dict.fromkeys(due, now)
         return [SessionWarning(code=code, message=message) for code, message in due.items()]

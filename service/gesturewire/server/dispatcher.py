@@ -22,12 +22,12 @@ _STUCK_S = 30.0
 class Dispatcher:
     """A scheduler with a pool of inference threads. Call its methods only on the event loop."""
 
-    def __init__(self, workers: int, max_batch: int, batch_sizes: Histogram) -> None:
+    def __init__(self, workers: int, max_batch: int, full_batch_s: float, batch_sizes: Histogram) -> None:
         self.scheduler = Scheduler[Answer](workers, max_batch)
-        self._workers, self._batch_sizes = workers, batch_sizes
+        self._batch_sizes = batch_sizes
         self._pool, self._closed = ThreadPoolExecutor(workers, "inference"), False
         self._numbers, self._running_since = itertools.count(), dict[int, float]()
-        self.meter = LoadMeter()
+        self.meter = LoadMeter(workers, full_batch_s)
 
     def submit(self, frame: Frame, answer: Answer, queue_limit: int) -> None:
         self.scheduler.add(frame, answer, queue_limit, time.monotonic())
@@ -44,7 +44,6 @@ class Dispatcher:
         while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):
             self._batch_sizes.observe(len(batch.jobs))
             self._running_since[number := next(self._numbers)] = time.monotonic()
-            self.meter.set_busy(len(self._running_since) / self._workers)
             # asyncio's run_in_executor would cost another turn of the loop for each batch.
             self._pool.submit(self._run, asyncio.get_running_loop(), number, batch)
         for answer in self.scheduler.take_dropped():
@@ -58,8 +57,7 @@ class Dispatcher:
         loop.call_soon_threadsafe(self._finish, number, batch, outcomes)
 
     def _finish(self, number: int, batch: Batch[Answer], outcomes: list[Outcome]) -> None:
-        del self._running_since[number]
-        self.meter.set_busy(len(self._running_since) / self._workers)
+        self.meter.add_batch(time.monotonic() - self._running_since.pop(number), batch.camera_share)
         self.scheduler.finish(batch, outcomes, time.monotonic())
         for job, outcome in zip(batch.jobs, outcomes, strict=True):
             job.tag(outcome)

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from gesturewire.logs import LogFormat, start_logging
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.models.spec import Architecture
+from gesturewire.server.handover import hand_out_connections
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
 from gesturewire.server.settings import FRAME_SIZE_LIMIT, Settings
@@ -53,7 +55,7 @@ class Plan:
 
 
 def default_processes(max_sessions: int) -> int:
-    if sys.platform != "linux":  # Other kernels do not spread connections over the listeners of one port.
+    if sys.platform != "linux":
         return 1
     return min(math.ceil(usable_cores() / _CORES_EACH), math.ceil(max_sessions / _SESSIONS_EACH))
 
@@ -61,20 +63,20 @@ def default_processes(max_sessions: int) -> int:
 def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[int], None]) -> None:
     """Serve until a signal ends it. `announce` is given the port, once the models have loaded."""
     allow_many_sockets()
-    with listen(host, port) as listener:  # It is not shared yet, so that a port in use is refused.
-        port = listener.getsockname()[1]
-        if processes == 1:
-            server = _load(plan, SharedWorkerState(), usable_cores())
-            announce(port)
-            return server.run([listener])
-    if sys.platform != "linux":
+    if processes > 1 and sys.platform != "linux":
         raise UserError("--processes above 1 needs Linux.")
+    listener = listen(host, port)
+    port = listener.getsockname()[1]
+    if processes == 1:
+        server = _load(plan, SharedWorkerState(), usable_cores())
+        announce(port)
+        return server.run([listener])
     with tempfile.TemporaryDirectory() as counts:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
-        return _supervise(plan, [listen(host, port, shared=True) for _ in range(processes)], lambda: announce(port))
+        return _supervise(plan, listener, processes, lambda: announce(port))
 
 
-def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
+def _load(plan: Plan, shared: SharedWorkerState, cores: int, pipe: socket.socket | None = None) -> DrainingServer:
     backend = open_backend(plan.device, cores)
     disable_library_threads()
     load = partial(Engine, weights_dir=plan.weights_dir, tracking=plan.tracking, size_limit=FRAME_SIZE_LIMIT)
@@ -84,7 +86,7 @@ def _load(plan: Plan, shared: SharedWorkerState, cores: int) -> DrainingServer:
         for index, name in enumerate(plan.models)
     ]
     service = Service(engines, plan.settings, shared)
-    server = DrainingServer(service, plan.tls_cert, plan.tls_key)
+    server = DrainingServer(service, plan.tls_cert, plan.tls_key, pipe)
     tune_interpreter()
     return server
 
@@ -93,20 +95,23 @@ def _is_hands(model: str) -> bool:
     return read_spec(find_model_folder(model)).architecture == Architecture.HANDS
 
 
-def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[], None]) -> None:
-    """Start a worker process for each listener. If one ends they all do, so that a restart starts them all."""
-    shared, spawning = SharedWorkerState(len(listeners)), multiprocessing.get_context("spawn")
+def _supervise(plan: Plan, listener: socket.socket, processes: int, announce: Callable[[], None]) -> None:
+    """Start the worker processes. If one ends they all do, so that a restart starts them all."""
+    shared, spawning = SharedWorkerState(processes), multiprocessing.get_context("spawn")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    children = []
+    children, pipes = [], [socket.socketpair() for _ in range(processes)]
     try:
-        for index, listener in enumerate(listeners):
-            with listener:
-                children.append(spawning.Process(target=_serve_share, args=(plan, shared, index, listener)))
+        for index, (_, pipe) in enumerate(pipes):
+            with pipe:
+                children.append(spawning.Process(target=_serve_share, args=(plan, shared, index, pipe)))
                 children[-1].start()
             # The first goes alone, so that weights are fetched once and a mistake is reported once.
             while index == 0 and not shared.workers[0].warm:
                 if wait([children[0].sentinel], 0.05):
                     sys.exit(1)
+        # This goes on while the processes drain, so that the readiness check is still answered.
+        ends = [own_end for own_end, _ in pipes]
+        threading.Thread(target=hand_out_connections, args=(listener, ends, shared), daemon=True).start()
         announce()
         wait([child.sentinel for child in children])
         log.error("A server process ended, so the others are stopping")
@@ -123,11 +128,11 @@ def _supervise(plan: Plan, listeners: list[socket.socket], announce: Callable[[]
             child.kill()
 
 
-def _serve_share(plan: Plan, shared: SharedWorkerState, index: int, listener: socket.socket) -> None:
+def _serve_share(plan: Plan, shared: SharedWorkerState, index: int, pipe: socket.socket) -> None:
     start_logging(plan.log_format)
     shared.claim_slot(index)
     try:
         with suppress(KeyboardInterrupt):
-            _load(plan, shared, math.ceil(usable_cores() / len(shared.workers))).run([listener])
+            _load(plan, shared, math.ceil(usable_cores() / len(shared.workers)), pipe).run([])
     except UserError as error:
         sys.exit(f"gesturewire: {error}")

@@ -13,6 +13,7 @@ from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
 from gesturewire.server.access import FROM_ELSEWHERE, has_token, origin_is_allowed
+from gesturewire.server.admission import LoadShedder, has_room
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
 from gesturewire.server.dispatcher import Dispatcher
 from gesturewire.server.health import Health
@@ -28,6 +29,8 @@ _FROM_FILE = (
     "A page opened from a file on disk has no origin that can be allowed: in its folder, run "
     "`python3 -m http.server 8080 --bind 127.0.0.1` and open it at http://127.0.0.1:8080, or use a token."
 )
+_BUSY = "The server has no processor time left for this camera: try later, or give it more cores or replicas."
+_HAS_OTHER_REPLICAS = "gesturewire-has-other-replicas"
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +44,12 @@ class Service:
         self.engines = {engine.spec.name: engine for engine in engines}
         if len(self.engines) < len(engines):
             raise UserError("Two models have the same name: change `name` in one model.json.")
-        self.default_model = engines[0].spec.name
-        self.dispatcher = Dispatcher(engines[0].backend.workers, engines[0].backend.max_batch, self.metrics.batch_size)
+        self.default_model, backend = engines[0].spec.name, engines[0].backend
+        self.dispatcher = Dispatcher(backend.workers, backend.max_batch, backend.full_batch_s, self.metrics.batch_size)
         self.health = Health(engines, self.dispatcher)
         self._pending = PendingConnections(settings.max_unstarted)
-        self._sessions: set[Session] = set()
+        self._sessions: list[Session] = []
+        self._shedder = LoadShedder()
 
     def find(self, name: str) -> Engine | None:
         """The engine of the model with this name, which may be `default`."""
@@ -63,6 +67,23 @@ class Service:
             self.shared.own.healthy_at = time.monotonic()
         self.shared.own.warm, self.shared.own.load = self.health.warm, self.dispatcher.meter.load()
 
+    def regulate(self) -> None:
+        """Shed the newest cameras if they cannot all be served, and publish whether there is room for another."""
+        cameras, now = self._cameras(), time.monotonic()
+        if excess := self._shedder.excess(self.dispatcher.scheduler.turn_wait(now), list(cameras.values()), now):
+            log.warning("Overloaded, so the newest cameras are closed", extra={"closed": excess, "of": len(cameras)})
+            for session in list(cameras)[-excess:]:
+                session.shed(Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, _BUSY))
+        self.shared.own.has_room = self._has_room()
+
+    def _cameras(self) -> dict[Session, float]:
+        """The sessions that are sending live frames, oldest first, each with the seconds for which it has been."""
+        now = time.monotonic()
+        return {session: age_s for session in self._sessions if (age_s := session.streaming_for_s(now)) is not None}
+
+    def _has_room(self) -> bool:
+        return has_room(*self.dispatcher.meter.camera_loads(), list(self._cameras().values()))
+
     async def drain(self) -> None:
         """Tell every client to reconnect, and answer the frames already accepted."""
         self.shared.own.draining = True
@@ -77,7 +98,11 @@ class Service:
 
     async def serve(self, socket: WebSocket) -> None:
         """Serve one WebSocket until it closes, and tell the client of any refusal or fault."""
-        # The socket is accepted before any check, because a refused handshake cannot tell a browser why.
+        full = self.shared.sessions >= self.settings.max_sessions
+        if _HAS_OTHER_REPLICAS in socket.headers and (full or not self._has_room()):
+            await socket.close()  # A balancer sees this as 403, and can try another replica.
+            return
+        # Otherwise the socket is accepted before any check, because a refused handshake cannot tell a browser why.
         await socket.accept()
         session_id.set(secrets.token_hex(8))
         channel = Channel(socket, self.settings)
@@ -103,7 +128,7 @@ class Service:
         async with self._pending.waiting():
             options = await channel.receive_start()
         session = self._admit(channel, options)
-        self._sessions.add(session)
+        self._sessions.append(session)
         try:
             await session.run()
         except Exception as error:
@@ -128,6 +153,8 @@ class Service:
             session = Session(channel, engine, options, self.dispatcher, self.metrics, memory)
         except UserError as error:
             raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None
+        if options.mode == "live" and not self._has_room():
+            raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, _BUSY)
         if not self.shared.add_session(self.settings.max_sessions):
             message = f"The server is full ({self.settings.max_sessions} sessions): try later, or raise --max-sessions."
             raise Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, message)

@@ -1,6 +1,8 @@
 """One admitted connection: a reader that submits its frames, and a writer that sends their answers."""
 
 import asyncio
+import logging
+import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -11,8 +13,9 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import session_id
 from gesturewire.perception.decoding import BadFrame
-from gesturewire.server.channel import Channel, ClientGone, CloseCode
+from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
 from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.server.dropped_frames import DroppedFrames
 from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.replies import Arrival, Replies
@@ -20,6 +23,9 @@ from gesturewire.server.settings import LIMITS, MAX_IN_FLIGHT
 from gesturewire_client.protocol import Draining, End, ErrorCode, FrameHeader, Ready, Reset, Start, split_frame
 
 _MAX_UNSENT = 16  # With this many answers unsent, the client is not reading, and so the server stops reading too.
+_PAUSED_AFTER_S = 2.0
+
+log = logging.getLogger(__name__)
 
 
 class Session:
@@ -42,6 +48,14 @@ class Session:
         self._answers: deque[tuple[Arrival, Outcome | None]] = deque()
         self._has_answers, self._has_room = asyncio.Event(), asyncio.Event()
         self._closing: CloseCode | None = None
+        self._refusal: Refusal | None = None
+        self._dropped = DroppedFrames()
+        self._first_frame_at, self._last_frame_at = math.inf, -math.inf
+
+    def streaming_for_s(self, now: float) -> float | None:
+        """How long this has been sending live frames, or None if it is a file, has paused or is closing."""
+        streaming = not (self._lossless or self._closing) and now - self._last_frame_at < _PAUSED_AFTER_S
+        return now - self._first_frame_at if streaming else None
 
     async def run(self) -> None:
         await self._channel.send(
@@ -69,6 +83,8 @@ class Session:
         assert self._closing
         for control in self._stream.finish():
             await self._channel.send(control)
+        if self._refusal:
+            raise self._refusal
         await self._channel.close(self._closing, self.replies.summary() if self._closing is CloseCode.DONE else None)
 
     async def drain(self, deadline_s: float) -> None:
@@ -76,6 +92,11 @@ class Session:
         with suppress(ClientGone):
             await self._channel.send(Draining(deadline_ms=1000 * deadline_s))
         self._finish(CloseCode.RESTARTING)
+
+    def shed(self, refusal: Refusal) -> None:
+        """Close with this refusal at once, since answering the queued frames would hold up those who stay."""
+        self._refusal = refusal
+        self._finish(refusal.close_code)
 
     def _finish(self, code: CloseCode) -> None:
         self._closing = self._closing or code
@@ -102,6 +123,9 @@ class Session:
 
     def _submit(self, message: bytes) -> None:
         now = time.monotonic()
+        if now - self._last_frame_at >= _PAUSED_AFTER_S:
+            self._first_frame_at = now
+        self._last_frame_at = now
         self._memory.reserve_for(len(message))
         header = FrameHeader(self._next_seq, round(1000 * (now - self._opened), 2))  # A bare image gets this one.
         self._next_seq, self._unanswered = self._next_seq + 1, self._unanswered + 1
@@ -123,7 +147,7 @@ class Session:
         self._has_answers.set()
 
     async def _write(self) -> None:
-        while self._unanswered or not self._closing:
+        while (self._unanswered or not self._closing) and not self._refusal:
             if not self._answers:
                 self._has_answers.clear()
                 await self._has_answers.wait()
@@ -131,7 +155,11 @@ class Session:
             self._has_room.set()
             for warning in self._stream.take_warnings():
                 await self._channel.send(warning)
-            await self.replies.answer(*self._answers.popleft())
+            arrival, outcome = self._answers.popleft()
+            if outcome is None and not self._closing and (overloaded := self._dropped.add(time.monotonic())):
+                log.warning("Dropping a session's frames", extra={"load": round(self._dispatcher.meter.load(), 2)})
+                await self._channel.send(overloaded)
+            await self.replies.answer(arrival, outcome)
             self._unanswered -= 1
 
 

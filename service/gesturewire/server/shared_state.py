@@ -18,6 +18,8 @@ class WorkerStatus(ctypes.Structure):
         ("sessions", ctypes.c_int),
         ("uploads", ctypes.c_int),
         ("reserved_bytes", ctypes.c_int64),
+        ("connections_closed", ctypes.c_int64),
+        ("has_room", ctypes.c_bool),
         ("warm", ctypes.c_bool),
         ("draining", ctypes.c_bool),
         ("load", ctypes.c_double),

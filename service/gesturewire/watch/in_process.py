@@ -12,6 +12,7 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.tracking import Tracking
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.server.dropped_frames import DroppedFrames
 from gesturewire.server.settings import MAX_IN_FLIGHT
 from gesturewire.watch.camera import Camera
 
@@ -22,6 +23,7 @@ class InProcessRecogniser:
     def __init__(self, camera: Camera, engine: Engine, dispatcher: Dispatcher) -> None:
         self._camera, self._engine, self._dispatcher = camera, engine, dispatcher
         self._stream = engine.stream(camera.config.to_start(), model="default")
+        self._dropped = DroppedFrames()
         self._session, self._gestures = secrets.token_hex(8), count(1)
 
     async def run(self) -> None:
@@ -46,6 +48,8 @@ class InProcessRecogniser:
         camera = self._camera
         if outcome is None:
             camera.count_frame("dropped", captured_at)
+            if overloaded := self._dropped.add(time.monotonic()):
+                camera.warn(overloaded)
         elif isinstance(outcome, Exception):
             if not (isinstance(outcome, BadFrame) or camera.recognition.problem):
                 log.error("The engine failed on a frame", exc_info=outcome, extra={"camera": camera.name})

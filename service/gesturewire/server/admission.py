@@ -1,0 +1,47 @@
+"""Admission control: whether a process has room for another camera, and how many to shed when it is overloaded.
+
+A server that takes on too many loses every camera's gestures, and so it is better to serve fewer. Times are seconds.
+"""
+
+import math
+from collections.abc import Sequence
+
+from gesturewire.server.load import RECENT_S
+
+_FULL_LOAD = 0.72  # Tracking has stepped down to `economy` by now, and the rest absorbs bursts of gestures.
+_LONGEST_WAIT_S = 0.06  # A camera that waits longer than this for each turn cannot have 15 frames a second.
+_GRACE_S, _NEWCOMER_GRACE_S = 2.0, 0.5
+_NEW_FOR_S = 3.0
+_SHED_EVERY_S = 0.7
+_MOST_SHED, _SPARE = 0.6, 0.85
+
+
+def has_room(recent_load: float, steady_load: float, camera_ages_s: Sequence[float]) -> bool:
+    """Whether another camera may join these, given the time for which each has been streaming."""
+    if not camera_ages_s:
+        return True
+    # A moving average has seen only part of a new camera's work. Without the rest, a rush of them would all get in.
+    seen = sum(1 - math.exp(-max(age_s, 0.2) / RECENT_S) for age_s in camera_ages_s)
+    return max(recent_load * len(camera_ages_s) / seen, steady_load) < _FULL_LOAD
+
+
+class LoadShedder:
+    """Sheds cameras once they have had to wait too long for their turns, for longer than a passing stall lasts."""
+
+    def __init__(self) -> None:
+        self._overloaded_since, self._shed_at = math.inf, -math.inf
+
+    def excess(self, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
+        """How many cameras to shed now. Call it several times a second. One camera is always kept."""
+        if turn_wait_s < _LONGEST_WAIT_S or len(camera_ages_s) < 2:
+            self._overloaded_since = math.inf
+            return 0
+        self._overloaded_since = min(self._overloaded_since, now)
+        # Those who have only just come are the likely cause, and have the least to lose.
+        grace_s = _NEWCOMER_GRACE_S if min(camera_ages_s) < _NEW_FOR_S else _GRACE_S
+        if now - self._overloaded_since < grace_s or now - self._shed_at < _SHED_EVERY_S:
+            return 0
+        self._shed_at = now
+        # Cameras take turns, so the wait is in proportion to their number.
+        share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED)
+        return max(int(share * len(camera_ages_s)), 1)
