@@ -9,7 +9,8 @@ import numpy as np
 import typer
 
 from gesturewire import Engine
-from gesturewire.bench.scenes import Scene, build_scenes, landmarks_in
+from gesturewire.bench.parts import Scene
+from gesturewire.bench.scenes import build_scenes, landmarks_in
 from gesturewire.models.hands.hand_features import hand_scale
 
 _WIDTH, _HEIGHT = 640, 480

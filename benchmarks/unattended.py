@@ -1,4 +1,4 @@
-"""Stress tests for a server on loopback: floods, overload, session churn and a long soak."""
+"""Stress tests for a server on loopback: floods, session churn and a long soak."""
 
 import asyncio
 import time
@@ -7,8 +7,9 @@ from pathlib import Path
 import typer
 
 from gesturewire import Engine
-from gesturewire.bench.cameras import CameraSchedule, FrameStats, churn, film
-from gesturewire.bench.scenes import Scene, build_scenes
+from gesturewire.bench.cameras import CameraLog, CameraSchedule, FrameStats, churn, film
+from gesturewire.bench.parts import Scene
+from gesturewire.bench.scenes import build_scenes
 from gesturewire.bench.servers import Server, our_command, running
 from gesturewire.cores import allow_many_sockets
 
@@ -21,7 +22,8 @@ def hands(clips: Path) -> list[bytes]:
     return build_scenes(clips, Engine(device="cpu"))[Scene.HANDS]
 
 
-def describe(stats: FrameStats) -> str:
+def describe(logs: list[CameraLog]) -> str:
+    stats = FrameStats(logs)
     return f"{dict(stats.frames)}, {stats.processed_share:.1%} processed, p95 {stats.percentile(95)} ms"
 
 
@@ -35,7 +37,7 @@ def note(server: Server, when: object) -> None:
 def flood(clips: Path, seconds: float = 15) -> None:
     """One well-behaved camera beside eight that send at ten times real time."""
 
-    async def together(url: str) -> tuple[FrameStats, FrameStats]:
+    async def together(url: str) -> tuple[list[CameraLog], list[CameraLog]]:
         floods = film(url, frames, range(1, 9), CameraSchedule(seconds, speed=10, polite=False))
         return await asyncio.gather(film(url, frames, range(1), CameraSchedule(seconds)), floods)
 
@@ -43,16 +45,6 @@ def flood(clips: Path, seconds: float = 15) -> None:
     with running(our_command()) as server:
         polite, floods = asyncio.run(together(server.url))
     print(f"Well-behaved: {describe(polite)}\nFloods: {describe(floods)}")
-
-
-@app.command()
-def overload(clips: Path, streams: int = 110, seconds: float = 8, rounds: int = 4) -> None:
-    """Far more cameras than the server can follow, none of which holds back. A missing or second ack is an error."""
-    frames = hands(clips)
-    with running(our_command("--max-sessions", 2 * streams)) as server:
-        for number in range(1, rounds + 1):
-            stats = asyncio.run(film(server.url, frames, range(streams), CameraSchedule(seconds, polite=False)))
-            note(server, f"Round {number}: {describe(stats)}, worst {stats.percentile(100)} ms")
 
 
 @app.command()

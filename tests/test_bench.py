@@ -2,21 +2,35 @@
 
 import json
 
-from gesturewire.sample.clips import GESTURES, film
+from gesturewire.bench.cameras import CameraLog, Recognised
+from gesturewire.bench.recall import count_recognised
+from gesturewire.bench.scenes import build_scenes
+from gesturewire.sample.clips import GESTURES, LOWERED_HAND, film
 from gesturewire.sample.video import save_video
 from support import run_cli
 
 
-def test_bench_reports_each_part(tmp_path):
-    save_video(film(GESTURES["stop"]), tmp_path / "hands.mp4")
-    save_video(film([(0, 320 + 2000j), (1, 320 + 2000j)]), tmp_path / "no hands.mp4")
+def test_with_no_videos_bench_reports_each_part(tmp_path):
     options = "--seconds", 0.2, "--max-streams", 2, "--device", "cpu", "--plot", tmp_path / "plot.png"
-    run = run_cli("bench", "--data", tmp_path, "--json", *options)
+    run = run_cli("bench", "--json", "--tracking", "economy", "--scene", "hands", *options)
     assert run.returncode == 0, run.stderr
     report = json.loads(run.stdout)
-    assert [row["scene"] for row in report["cost"]] == ["hands", "person", "empty"]
-    assert {"cpu_ms", "p95_ms", "lost", "held", "batch", "decode_ms", "inference_ms"} < set(report["streams"][0])
+    assert [(row["scene"], row["tracking"]) for row in report["served"] + report["cost"]] == [("hands", "economy")] * 2
+    assert {"cpu_ms", "p95_ms", "gestures_due", "recognised", "held", "inference_ms"} < set(report["streams"][0])
     assert [row["sessions"] for row in report["sessions"]] == [2]
     assert report["alone"][-1]["scene"] == "idle"
-    assert report["batching"][0]["events"] == 1
+    assert report["batching"][0]["events"] == 3
     assert (tmp_path / "plot.png").stat().st_size
+
+
+def test_videos_are_sorted_into_scenes(tmp_path, engine):
+    save_video(film(GESTURES["stop"]), tmp_path / "hands.mp4")
+    save_video(film([(0, LOWERED_HAND), (1, LOWERED_HAND)]), tmp_path / "no hands.mp4")
+    lengths = {scene: len(frames) for scene, frames in build_scenes(tmp_path, engine).items()}
+    assert lengths == {"hands": 46, "person": 16, "empty": 30}
+
+
+def test_a_gesture_counts_once_if_it_is_due_and_comes_near_its_time():
+    alone = [Recognised(*g) for g in [("stop", 5), ("wave", 30), ("wave", 40), ("stop", 60), ("stop", 99)]]
+    came = [Recognised(*g) for g in [("stop", 5), ("wave", 35), ("wave", 61), ("stop", 80)]]
+    assert count_recognised([CameraLog(0, range(20, 100), gestures=came)], [alone]) == (1, 3)

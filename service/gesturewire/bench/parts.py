@@ -1,4 +1,4 @@
-"""The parts of the benchmark, and the titles of their tables."""
+"""The parts of the benchmark, its scenes, and the titles of their tables."""
 
 from enum import StrEnum
 
@@ -12,9 +12,19 @@ class Part(StrEnum):
     PAPERS = "papers"
 
 
+class Scene(StrEnum):
+    HANDS = "hands"
+    PERSON = "person"
+    EMPTY = "empty"
+
+
+SERVED = "served"
+"""The name of the table that sums up the `streams` part."""
+
 TITLES = {
+    SERVED: "Streams served: the most that get 95% of their gestures, within 100 ms at p95",
     Part.COST: "CPU time for each frame, at four streams",
-    Part.STREAMS: "Rising streams: held means p95 under 100 ms, and under 1% lost",
+    Part.STREAMS: "Rising streams",
     Part.ALONE: "One stream alone, and none",
     Part.SESSIONS: "Open sessions",
     Part.BATCHING: "The serving step on one thread",

@@ -1,4 +1,4 @@
-"""The baseline: MediaPipe Hands (lite, one hand) behind a minimal WebSocket server, run in its own environment."""
+"""The baseline: MediaPipe Hands (lite) behind a minimal WebSocket server, run in its own environment."""
 
 import asyncio
 import socket
@@ -20,14 +20,17 @@ async def readyz() -> None: ...
 
 
 @app.websocket("/v1/stream")
-async def stream(client: WebSocket) -> None:
+async def stream(client: WebSocket, max_hands: int = 1) -> None:
     def track(message: bytes) -> bool:
         pixels = cv2.imdecode(np.frombuffer(message, np.uint8, offset=_HEADER_BYTES), cv2.IMREAD_COLOR_RGB)
         return bool(hands.process(pixels).multi_hand_landmarks)
 
     await client.accept()
     await client.receive_text()
-    with mediapipe.solutions.hands.Hands(max_num_hands=1, model_complexity=0) as hands, suppress(WebSocketDisconnect):
+    with (
+        mediapipe.solutions.hands.Hands(max_num_hands=max_hands, model_complexity=0) as hands,
+        suppress(WebSocketDisconnect),
+    ):
         await client.send_json({"type": "ready"})
         while True:
             message = await client.receive_bytes()

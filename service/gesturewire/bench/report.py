@@ -6,19 +6,23 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as TextTable
 
-from gesturewire.bench.parts import TITLES, Part
+from gesturewire.bench.parts import TITLES
 from gesturewire.bench.streams import HELD_P95_MS
-from gesturewire.bench.suite import Table
+from gesturewire.bench.suite import Row, Table
 
 
-def print_tables(tables: dict[Part, Table]) -> None:
+def print_tables(tables: dict[str, Table]) -> None:
     console = Console(highlight=False, width=200)
-    for part in (part for part in Part if part in tables):
+    for part in (part for part in TITLES if part in tables):
         columns = list(dict.fromkeys(column for row in tables[part] for column in row))
         text = TextTable(*(column.replace("_", " ") for column in columns), box=box.SIMPLE_HEAD, padding=(0, 0))
         for row in tables[part]:
             text.add_row(*(str(row.get(column, "")) for column in columns))
         console.print(TITLES[part], text)
+
+
+def _server(row: Row) -> str:
+    return f"{row['server']} {row['tracking']}"
 
 
 def plot_streams(rows: Table, path: Path) -> None:
@@ -27,9 +31,9 @@ def plot_streams(rows: Table, path: Path) -> None:
     scenes = list(dict.fromkeys(row["scene"] for row in rows))
     figure = Figure(figsize=(4 * len(scenes), 3.4), layout="constrained")
     for scene, axes in zip(scenes, figure.subplots(1, len(scenes), sharey=True, squeeze=False)[0], strict=True):
-        for server in dict.fromkeys(row["server"] for row in rows):
+        for server in dict.fromkeys(map(_server, rows)):
             points = [
-                (row["streams"], row["p95_ms"]) for row in rows if (row["scene"], row["server"]) == (scene, server)
+                (row["streams"], row["p95_ms"]) for row in rows if (row["scene"], _server(row)) == (scene, server)
             ]
             axes.plot(*zip(*points, strict=True), "o-", label=server)
         axes.axhline(HELD_P95_MS, color="grey", linestyle=":")

@@ -1,14 +1,16 @@
 """Sorts footage into scenes whose processing costs differ, as 640x480 JPEG at 15 frames a second."""
 
 import io
-from enum import StrEnum
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from gesturewire.arrays import Floats
+from gesturewire.arrays import Array, Floats
+from gesturewire.bench import drawn
+from gesturewire.bench.parts import Scene
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.files import entries
 from gesturewire.datasets.footage import clip_frames
@@ -24,21 +26,23 @@ _HANDS_SHARE, _NO_HANDS_SHARE = 0.35, 0.1
 _NOISE_LEVELS = 3
 
 
-class Scene(StrEnum):
-    HANDS = "hands"
-    PERSON = "person"
-    EMPTY = "empty"
+def drawn_scenes() -> dict[Scene, list[bytes]]:
+    return {
+        Scene.HANDS: _with_noise(drawn.gesturing(FPS)),
+        Scene.PERSON: _with_noise(drawn.sitting(FPS)),
+        Scene.EMPTY: empty_room([]),
+    }
 
 
-def build_scenes(folder: Path | None, engine: Engine) -> dict[Scene, list[bytes]]:
+def build_scenes(folder: Path, engine: Engine) -> dict[Scene, list[bytes]]:
     """Sort the folder's videos by the share of frames in which the tracker finds a hand, and add an empty room.
 
     A video whose share lies between the two thresholds is left out.
     """
     scenes: dict[Scene, list[bytes]] = {Scene.HANDS: [], Scene.PERSON: []}
     room: list[bytes] = []
-    for path in (path for path in (entries(folder) if folder else []) if path.suffix.lower() in VIDEO_SUFFIXES):
-        frames = _camera_frames(path)
+    for path in (path for path in entries(folder) if path.suffix.lower() in VIDEO_SUFFIXES):
+        frames = camera_frames(path)
         share = np.mean([hand is not None for hand in landmarks_in(engine, frames)] or [False])
         if share >= _HANDS_SHARE:
             scenes[Scene.HANDS] += frames
@@ -49,15 +53,18 @@ def build_scenes(folder: Path | None, engine: Engine) -> dict[Scene, list[bytes]
 
 
 def empty_room(footage: list[bytes]) -> list[bytes]:
-    """Frames of a still scene with simulated sensor noise: the footage's median, or a plain wall if there is none."""
-    pictures = [Image.open(io.BytesIO(frame)).convert("RGB") for frame in footage[::10]]
-    wall = Image.radial_gradient("L").point(lambda level: 170 - level // 2).resize(_SIZE).convert("RGB")
-    still, rng = np.median([np.asarray(picture) for picture in pictures or [wall]], axis=0), np.random.default_rng(0)
-    noisy = (still + _NOISE_LEVELS * rng.standard_normal((*still.shape[:2], 1), np.float32) for _ in range(2 * FPS))
+    """Frames of a still scene with simulated sensor noise: the footage's median, or a drawn wall if there is none."""
+    pictures = [np.asarray(Image.open(io.BytesIO(frame)).convert("RGB")) for frame in footage[::10]]
+    return _with_noise([np.median(pictures or [drawn.empty_wall()], axis=0)] * 2 * FPS)
+
+
+def _with_noise(pictures: Iterable[Array]) -> list[bytes]:
+    rng = np.random.default_rng(0)
+    noisy = (pixels + _NOISE_LEVELS * rng.standard_normal((*pixels.shape[:2], 1), np.float32) for pixels in pictures)
     return [_jpeg(Image.fromarray(pixels.clip(0, 255).astype(np.uint8))) for pixels in noisy]
 
 
-def _camera_frames(path: Path) -> list[bytes]:
+def camera_frames(path: Path) -> list[bytes]:
     frames = islice(resampled(clip_frames(Clip(path, [])), FPS), _MOST_FRAMES)
     return [_jpeg(ImageOps.pad(Image.open(io.BytesIO(frame.image)), _SIZE)) for frame in frames]
 

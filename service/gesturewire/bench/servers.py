@@ -32,10 +32,11 @@ class Usage:
 class Server:
     pid: int
     port: int
+    query: str = ""
 
     @property
     def url(self) -> str:
-        return f"ws://127.0.0.1:{self.port}/v1/stream"
+        return f"ws://127.0.0.1:{self.port}/v1/stream{self.query}"
 
     def usage(self) -> Usage:
         """The resource usage of the server and its worker processes together."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from gesturewire.bench.cameras import open_session
 from gesturewire.bench.servers import Server
 from gesturewire.bench.streams import measure
-from gesturewire_client.protocol import FrameHeader
+from gesturewire_client.protocol import FrameHeader, Start
 
 _BUSY_STREAMS = 4
 _FRAMES_EACH = 3  # A session's state reaches its full size once it has tracked a hand.
@@ -35,7 +35,7 @@ async def measure_crowds(server: Server, frames: Sequence[bytes], sizes: Sequenc
     for size in sizes:
         before_mb, added = server.usage().memory_mb, size - len(sockets)
         for number in range(len(sockets), size):
-            sockets.append(socket := await open_session(server.url))
+            sockets.append(socket := await open_session(server.url, Start(mode="lossless")))
             for seq in range(_FRAMES_EACH):
                 await socket.send(FrameHeader(seq, 67 * seq).pack() + frames[(7 * number + seq) % len(frames)])
                 while json.loads(await socket.recv())["type"] != "ack":

@@ -9,16 +9,16 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 import numpy as np
 from pydantic import BaseModel, computed_field
 
-from gesturewire.bench.cameras import CameraSchedule, FrameStats, film
-from gesturewire.bench.scenes import FPS
+from gesturewire.bench.cameras import CameraLog, CameraSchedule, FrameStats, film
+from gesturewire.bench.recall import References, count_recognised, find_references
 from gesturewire.bench.servers import Server
 from gesturewire.engine.messages import STAGES
 from gesturewire.process_pool import ProcessPool
 
-HELD_P95_MS, HELD_LOST = 100, 0.01
+HELD_P95_MS, _HELD_SHARE = 100, 0.95
 
-_CAMERAS_IN_PROCESS = 150
-# A new session searches for hands more often, and cannot skip still frames until it has seen a whole window.
+_CAMERAS_IN_PROCESS = 100
+# A new session costs more for a few seconds, and cannot skip still frames until it has seen a whole window.
 _WARM_UP_S = 5
 
 
@@ -30,25 +30,37 @@ class Level(BaseModel):
     """The server's CPU time for each processed frame, including its socket I/O."""
     lost: float
     """The share of frames that were not processed."""
+    gestures_due: int = 0
+    """How many gestures the cameras would have got, each with the server to itself."""
+    recognised: int = 0
+    closed: int = 0
+    """How many cameras the server shed."""
     p50_ms: float
     p95_ms: float
     p99_ms: float
     server_p95_ms: float
-    """The latency from arrival to ack, as the server saw it. The others run from capture to the ack's receipt.
-    """
+    """The latency from arrival to ack, as the server saw it. The others run from capture to the ack's receipt."""
     batch: float | None = None
     stages_ms: dict[str, float] = {}
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def held(self) -> bool:
-        """True when the server kept up, within the limits on both latency and lost frames."""
-        return self.p95_ms < HELD_P95_MS and self.lost < HELD_LOST
+        """True when every camera was served: in time, and with 95% of its gestures or, if none was due, its frames."""
+        share = self.recognised / self.gestures_due if self.gestures_due else 1 - self.lost
+        return self.p95_ms < HELD_P95_MS and share >= _HELD_SHARE and not self.closed
 
 
-def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: float, ours: bool = True) -> Level:
+def measure(
+    server: Server,
+    frames: Sequence[bytes],
+    streams: int,
+    seconds: float,
+    ours: bool = True,
+    references: References | None = None,
+) -> Level:
     """Load the server with `streams` cameras. `ours` is False for the MediaPipe baseline, which has no metrics."""
-    schedule, shares = CameraSchedule(seconds, min(seconds, _WARM_UP_S)), math.ceil(streams / _CAMERAS_IN_PROCESS)
+    schedule, shares = _schedule(seconds, gradual=references is not None), math.ceil(streams / _CAMERAS_IN_PROCESS)
     # Allow time for every socket to open, which loads a model in the baseline, and for any further processes to start.
     begin_at = time.monotonic() + streams * (0.005 if ours else 0.06) + 3 * (shares > 1)
     pool: Executor = ProcessPool(shares) if shares > 1 else ThreadPoolExecutor(1)
@@ -60,11 +72,15 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
         before, began, cpu_s = server.metrics() if ours else {}, time.monotonic(), server.usage().cpu_s
         time.sleep(max(begin_at + schedule.warm_up_s + seconds - time.monotonic(), 0.1))
         cores = (server.usage().cpu_s - cpu_s) / (time.monotonic() - began)
-        stats = sum((run.result() for run in runs), FrameStats())
+        logs = [log for run in runs for log in run.result()]
+    stats, (recognised, due) = FrameStats(logs), count_recognised(logs, references or [[]])
     level = Level(
         streams=streams,
-        cpu_ms=round(1000 * cores / (streams * FPS * max(stats.processed_share, 0.001)), 2),
+        cpu_ms=round(1000 * cores * seconds / max(stats.frames["processed"], 1), 2),
         lost=round(1 - stats.processed_share, 4),
+        gestures_due=due,
+        recognised=recognised,
+        closed=sum(bool(log.refusal) for log in logs),
         p50_ms=stats.percentile(50),
         p95_ms=stats.percentile(95),
         p99_ms=stats.percentile(99),
@@ -80,18 +96,28 @@ def measure(server: Server, frames: Sequence[bytes], streams: int, seconds: floa
 
 
 def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds: float, ours: bool) -> list[Level]:
-    """Double the number of streams until the server cannot hold them, and then bisect to within a tenth."""
+    """Add half as many streams again until the server cannot hold them, and then bisect to within a tenth."""
+    length = _schedule(seconds, gradual=True).counted(0).stop
+    references = asyncio.run(find_references(server.url, frames, length, most)) if ours else []
     levels, held, failed, streams = [], 0, math.inf, min(start, most)
     while held < streams < failed:
-        levels.append(measure(server, frames, streams, seconds, ours))
+        levels.append(measure(server, frames, streams, seconds, ours, references))
         held, failed = (streams, failed) if levels[-1].held else (held, streams)
         if failed <= 1.1 * held:
             break
-        streams = min(2 * held, most) if failed == math.inf else int(held + failed) // 2
+        streams = min(math.ceil(1.5 * held), most) if failed == math.inf else int(held + failed) // 2
     return sorted(levels, key=lambda level: level.streams)
 
 
-def _film(url: str, frames: Sequence[bytes], cameras: range, schedule: CameraSchedule, begin_at: float) -> FrameStats:
+def _schedule(seconds: float, gradual: bool) -> CameraSchedule:
+    """A server near its limit has no room for every camera's costly first seconds at once, so they can join in turn."""
+    settling_s = min(seconds, _WARM_UP_S)
+    return CameraSchedule(seconds, settling_s * (1 + gradual), settling_s * gradual)
+
+
+def _film(
+    url: str, frames: Sequence[bytes], cameras: range, schedule: CameraSchedule, begin_at: float
+) -> list[CameraLog]:
     return asyncio.run(film(url, frames, cameras, schedule, begin_at))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.sample.drawing import WRIST, draw_hand
+from gesturewire.sample.person import NOSE, draw_person
 
 FPS = 30
 
@@ -16,13 +17,14 @@ Waypoints = Sequence[tuple[float, complex]]
 
 SIZE = 640, 480
 _ELBOW = 320 + 900j  # The forearm points away from here, so the hand tilts as it moves.
-_SCALE = 0.95
+_SCALE, _PERSON_SCALE = 0.95, 0.75
 _START, _END, _LOWERED = 225 + 335j, 820 + 400j, 385j
+LOWERED_HAND = _START + _LOWERED
 
 # The camera faces the performer, so their left is the picture's right.
 _SWIPE_LEFT: Waypoints = [
-    (0, _START + _LOWERED),
-    (0.6, _START + _LOWERED),
+    (0, LOWERED_HAND),
+    (0.6, LOWERED_HAND),
     (0.95, _START),
     (1.2, _START),
     (1.9, _END),
@@ -37,20 +39,28 @@ GESTURES: dict[str, Waypoints] = {
 
 def film(path: Waypoints) -> Iterator[Pixels]:
     """RGB frames at `FPS`, from the path's first time to its last."""
+    return map(paint, wrist_places(path))
+
+
+def wrist_places(path: Waypoints) -> Iterator[complex]:
     seconds, places = (np.array(column) for column in zip(*path, strict=True))
     for frame in range(round(seconds[-1] * FPS) + 1):
         whole, part = divmod(np.interp(frame / FPS, seconds, np.arange(len(path))), 1)
-        yield _frame(complex(np.interp(whole + part**2 * (3 - 2 * part), np.arange(len(path)), places)))
+        yield complex(np.interp(whole + part**2 * (3 - 2 * part), np.arange(len(path)), places))
 
 
-def _frame(wrist: complex) -> Pixels:
+def paint(wrist: complex, nose: complex | None = None) -> Pixels:
+    """One frame. Given a place for their nose, the hand's owner is behind it."""
     turn = _SCALE * np.exp(1j * np.arctan2((wrist - _ELBOW).real, _ELBOW.imag - min(wrist.imag, 400)))
-    corner = wrist - turn * WRIST
+    behind = _wall() if nose is None else _over(_wall(), draw_person(), _PERSON_SCALE, nose - _PERSON_SCALE * NOSE)
+    return np.asarray(cv2.convertScaleAbs(_over(behind, draw_hand(), turn, wrist - turn * WRIST)))
+
+
+def _over(picture: Floats, drawing: Floats, turn: complex, corner: complex) -> Floats:
     matrix = np.array([[turn.real, -turn.imag, corner.real], [turn.imag, turn.real, corner.imag]])
-    hand = cv2.warpAffine(draw_hand(), matrix, SIZE)
-    opacity = hand[..., 3] / 255
-    colour = cv2.cvtColor(hand, cv2.COLOR_RGBA2RGB)
-    return np.asarray(cv2.convertScaleAbs(cv2.blendLinear(colour, _wall(), opacity, 1 - opacity)))
+    placed = cv2.warpAffine(drawing, matrix, SIZE)
+    opacity = placed[..., 3] / 255
+    return np.asarray(cv2.blendLinear(cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB), picture, opacity, 1 - opacity))
 
 
 @cache
