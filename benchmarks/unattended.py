@@ -38,8 +38,9 @@ def flood(clips: Path, seconds: float = 15) -> None:
     """One well-behaved camera beside eight that send at ten times real time."""
 
     async def together(url: str) -> tuple[list[CameraLog], list[CameraLog]]:
-        floods = film(url, frames, range(1, 9), CameraSchedule(seconds, speed=10, polite=False))
-        return await asyncio.gather(film(url, frames, range(1), CameraSchedule(seconds)), floods)
+        begin_at = time.monotonic() + 1
+        floods = film(url, frames, range(1, 9), CameraSchedule(seconds, speed=10, polite=False), begin_at)
+        return await asyncio.gather(film(url, frames, range(1), CameraSchedule(seconds), begin_at), floods)
 
     frames = hands(clips)
     with running(our_command()) as server:

@@ -13,12 +13,20 @@ from support import Wire
     ("recent", "steady", "ages_s", "expected"),
     [
         (1.0, 1.0, [], True),
+        (0.4, 0.4, [0.1], True),
         (0.6, 0.6, [60] * 10, True),
         (0.8, 0.6, [60] * 10, False),
         (0.6, 0.8, [60] * 10, False),
         (0.6, 0.5, [60] * 7 + [0.1] * 3, False),
     ],
-    ids=["the cameras have left", "room", "just got busy", "a lull", "newcomers that the load does not show yet"],
+    ids=[
+        "the cameras have left",
+        "one has reconnected",
+        "room",
+        "just got busy",
+        "a lull",
+        "a rush",
+    ],
 )
 def test_room_for_another_camera(recent, steady, ages_s, expected):
     assert has_room(recent, steady, ages_s) is expected

@@ -58,15 +58,18 @@ def test_a_swipe_straight_after_long_movement_is_caught(engine, label):
 
 
 def test_a_server_tracks_fully_until_it_is_busy_and_again_once_it_is_not(monkeypatch):
-    def after(seconds, busy):
-        meter.set_busy(busy)
-        now[0] += seconds
+    def after(seconds, busy, camera_share=1):
+        for _ in range(100 * seconds):
+            now[0] += 0.01
+            meter.add_batch(0.02 * busy, camera_share)
         return meter.token_rate()
 
     now = [0]
     monkeypatch.setattr(load, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    meter = load.LoadMeter()
+    meter = load.LoadMeter(workers=2, full_batch_s=0)
     assert after(5, busy=0.3) == FULL_RATE
     assert FULL_RATE > after(5, busy=0.6) > ECONOMY_RATE
     assert after(1, busy=1) == ECONOMY_RATE
     assert after(2, busy=0.1) == FULL_RATE
+    assert after(20, busy=1, camera_share=0) == FULL_RATE, "files do not count against cameras"
+    assert meter.load() > 0.8

@@ -37,7 +37,7 @@ def test_the_manuals_example_recognises_swipes_without_torch_or_fastapi(clip):
     report = "import sys; print(engine.backend.device, *{'torch', 'fastapi', 'starlette', 'uvicorn'} & {*sys.modules})"
     *events, imported = run_cli("-c", example + report, command=[sys.executable], cwd=clip.parent).stdout.splitlines()
     assert [line.split()[0] for line in events] == ["swipe_left", "swipe_right"]
-    assert imported in ("cpu", "cuda torch")
+    assert imported == "cpu"
 
 
 FORMS = {

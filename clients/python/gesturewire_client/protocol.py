@@ -86,6 +86,7 @@ class ErrorCode(StrEnum):
 
 class WarningCode(StrEnum):
     CLOCK = "clock"
+    OVERLOADED = "overloaded"
     ROTATED = "rotated"
 
 

@@ -13,7 +13,7 @@ from gesturewire.regions import View, brightened
 
 # Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino  # noqa: E402
+import openvino.passes  # noqa: E402
 
 # One `Core` lasts as long as the process. Freeing the last one unmaps the signal stack, and Ctrl-C then segfaults.
 _CORE = openvino.Core()
@@ -45,7 +45,7 @@ class _CompiledNetwork:
         steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(-255 * black / (1 - black)).scale(
             255 / (1 - black)
         )
-        model = steps.build()
+        model = _in_float32(steps.build())
         # Each worker gets a copy, which runs on the caller's thread. One shared copy either serialises its callers or
         # hands each image to a thread of its own, which cost a tenth more.
         self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
@@ -61,6 +61,17 @@ class _CompiledNetwork:
         finally:
             self._idle.put(request)
         return [np.concatenate(output) for output in zip(*results, strict=True)]
+
+
+def _in_float32(model: "openvino.Model") -> "openvino.Model":
+    """Widen the file's float16 weights. The compiler would do that more slowly, and again for each copy."""
+    for node in (node for node in model.get_ops() if node.get_type_name() == "Convert"):
+        if (weights := node.input_value(0).get_node()).get_type_name() == "Constant":
+            node.output(0).replace(openvino.op.Constant(weights.data.astype(np.float32)).output(0))
+    folding = openvino.passes.Manager()
+    folding.register_pass(openvino.passes.ConstantFolding())
+    folding.run_passes(model)
+    return model
 
 
 def _resized(model: "openvino.Model", size: int) -> "openvino.Model":

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from gesturewire.server.load import RECENT_S
 
 _FULL_LOAD = 0.72  # Tracking has stepped down to `economy` by now, and the rest absorbs bursts of gestures.
+_FEW = 4  # With fewer cameras, much of the last second's load may be that of one that has left.
 _LONGEST_WAIT_S = 0.06  # A camera that waits longer than this for each turn cannot have 15 frames a second.
 _GRACE_S, _NEWCOMER_GRACE_S = 2.0, 0.5
 _NEW_FOR_S = 3.0
@@ -18,8 +19,8 @@ _MOST_SHED, _SPARE = 0.6, 0.85
 
 def has_room(recent_load: float, steady_load: float, camera_ages_s: Sequence[float]) -> bool:
     """Whether another camera may join these, given the time for which each has been streaming."""
-    if not camera_ages_s:
-        return True
+    if len(camera_ages_s) < _FEW:
+        return not camera_ages_s or steady_load < _FULL_LOAD
     # A moving average has seen only part of a new camera's work. Without the rest, a rush of them would all get in.
     seen = sum(1 - math.exp(-max(age_s, 0.2) / RECENT_S) for age_s in camera_ages_s)
     return max(recent_load * len(camera_ages_s) / seen, steady_load) < _FULL_LOAD

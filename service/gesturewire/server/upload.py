@@ -21,7 +21,6 @@ from gesturewire.logs import session_id
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.connections import lift_request_deadline
 from gesturewire.server.service import Service
-from gesturewire.server.uploaded_video import read_upload
 from gesturewire_client.frames import SourceFrame
 
 Answer = TypeVar("Answer")
@@ -119,6 +118,9 @@ class Upload(ABC, Generic[Answer]):
     async def _playing(
         self, video: BinaryIO, stream: GestureStream, max_minutes: float, thread: ThreadPoolExecutor
     ) -> AsyncIterator[Results]:
+        # FFmpeg's libraries take 15 MB, and most servers are never sent a video.
+        from gesturewire.server.uploaded_video import read_upload
+
         frames = read_upload(video, max_minutes)
         try:
             yield self._play(frames, stream, thread)

@@ -43,8 +43,10 @@ class Watcher:
     def __init__(self, config: Config, engines: Mapping[str, Engine]) -> None:
         self._config, self._engines, self.metrics = config, engines, WatchMetrics()
         backend = next((engine.backend for engine in engines.values()), None)
-        batching = (backend.workers, backend.max_batch, backend.full_batch_s) if backend else (1, 1, 0)
-        self._dispatcher = Dispatcher(*batching, self.metrics.batch_size)
+        workers, max_batch, full_batch_s = (
+            (backend.workers, backend.max_batch, backend.full_batch_s) if backend else (1, 1, 0.0)
+        )
+        self._dispatcher = Dispatcher(workers, max_batch, full_batch_s, self.metrics.batch_size)
         self.metrics.load.set_function(self._dispatcher.meter.load)
         self.health = Health(list(engines.values()), self._dispatcher)
         self.cameras = [

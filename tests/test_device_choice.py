@@ -1,0 +1,42 @@
+"""A GPU is used only once it has given the CPU's results. `torch-cpu` stands in for one."""
+
+import pytest
+
+from gesturewire.backends import Device, tflite_graph
+from gesturewire.engine import device_choice
+from gesturewire.engine.device_check import check_device
+from gesturewire.engine.device_choice import choose_device
+from gesturewire.errors import UserError
+from gesturewire.models.folder import write_model
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
+from gesturewire.models.papers.catalogue import published_spec
+from gesturewire.models.spec import Architecture
+from support import NEEDS_CUDA
+
+
+def test_a_sound_device_passes():
+    assert device_choice.find_device_problem(Device.TORCH_CPU, [DEFAULT_MODEL_FOLDER], None) is None
+
+
+def test_a_device_that_computes_wrongly_fails(monkeypatch):
+    monkeypatch.setattr(tflite_graph.functional, "prelu", lambda x, _: x.relu())
+    with pytest.raises(UserError, match=r"palm_detection.* differ from the CPU's"):
+        check_device(Device.TORCH_CPU, [DEFAULT_MODEL_FOLDER], None)
+
+
+@NEEDS_CUDA
+def test_cuda_is_chosen_when_it_is_asked_for_and_works():
+    assert choose_device("cuda", ["hands"]) is Device.CUDA
+
+
+def test_with_a_driver_that_torch_cannot_use_auto_logs_why_and_cuda_stops(monkeypatch, caplog, tmp_path):
+    write_model(tmp_path, published_spec(Architecture("rt3d-8f"), "paper", ["none"], ["wave"]), {})
+    monkeypatch.setattr(device_choice, "has_cuda_driver", lambda: True)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert choose_device("auto", [tmp_path]) is Device.CPU
+    [logged] = caplog.messages
+    with pytest.raises(UserError, match="cuda cannot be used") as stopped:
+        choose_device("cuda", ["hands"])
+    reason = logged.partition(": ")[2]
+    assert "CUDA" in reason
+    assert reason in str(stopped.value)
