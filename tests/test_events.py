@@ -1,5 +1,7 @@
 """From each person's probabilities to events: held poses, and whose gesture it is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,11 @@ def events(engine, frames, labels=None):
 def test_a_pose_fires_again_only_if_its_hand_has_changed_or_gone(engine, between, count):
     frames, labels = [[person()]] * 5 + [[between]] * 15 + [[person()]] * 5, ["stop"] * 5 + ["none"] * 15 + ["stop"] * 5
     assert len(events(engine, frames, labels)) == count
+
+
+@pytest.mark.parametrize(("label", "count"), [("wave", 0), ("stop", 1)])
+def test_a_picture_that_has_long_been_still_holds_no_movement(engine, label, count):
+    assert len(events(engine, [[replace(person(), still_ms=1500)]], [label])) == count
 
 
 def test_motion_with_no_hand_and_no_face_counts_only_when_nobody_else_is_there(engine):

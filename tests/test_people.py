@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from gesturewire import UserError
-from gesturewire.sample.clips import GESTURES, film
+from gesturewire.sample.clips import GESTURES, film, paint, wrist_places
 from gesturewire_client.sources import SourceFrame
 from support import SWIPES, Wire, fired, real_swipe_frames, recognise, run_cli, swipe_frames, write_video
 
@@ -49,6 +49,15 @@ def test_with_room_for_one_person_it_goes_to_the_one_who_moves(engine):
     results = watch(engine, side_by_side([nearer] * len(clip), clip), max_people=1)
     assert max(len(result.people) for result in results) == 1
     assert fired(results) == ["swipe_left"]
+
+
+def test_a_face_behind_a_hand_stays_where_it_was(engine):
+    nose, wrist = 330 + 170j, 322 + 275j
+    places = wrist_places([(0, wrist + 450j), (0.6, wrist + 450j), (1.2, wrist), (5, wrist)])
+    results = watch(engine, [paint(place, nose) for place in list(places)[::2]])
+    assert fired(results) == ["stop"]
+    [(_, face)] = {(p.id, p.face) for result in results[20:] for p in result.people}
+    assert abs(480 * face.centre - nose) < 25
 
 
 def test_stream_sees_a_distant_person_in_a_1080p_video_by_default(server, tmp_path):

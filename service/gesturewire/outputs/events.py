@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gesturewire.arrays import Floats
+from gesturewire.models.hands.vocabulary import LABELS, POSES
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.outputs.detector import Detector, Event
 from gesturewire.outputs.filters import blend
@@ -13,6 +14,8 @@ from gesturewire.outputs.held_poses import HeldPoses
 from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Side
 
+_MOVEMENTS = frozenset(LABELS) - frozenset(POSES)
+_STILL_MS = 1000.0
 _HAND_MEMORY_MS = 1500.0
 _HANDEDNESS_MEMORY_MS = 400.0
 
@@ -33,6 +36,8 @@ class _PersonOutputs:
             self.hand_id, self.hand_seen_ms = hand.id, time_ms
         # A hand that has never moved is a picture, and has no gestures.
         events = self.detector.update(time_ms, 0 * probabilities if hand and not hand.has_moved else probabilities)
+        if person.still_ms > _STILL_MS:  # Landmarks can waver on a frozen picture, as if the hand waved.
+            events = [event for event in events if event.label not in _MOVEMENTS]
         return self.held_poses.without_repeats(events, person, time_ms)
 
     def had_hand(self, time_ms: float) -> bool:
