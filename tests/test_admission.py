@@ -32,11 +32,11 @@ def test_room_for_another_camera(recent, steady, ages_s, expected):
     assert has_room(recent, steady, ages_s) is expected
 
 
-def shed_over(seconds, wait_s, ages_s):
+def shed_over(seconds, wait_s, ages_s, load_each=0):
     """The cameras left after this long, where `wait_s` gives the wait for a turn from the time and their number."""
     shedder, left = LoadShedder(), len(ages_s)
     for tick in range(round(10 * seconds)):
-        left -= shedder.excess(wait_s(tick / 10, left), ages_s[:left], tick / 10)
+        left -= shedder.excess(load_each * left, wait_s(tick / 10, left), ages_s[:left], tick / 10)
     return left
 
 
@@ -51,6 +51,10 @@ def test_a_passing_stall_sheds_only_newcomers():
 
     assert shed_over(5, stall, [60] * 10) == 10
     assert shed_over(5, stall, [60] * 8 + [1, 1]) == 8
+
+
+def test_saturated_workers_shed_one_camera_at_a_time_even_if_turns_come_in_time():
+    assert [shed_over(seconds, lambda *_: 0, [60] * 10, load_each=0.1) for seconds in (3, 60)] == [9, 8]
 
 
 def test_one_camera_is_always_kept():

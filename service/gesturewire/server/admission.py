@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from gesturewire.server.load import RECENT_S
 
 _FULL_LOAD = 0.72  # Tracking has stepped down to `economy` by now, and the rest absorbs bursts of gestures.
+_OVERLOAD = 0.88  # Past this, cameras still get their turns, but a tenth of a second late or more.
 _FEW = 4  # With fewer cameras, much of the last second's load may be that of one that has left.
 _LONGEST_WAIT_S = 0.06  # A camera that waits longer than this for each turn cannot have 15 frames a second.
 _GRACE_S, _NEWCOMER_GRACE_S = 2.0, 0.5
@@ -27,14 +28,15 @@ def has_room(recent_load: float, steady_load: float, camera_ages_s: Sequence[flo
 
 
 class LoadShedder:
-    """Sheds cameras once they have had to wait too long for their turns, for longer than a passing stall lasts."""
+    """Sheds cameras once the workers are saturated, or turns come too late, for longer than a passing stall lasts."""
 
     def __init__(self) -> None:
         self._overloaded_since, self._shed_at = math.inf, -math.inf
 
-    def excess(self, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
+    def excess(self, load: float, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
         """How many cameras to shed now. Call it several times a second. One camera is always kept."""
-        if turn_wait_s < _LONGEST_WAIT_S or len(camera_ages_s) < 2:
+        saturated = load > _OVERLOAD and len(camera_ages_s) >= _FEW
+        if len(camera_ages_s) < 2 or not (saturated or turn_wait_s > _LONGEST_WAIT_S):
             self._overloaded_since = math.inf
             return 0
         self._overloaded_since = min(self._overloaded_since, now)
@@ -43,6 +45,9 @@ class LoadShedder:
         if now - self._overloaded_since < grace_s or now - self._shed_at < _SHED_EVERY_S:
             return 0
         self._shed_at = now
+        if turn_wait_s <= _LONGEST_WAIT_S:  # The load takes a while to show what one camera fewer has done.
+            self._overloaded_since = math.inf
+            return 1
         # Cameras take turns, so the wait is in proportion to their number.
         share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED)
         return max(int(share * len(camera_ages_s)), 1)

@@ -70,7 +70,8 @@ class Service:
     def regulate(self) -> None:
         """Shed the newest cameras if they cannot all be served, and publish whether there is room for another."""
         cameras, now = self._cameras(), time.monotonic()
-        if excess := self._shedder.excess(self.dispatcher.scheduler.turn_wait(now), list(cameras.values()), now):
+        (load, _), wait_s = self.dispatcher.meter.camera_loads(), self.dispatcher.scheduler.turn_wait(now)
+        if excess := self._shedder.excess(load, wait_s, list(cameras.values()), now):
             log.warning("Overloaded, so the newest cameras are closed", extra={"closed": excess, "of": len(cameras)})
             for session in list(cameras)[-excess:]:
                 session.shed(Refusal(CloseCode.FULL, ErrorCode.SERVER_FULL, _BUSY))
