@@ -28,8 +28,6 @@ spec:
               valueFrom:
                 secretKeyRef: { name: gesturewire, key: token }
             - { name: GESTUREWIRE_LOG_FORMAT, value: json }
-            # A full pod refuses new sessions, and the client's next try can reach another pod.
-            - { name: GESTUREWIRE_MAX_SESSIONS, value: "20" }
           resources:
             requests: { cpu: "2", memory: 1Gi }
             limits: { cpu: "2", memory: 2Gi }

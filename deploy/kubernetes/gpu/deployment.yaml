@@ -16,7 +16,7 @@ spec:
           image: gesturewire:0.4.0-gpu
           env:
             - { name: GESTUREWIRE_DEVICE, value: cuda }
-            - { name: GESTUREWIRE_MAX_SESSIONS, value: "200" }
+            - { name: GESTUREWIRE_MAX_SESSIONS, value: "1000" }
           resources:
             requests: { cpu: "8", memory: 16Gi }
             limits: { cpu: "8", memory: 24Gi, nvidia.com/gpu: "1" }

@@ -46,7 +46,7 @@ class Backend(Protocol):
 
 def open_backend(device: Device, cores: int | None = None) -> Backend:
     """Create the backend of a chosen device. `cores` is this process's share of the CPU, and defaults to all of it."""
-    if device is Device.CPU:
+    if device == Device.CPU:
         from gesturewire.backends.openvino_backend import OpenVinoBackend
 
         return OpenVinoBackend(cores or usable_cores())

@@ -16,7 +16,7 @@ def setting(name: str, description: str, **details: Any) -> Any:
     )
 
 
-DeviceOption = Annotated[Device, setting("device", "auto is cuda if the gpu extra and a GPU are there, otherwise cpu.")]
+DeviceOption = Annotated[Device, setting("device", "auto is cuda for a paper's model if a GPU works, otherwise cpu.")]
 TrackingOption = Annotated[
     Tracking, setting("tracking", "How often the hand networks run. auto is full, until a server is busy.")
 ]

@@ -35,7 +35,7 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, setting("allow-origin", "A web origin that may connect when there is no token.")
     ] = None,
-    max_sessions: Annotated[int, setting("max-sessions", "Further clients are refused.", min=1)] = 100,
+    max_sessions: Annotated[int, setting("max-sessions", "A ceiling. A busy server refuses sooner.", min=1)] = 100,
     max_uploads: Annotated[int, setting("max-uploads", "How many videos /v1/recognize takes at once.", min=0)] = 4,
     max_upload_mib: Annotated[int, setting("max-upload-mib", "The largest video that it takes.", min=1)] = 1024,
     max_upload_minutes: Annotated[float, setting("max-upload-minutes", "The longest one.", min=0)] = 60,
