@@ -43,6 +43,15 @@ def show_and_withdraw(actor: Actor) -> None:
     actor.wait(rng(0, 2))
 
 
+def show_and_shift(actor: Actor) -> None:
+    """Show a palm, and then jerk it aside by less than its own width, which is no swipe."""
+    rng = actor.rng
+    gestures.stop(actor)
+    change = {"x": rng.sign() * rng(0.02, 0.06), "y": rng.about(0.025), "twist": rng(-10, 45), "roll": rng.about(12)}
+    actor.move(rng(0.12, 0.35), {name: actor.pose[name] + amount for name, amount in change.items()})
+    actor.wait(rng(0.3, 2))
+
+
 def _flick_poses(rng: Rng, label: str) -> tuple[Pose, Pose]:
     if _WAYS[label].real:
         home = bearing(rng(-10, 15), rng(45, 100), rng(-25, 25), rng(65, 110)) | {"knuckles": rng(5, 45)}

@@ -53,6 +53,8 @@ _CONFUSABLE: dict[Action, float] = {
     signs.word: 2,
     homing.wake_and_swipe: 3,
     homing.show_and_withdraw: 3,
+    homing.show_and_shift: 3,
+    two_hands.rub_hands: 4,
 }
 _TALK: dict[Action, float] = {
     talk.phrase: 10,

@@ -1,5 +1,7 @@
 """Two-handed movements, in which one hand mirrors the other. None is a gesture, even if it would be with one hand."""
 
+import numpy as np
+
 from gesturewire.training.simulator import gestures, shapes, swipes
 from gesturewire.training.simulator.actor import Actor
 from gesturewire.training.simulator.shapes import bearing
@@ -13,6 +15,21 @@ def both_hands(actor: Actor) -> None:
         rng.pick(_flail, _hold_together)(actor)
     actor.lower()
     actor.annotations = annotations
+    actor.two_handed.append((began - 0.3, actor.now))
+
+
+def rub_hands(actor: Actor) -> None:
+    """Rub, clap or hinge the hands before the chin or the chest. The tracker sees one hand, which seems to wave."""
+    rng, began = actor.rng, actor.now
+    place = {"x": rng(-0.05, -0.01), "y": rng(-0.02, 0.2), "z": rng(-0.25, -0.1)}
+    actor.prepare(place | shapes.flat(rng) | bearing(rng(-10, 20), rng(-5, 40), 0, rng(70, 140)))
+    actor.wait(rng(-0.1, 0.5))
+    period = rng.log(0.25, 0.9)
+    sizes = {"twist": rng(15, 55), "roll": rng.about(10), "x": -rng(0, 0.015), "y": rng.about(0.008)}
+    seconds = period * rng(2, 5)
+    actor.overlay(seconds, lambda t: {name: size * np.sin(2 * np.pi * t / period) for name, size in sizes.items()})
+    actor.wait(seconds + rng(0, 0.5))
+    actor.lower()
     actor.two_handed.append((began - 0.3, actor.now))
 
 
