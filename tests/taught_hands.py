@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from gesturewire.perception.motion import NO_MOTION
 from gesturewire.teaching.lesson import Demonstration
-from scripted_hands import HOME, TICK_MS, Step, acted, observation, person
+from scripted_hands import HOME, TICK_MS, VIEW, Step, acted, observation, person
 
 PATHS = {
     "vee": [-1.5 - 1j, 1j, 1.5 - 1j],
     "zed": [-1.5 - 1.5j, 1.5 - 1.5j, -1.5 + 0.5j, 1.5 + 0.5j],
+    "ramp": [1.5 - 1j, -1.5 - 1j, 1j],
     "hook": [1.5, -1.5, -1.5 - 2j],
 }
 
@@ -38,6 +42,17 @@ def moved(frames, scale=1.0, other_hand=False):
 
 def recording(frames):
     return [(tick * TICK_MS, observation(person(hands))) for tick, hands in enumerate(frames)]
+
+
+def untracked(frames, ticks, with_flow):
+    """A recording in which the tracker misses the hand at these ticks. The optical flow can still show it moving."""
+    seen = []
+    for tick, (before, hands) in enumerate(zip([(), *frames], frames, strict=False)):
+        step = (hands[0].points - before[0].points).mean() if with_flow and before and hands else 0j
+        flow = np.full_like(NO_MOTION.flow, 0.7 * complex(step.real / VIEW.width, step.imag / VIEW.height))
+        motion = NO_MOTION._replace(maps=NO_MOTION.maps + 0.5 * bool(step), flow=flow)
+        seen.append((tick * TICK_MS, observation(replace(person(() if tick in ticks else hands), motion=motion))))
+    return seen
 
 
 def demonstration(label, *takes):

@@ -11,7 +11,7 @@ from gesturewire.teaching.lesson import teach
 from gesturewire_client import Start
 from scripted_hands import TICK_MS, Step, acted, person
 from support import ROOT, fired
-from taught_hands import PATHS, demonstration, held, holds, moved, played, recording, stroke, strokes
+from taught_hands import PATHS, demonstration, held, holds, moved, played, recording, stroke, strokes, untracked
 
 LABELS = "vee", "zed", "horns"
 
@@ -65,6 +65,18 @@ def test_another_path_or_shape_fires_nothing(engine, taught, frames):
     assert taught_events(engine, frames, taught) == []
 
 
+@pytest.mark.parametrize("lost", [range(31), range(17, 36), range(26, 99)], ids=["start", "middle", "end"])
+def test_optical_flow_carries_a_movement_where_the_hand_is_not_tracked(engine, taught, lost):
+    for with_flow, expected in ((True, ["zed"]), (False, [])):
+        stream = engine.stream(taught=taught, gestures=["zed"])
+        assert fired([stream.push(seen, ms) for ms, seen in untracked(stroke("zed"), lost, with_flow)]) == expected
+
+
+def test_a_straight_line_is_no_wide_vee(engine, taught):
+    line = acted(Step(400, "two", -2), Step(1000, "two", 2), Step(1200, "two", 2))
+    assert decided(engine, taught, line, {}) == []
+
+
 def test_a_pose_fires_once_and_takes_holds_and_pose_messages(engine, taught):
     results = played(engine, moved(held("rock", 3000), 0.5, True), taught=taught, poses=True, hold_ms={"horns": 1000})
     [event] = [event for result in results for event in result.gestures if event.label == "horns"]
@@ -93,6 +105,36 @@ def test_built_in_gestures_are_silent_within_a_taught_one_and_only_late_beside_i
     assert decided(engine, taught, stroke("zed", "call"), event_at(22, "swipe_left")) == [("swipe_left", 22)]
 
 
+def test_only_a_movement_that_begins_with_an_open_palm_delays_stop_and_not_for_long(engine):
+    first, corner, last = PATHS["vee"]
+    opening = acted(Step(600, "two", first), Step(500, "two", corner), Step(500, "stop", last), Step(900, "stop", last))
+    ends_open = teach(engine, [demonstration("vee", opening, moved(opening, 0.9))]).taught
+    assert decided(engine, ends_open, held("stop", 3000), event_at(15, "stop")) == [("stop", 15)]
+
+    begins_open = teach(engine, [demonstration("vee", *strokes("vee", "stop"))]).taught
+    [(label, tick)] = decided(engine, begins_open, held("stop", 3000), event_at(15, "stop"))
+    assert (label, len(ends_open)) == ("stop", 1)
+    assert 0 < (tick - 15) * TICK_MS < 500
+    assert [label for label, _ in decided(engine, begins_open, stroke("vee", "stop"), event_at(14, "stop"))] == ["vee"]
+
+
+def test_another_view_of_a_taught_movement_is_silent_unless_it_has_a_hand_of_its_own(engine, taught):
+    for hand, expected in ((None, ["zed"]), ("left", ["swipe_left", "zed"])):
+        swipe = {22: [Event("swipe_left", 0.9, 22 * TICK_MS - 300, 22 * TICK_MS, person=7, hand=hand)]}
+        assert [label for label, _ in decided(engine, taught, stroke("zed"), swipe)] == expected
+
+
+def test_a_movement_whose_end_is_the_start_of_another_fires_soon_after_the_hand_stops(engine):
+    lesson = teach(engine, [demonstration(name, *strokes(name)) for name in ("ramp", "vee")])
+    # A rough first stroke, and the threshold that real takes get, leave the vee in the running.
+    both = [gesture.model_copy(update={"max_distance": 0.37}) for gesture in lesson.taught]
+    _, corner, last = PATHS["ramp"]
+    moving = acted(Step(400, "two", 1 - 2.5j), Step(200, "two", corner), Step(500, "two", last))
+    [(label, tick)] = decided(engine, both, moving + 15 * moving[-1:], {})
+    assert (label, len(both)) == ("ramp", 2)
+    assert (tick - len(moving)) * TICK_MS < 500
+
+
 def test_a_movement_like_the_start_of_another_waits_through_a_short_pause(engine):
     corners = [Step(500, "two", place) for place in PATHS["zed"]]
     start = [Step(400, "two", PATHS["zed"][0]), *corners[1:3]]
@@ -103,6 +145,14 @@ def test_a_movement_like_the_start_of_another_waits_through_a_short_pause(engine
     assert taught_events(engine, seven, [zed, short]) == ["vee"]
     assert taught_events(engine, hesitant, [short]) == ["vee"]
     assert taught_events(engine, hesitant, [zed, short]) == ["zed"]
+
+
+def test_a_last_stroke_downwards_is_not_taken_for_lowering_the_hand(engine):
+    [ramp] = teach(engine, [demonstration("ramp", *strokes("ramp"))]).taught
+    first, corner, _ = PATHS["ramp"]
+    unfinished = acted(Step(400, "two", first), Step(500, "two", corner), Step(1200, "two", corner))
+    assert decided(engine, [ramp], unfinished, {}) == []
+    assert [label for label, _ in decided(engine, [ramp], stroke("ramp"), {})] == ["ramp"]
 
 
 def test_each_bad_take_is_named_and_left_out(engine):

@@ -7,7 +7,8 @@ from gesturewire.outputs.detector import Event
 from gesturewire.outputs.spotting import Spotter
 
 _TAIL_MS = 500.0  # A taught movement can fire before it ends, so a gesture that begins this soon after is part of it.
-_POISED_MS = 1500.0  # A hand rests for up to this long in a movement's shape, before it and after it.
+_RESTING_MS = 1500.0  # A hand rests for up to this long in a movement's shape, before it and after it.
+_STOP_MS = 400.0  # A stop is urgent, so it waits only until a movement that has just begun would be noticed.
 _LONGEST_DELAY_MS = 4000.0
 
 
@@ -22,9 +23,14 @@ class Precedence:
         """The events that are due, out of these and those that were waiting. The spotter has seen this frame."""
         pending, self._waiting, due = [*self._waiting, *events], [], list[Event]()
         for event in pending:
-            poised = event.label in POSE_LABELS and self._spotter.is_poised(event.person)
-            if event.start_ms < self._spotter.fired_ms(event.person) + (_POISED_MS if poised else _TAIL_MS):
-                continue
-            patience_ms = _LONGEST_DELAY_MS if self._spotter.is_under_way(event.person) else _POISED_MS * poised
-            (self._waiting if time_ms - event.time_ms < patience_ms else due).append(event)
+            lingers = event.label in POSE_LABELS and self._spotter.lingers(event)
+            if event.start_ms >= self._spotter.fired_ms(event) + (_RESTING_MS if lingers else _TAIL_MS):
+                (self._waiting if time_ms - event.time_ms < self._patience_ms(event) else due).append(event)
         return due
+
+    def _patience_ms(self, event: Event) -> float:
+        if self._spotter.is_under_way(event):
+            return _LONGEST_DELAY_MS
+        if event.label in POSE_LABELS and self._spotter.is_poised(event):
+            return _STOP_MS if event.label == "stop" else _RESTING_MS
+        return 0

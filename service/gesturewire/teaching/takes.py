@@ -12,7 +12,7 @@ from gesturewire.arrays import Points
 from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.taught.keyframes import palm_centre, path_rows, step_between
 from gesturewire.models.taught.shapes import PoseTemplates
-from gesturewire.outputs.hand_paths import HandPath, HandPaths
+from gesturewire.outputs.hand_paths import HandPath, HandPaths, Sighting
 from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.taught import Kind
 
@@ -46,7 +46,18 @@ class _Hold(NamedTuple):
 class _Track:
     keyframes: list[Keyframe] = field(default_factory=list)
     frames: list[tuple[float, Points]] = field(default_factory=list)
+    """Only the frames in which the hand was tracked are here."""
     moved_ms: float = 0
+
+    def add(self, sighting: Sighting, time_ms: float) -> None:
+        path, strides = sighting
+        first = [] if self.frames else [strides[0].before if strides else path.sampler.keyframe]
+        for points in [*first, *(stride.after for stride in strides)]:
+            rested_ms = max(self.frames[-1][0] - self.moved_ms, 0) if self.frames else 0
+            self.keyframes.append(Keyframe(points, rested_ms, _is_low(path.person, points)))
+            self.moved_ms = time_ms
+        if path.tracked_ms == time_ms:
+            self.frames.append((time_ms, path.hand.points))
 
 
 @dataclass(frozen=True)
@@ -82,7 +93,7 @@ def _take(recording: Recording, track: _Track, raised: bool, lowered: bool) -> T
     keyframes, (pose, is_formed) = track.keyframes, _main_pose(track.frames)
     arrives, leaves = track.frames[0][0] > recording[0][0], track.frames[-1][0] < recording[-1][0]
     first = _rise_length(keyframes) if raised or (arrives and keyframes[0].is_low) else 0
-    last = len(keyframes) - (_rise_length(keyframes[::-1]) if lowered or (leaves and first) else 0)
+    last = len(keyframes) - (_rise_length(_backwards(keyframes)) if lowered or (leaves and first) else 0)
     movement = _main_movement(_bouts(keyframes[first:last]), pose is not None)
     if movement is None and pose is None:  # The rise or the fall is then the gesture itself.
         movement = _main_movement(_bouts(keyframes), has_pose=False)
@@ -94,13 +105,8 @@ def _performer(recording: Recording) -> _Track | None:
     """The track of the hand that is seen and moves most."""
     hands, tracks = HandPaths(), defaultdict[HandPath, _Track](_Track)
     for time_ms, seen in recording:
-        for path, before in hands.update(time_ms, seen.people):
-            track = tracks[path]
-            if before is not None or not track.frames:
-                rested_ms = track.frames[-1][0] - track.moved_ms if track.frames else 0
-                is_low, track.moved_ms = _is_low(path.person, path.hand.points), time_ms
-                track.keyframes.append(Keyframe(path.sampler.keyframe, rested_ms, is_low))
-            track.frames.append((time_ms, path.hand.points))
+        for sighting in hands.update(time_ms, seen.people):
+            tracks[sighting.path].add(sighting, time_ms)
     long_enough = [track for track in tracks.values() if len(track.frames) >= _FEWEST_FRAMES]
     return max(long_enough, key=lambda track: len(track.frames) + 3 * len(track.keyframes), default=None)
 
@@ -109,6 +115,12 @@ def _is_low(person: Person, points: Points) -> bool:
     if person.face and points.imag.mean() > person.face.centre.imag + _LOW_FACE_WIDTHS * person.face.width:
         return True
     return bool(points.imag.min() > person.view.top + _LOW_IN_VIEW * person.view.height)
+
+
+def _backwards(keyframes: list[Keyframe]) -> list[Keyframe]:
+    """The keyframes as if time ran backwards, in which each rest comes before another keyframe."""
+    rests = [0.0, 0.0, *(keyframe.rested_ms for keyframe in keyframes[::-1])]
+    return [keyframe._replace(rested_ms=ms) for keyframe, ms in zip(keyframes[::-1], rests, strict=False)]
 
 
 def _rise_length(keyframes: list[Keyframe]) -> int:

@@ -56,6 +56,11 @@ def path_rows(keyframes: Points) -> Floats:
     return np.concatenate([np.zeros((0, len(MIRROR)), np.float32), *map(step_rows, keyframes, keyframes[1:])])
 
 
+def straightness(rows: Floats) -> float:
+    """From 1 for rows that all go one way, to 0 for a movement that ends where it began."""
+    return float(np.linalg.norm(rows[:, :DIRECTION_SIZE].mean(axis=0)))
+
+
 def thinned(sequence: Array, most: int) -> Array:
     """At most this many items, evenly spaced, with the first and the last among them."""
     return sequence[np.linspace(0, len(sequence) - 1, min(len(sequence), most)).round().astype(int)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
 from gesturewire.kernels import kernel
-from gesturewire.models.taught.keyframes import DIRECTION_SIZE, MIRROR, path_rows, thinned
+from gesturewire.models.taught.keyframes import DIRECTION_SIZE, MIRROR, path_rows, straightness, thinned
 
 _MAX_ROWS = 60
 _DIRECTION_WEIGHT, _SHAPE_WEIGHT = 0.5, 0.6
@@ -42,6 +42,7 @@ class MotionTemplates:
         self._directions, self._shapes = rows[:, :DIRECTION_SIZE].T.copy(), rows[:, DIRECTION_SIZE:].T.copy()
         self._shape_squares = (self._shapes**2).sum(axis=0)
         self.lengths = np.array([len(table) for table in tables])
+        self.straightness = np.array([straightness(table) for table in tables])
         self.row_counts = np.concatenate([np.arange(1.0, length + 1) for length in self.lengths])
         """For each row, how many of its template's rows a path that ends there has covered."""
 

@@ -60,10 +60,10 @@ class Repertoire:
         self._first_templates = np.cumsum([0, *(len(gesture.templates) for gesture in held[:-1])])
         self._max_distances = np.array([gesture.max_distance for gesture in held])
 
-    def shapes_in(self, labels: Collection[str]) -> PoseTemplates:
-        """The shapes that a hand passes through in these movements."""
+    def shapes_in(self, labels: Collection[str], first: int = _SHAPES_IN_PATH) -> PoseTemplates:
+        """The shapes that a hand passes through in these movements, at even steps, or only the first few."""
         paths = [unpack(template) for g in self.gestures if g.label in labels for template in g.templates]
-        return PoseTemplates([shape[None] for path in paths for shape in thinned(path, _SHAPES_IN_PATH)])
+        return PoseTemplates([shape[None] for path in paths for shape in thinned(path, _SHAPES_IN_PATH)[:first]])
 
     def pose_confidences(self, points: Points) -> dict[str, float]:
         if not self._poses:
