@@ -65,7 +65,7 @@ def test_another_path_or_shape_fires_nothing(engine, taught, frames):
     assert taught_events(engine, frames, taught) == []
 
 
-@pytest.mark.parametrize("lost", [range(31), range(17, 36), range(26, 99)], ids=["start", "middle", "end"])
+@pytest.mark.parametrize("lost", [range(31), range(17, 36), range(23, 99)], ids=["start", "middle", "end"])
 def test_optical_flow_carries_a_movement_where_the_hand_is_not_tracked(engine, taught, lost):
     for with_flow, expected in ((True, ["zed"]), (False, [])):
         stream = engine.stream(taught=taught, gestures=["zed"])
