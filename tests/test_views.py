@@ -46,6 +46,12 @@ def test_someone_far_behind_another_does_not_cut_the_nearer_ones_view():
     assert place_views([NEAR, FAR._replace(centre=0.8 + 0.3j)], FRAME) == {0: FRAME}
 
 
+def test_someone_far_behind_and_well_to_the_side_is_kept_out_of_the_nearer_ones_view():
+    beside = FAR._replace(centre=1.2 + 0.3j)
+    views = place_views([NEAR, beside], FRAME)
+    assert [views[face.id].contains(beside.centre) for face in (NEAR, beside)] == [False, True]
+
+
 @given(st.lists(st.tuples(st.floats(-0.1, 1.9), st.floats(-0.1, 1.1), st.floats(0.01, 0.6)), max_size=6))
 def test_views_hold_their_face_stay_in_the_frame_and_never_overlap(places):
     faces = []

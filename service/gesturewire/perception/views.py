@@ -10,7 +10,7 @@ _HALF_WIDTH, _ABOVE, _BELOW = 4.0, 1.6, 2.2
 _REACH = 5.0  # An outstretched arm ends within this many face widths.
 _WHOLE_FRAME_REACH = 0.8  # Someone alone, who can reach across this share of the frame, gets all of its width.
 _TALL_FRAME, _TALL_ABOVE, _TALL_BELOW = 6.5, 2.2, 3.0  # Of a frame that is taller than this, they get only a band.
-_MUCH_NEARER = 2.0
+_MUCH_NEARER, _IN_FRONT = 2.0, 3.0  # A face this many times as wide hides another within this many of its widths.
 # Hysteresis: a view that moves loses its motion maps, so it stays until it overlaps its ideal place by less than this.
 _STAY_OVERLAP, _STAY_OVERLAP_IN_GESTURE = 0.6, 0.3
 
@@ -46,7 +46,8 @@ def _around(face: TrackedFace) -> Box:
 
 
 def _hides(near: TrackedFace, far: TrackedFace) -> bool:
-    return near.width > _MUCH_NEARER * far.width and _around(near).contains(far.centre)
+    in_front = abs((far.centre - near.centre).real) < _IN_FRONT * near.width and _around(near).contains(far.centre)
+    return in_front and near.width > _MUCH_NEARER * far.width
 
 
 def _trimmed(face: TrackedFace, faces: Sequence[TrackedFace]) -> Box:
