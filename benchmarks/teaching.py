@@ -138,7 +138,8 @@ def _tally(
 
 def _fired(clip: Clip, taught: list[TaughtGesture], kept: Path | None) -> list[str]:
     stream = _engine().stream(taught=taught)
-    return [event.label for ms, seen in perceived(_engine(), clip, kept) for event in stream.push(seen, ms).gestures]
+    events = [event for ms, seen in perceived(_engine(), clip, kept) for event in stream.push(seen, ms).gestures]
+    return [event.label for event in events + stream.flush()]
 
 
 def _is_right(clip: Clip, fired: list[str]) -> bool:

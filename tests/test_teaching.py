@@ -72,6 +72,14 @@ def test_optical_flow_carries_a_movement_where_the_hand_is_not_tracked(engine, t
         assert fired([stream.push(seen, ms) for ms, seen in untracked(stroke("zed"), lost, with_flow)]) == expected
 
 
+def test_a_flush_gives_the_gestures_that_were_waiting_when_the_frames_ran_out(engine, taught):
+    stream = engine.stream(taught=taught, gestures=["zed"])
+    frames = stroke("zed", turn=20)
+    due = next(t for t, result in enumerate(played(engine, frames, taught=taught, gestures=["zed"])) if result.gestures)
+    assert fired([stream.push(seen, time_ms) for time_ms, seen in recording(frames[:due])]) == []
+    assert ([event.label for event in stream.flush()], stream.flush()) == (["zed"], [])
+
+
 def test_a_straight_line_is_no_wide_vee(engine, taught):
     line = acted(Step(400, "two", -2), Step(1000, "two", 2), Step(1200, "two", 2))
     assert decided(engine, taught, line, {}) == []

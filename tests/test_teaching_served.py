@@ -9,7 +9,7 @@ import pytest
 from gesturewire.server.settings import Settings
 from gesturewire_client.sources import read_frames
 from gesturewire_client.taught import MAX_GESTURES
-from support import ROOT, Wire, data_path, serving_in_process
+from support import ROOT, Wire, data_path, recognise, serving_in_process
 from taught_hands import played, strokes
 
 VEE = json.loads((ROOT / "tests/released/taught-1/vee.json").read_text())
@@ -55,6 +55,17 @@ def test_videos_teach_a_gesture_for_one_session_only(port):
     metrics = httpx.get(f"http://127.0.0.1:{port}/metrics").text
     assert 'label="taught"' in metrics
     assert "sorry" not in metrics
+
+
+def test_a_video_that_ends_as_its_gesture_does_still_gives_it(engine, port):
+    frames = list(read_frames(clip := data_path("clips/sign_sorry.mkv")))
+    take = {"video": base64.b64encode(clip.read_bytes()).decode()}
+    taught = post(port, json={"gestures": [{"label": "sorry", "takes": [take, take]}]}).json()["taught"]
+    due = next(number for number, result in enumerate(recognise(engine, frames, taught=taught)) if result.gestures)
+    with Wire(port) as wire:
+        wire.start(mode="lossless", taught=taught)
+        wire.play(frames[:due])
+        assert wire.finish() == ["sorry"]
 
 
 def test_the_most_and_largest_gestures_fit_in_a_start(port):

@@ -46,6 +46,9 @@ async def watch_locally(
             message = gesture_message(event, f"{session}-{gestures}", seq, stage_times_ms(result, _since_ms(began)))
             message.delay.capture_to_receipt_ms = _since_ms(read_at)
             yield message
+    for event in stream.flush():
+        gestures += 1
+        yield gesture_message(event, f"{session}-{gestures}", seq, stage_times_ms(result, 0))
     for control in stream.finish():
         yield control
     yield Summary(frames=counts, gestures=gestures)

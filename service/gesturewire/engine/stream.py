@@ -13,6 +13,7 @@ from gesturewire.engine.state import SensorState
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.outputs.controls import Controls, Outputs
 from gesturewire.outputs.cooldown import FOR_EACH_PERSON_UP_TO_MS, Cooldown
+from gesturewire.outputs.detector import Event
 from gesturewire.outputs.events import EventMaker
 from gesturewire.outputs.selection import Selection
 from gesturewire.perception.budget import EVERY_FRAME_RATE
@@ -96,6 +97,10 @@ class GestureStream:
     def reset(self) -> None:
         """Start afresh from the next frame, with an empty window and no cooldowns."""
         self._clock.restart()
+
+    def flush(self) -> list[Event]:
+        """The gestures that were waiting for more frames when a file ended. It comes before `finish`."""
+        return [event for event in self._controls.flush(self._latest.time_ms) if self._cooldown.admit(event)]
 
     def finish(self) -> list[Control]:
         """The messages that end whatever is still open when the frames run out: poses, pointers and attention."""

@@ -35,8 +35,8 @@ class Playback:
     """Each member model's own timeline, which is known only when the clip is played directly."""
 
     def record(self, result: Result) -> None:
+        self.events += result.gestures
         if result.processed:
-            self.events += result.gestures
             self.timeline.append((result.time_ms, scores := np.array(list(result.scores.values()))))
             for name, probabilities in result.member_probabilities.items():
                 with_taught = np.concatenate([probabilities, scores[len(probabilities) :]], dtype=probabilities.dtype)
@@ -65,6 +65,8 @@ def clip_results(engine: Engine, clip: Clip, frames: Iterable[SourceFrame]) -> I
             yield stream.push(frame.image, frame.time_ms, frame.modality)
         except BadFrame as problem:
             raise UserError(f"{clip.path} at {frame.time_ms:.0f} ms: {problem}") from problem
+    if late := stream.flush():
+        yield Result(late[-1].time_ms, processed=False, gestures=late)
 
 
 def play_directly(engine: Engine, clip: Clip, frames: Iterator[SourceFrame]) -> Playback:

@@ -80,6 +80,14 @@ class Controls:
             self._open.note(message)
         return outputs
 
+    def flush(self, time_ms: float) -> list[Event]:
+        """The gestures that taught movements were holding back when the frames ran out."""
+        if not (self._spotter and self._precedence):
+            return []
+        spotted = self._spotter.flush(time_ms)
+        events = [event for event in self._precedence.flush() + spotted if event.label != self._options.wake]
+        return [event for event in events if self._is_awake(event.person) and not self._overlaps_a_pinch(event)]
+
     def close(self, time_ms: float) -> list[Control]:
         """The messages that end whatever is open. There must be no update after this."""
         return self._open.close(time_ms)

@@ -1,5 +1,6 @@
 """Keeps the built-in gestures silent while a taught movement passes through them."""
 
+import math
 from collections.abc import Sequence
 
 from gesturewire.models.poses.vocabulary import LABELS as POSE_LABELS
@@ -27,6 +28,10 @@ class Precedence:
             if event.start_ms >= self._spotter.fired_ms(event) + (_RESTING_MS if lingers else _TAIL_MS):
                 (self._waiting if time_ms - event.time_ms < self._patience_ms(event) else due).append(event)
         return due
+
+    def flush(self) -> list[Event]:
+        """The waiting events that no taught movement has claimed. The spotter has been flushed."""
+        return self.update(math.inf, [])
 
     def _patience_ms(self, event: Event) -> float:
         if self._spotter.is_under_way(event):

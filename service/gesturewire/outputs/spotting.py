@@ -98,15 +98,14 @@ class Spotter:
             best, still_ms = progress.candidate, path.sampler.seen_ms - path.sampler.moved_ms
             has_ended = still_ms > _LONGEST_PAUSE_MS or path not in self._hands.paths
             if best and (has_ended or not self._may_improve(path, best, time_ms)):
-                del self._progress[path]
-                if best.label in self._asked and path.has_moved:
-                    self._fired_ms[path] = time_ms
-                    self._finishing.add(path)
-                    event = Event(best.label, best.confidence, best.start_ms, time_ms, path.person.id, path.side)
-                    spotted.events.append(event)
+                spotted.events.extend(self._conclude(path, time_ms))
             elif has_ended:
                 del self._progress[path]
         return spotted
+
+    def flush(self, time_ms: float) -> list[Event]:
+        """The matches that were still waiting for a better one when the frames ran out."""
+        return [event for path in list(self._progress) for event in self._conclude(path, time_ms)]
 
     def is_under_way(self, event: Event) -> bool:
         """True when a hand that may have made this event has made the first part of a taught movement."""
@@ -123,6 +122,14 @@ class Spotter:
     def fired_ms(self, event: Event) -> float:
         """When such a hand last made a taught movement."""
         return max((self._fired_ms.get(path, -math.inf) for path in self._makers(event)), default=-math.inf)
+
+    def _conclude(self, path: HandPath, time_ms: float) -> list[Event]:
+        best = self._progress.pop(path).candidate
+        if not (best and best.label in self._asked and path.has_moved):
+            return []
+        self._fired_ms[path] = time_ms
+        self._finishing.add(path)
+        return [Event(best.label, best.confidence, best.start_ms, time_ms, path.person.id, path.side)]
 
     def _makers(self, event: Event) -> list[HandPath]:
         """An event with no hand was read from motion alone, which may be anyone's arm that crossed the view."""

@@ -1,5 +1,6 @@
 """`POST /v1/recognize`: the gestures in one uploaded video."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
@@ -8,8 +9,10 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import QueryParams
 
 from gesturewire.engine.messages import gesture_message, stage_times_ms
+from gesturewire.engine.result import Result
 from gesturewire.engine.text_options import TextOptions
 from gesturewire.errors import UserError
+from gesturewire.outputs.detector import Event
 from gesturewire.server.upload import Upload
 from gesturewire_client.protocol import Gesture, SessionWarning, describe_problems
 
@@ -50,15 +53,18 @@ class VideoUpload(Upload[Recognition]):
         found, stream, seq, last_ms = Recognition(), self._stream, 0, 0.0
         async with self._playing(body, stream, self._settings.max_upload_minutes, thread) as results:
             async for result, server_ms in results:
-                for event in result.gestures:
-                    self._service.metrics.events.labels(self._model, event.label).inc()
-                    gesture_id = f"{self._id}-{len(found.gestures) + 1}"
-                    found.gestures.append(gesture_message(event, gesture_id, seq, stage_times_ms(result, server_ms)))
+                self._add(found, result.gestures, seq, stage_times_ms(result, server_ms))
                 found.warnings += [w for w in stream.take_warnings() if all(w.code != o.code for o in found.warnings)]
                 seq, last_ms = seq + 1, max(last_ms, result.time_ms)
+        self._add(found, stream.flush(), seq - 1, stage_times_ms(Result(last_ms), 0))
         # The last frame lasts as long as the average one.
         found.duration_ms = round(last_ms * seq / max(seq - 1, 1), 2)
         return found
+
+    def _add(self, found: Recognition, events: Sequence[Event], seq: int, stages_ms: dict[str, float]) -> None:
+        for event in events:
+            self._service.metrics.events.labels(self._model, event.label).inc()
+            found.gestures.append(gesture_message(event, f"{self._id}-{len(found.gestures) + 1}", seq, stages_ms))
 
 
 def _options(query: QueryParams) -> dict[str, object]:

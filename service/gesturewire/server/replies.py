@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from gesturewire.engine.messages import gesture_message, stage_times_ms
 from gesturewire.engine.result import Outcome, Result
+from gesturewire.outputs.detector import Event
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.server.channel import Channel
 from gesturewire.server.metrics import Metrics
@@ -38,7 +40,7 @@ class Replies:
         # A client's own names would give the metric any number of series, and show them to whoever reads it.
         self._metric_labels = {gesture.label: "taught" for gesture in options.taught}
         self._frames = dict.fromkeys(get_args(FrameStatus), 0)
-        self._gestures = 0
+        self._gestures, self._last_seq, self._last_stages_ms = 0, 0, dict[str, float]()
         self._delays_ms: deque[float] = deque(maxlen=_DELAYS_KEPT)
 
     async def answer(self, arrival: Arrival, outcome: Outcome | None) -> None:
@@ -63,17 +65,22 @@ class Replies:
         self._delays_ms.append(ack.server_ms)
         for control in result.controls:
             await self._channel.send(control)
-        for event in result.gestures:
-            self._gestures += 1
-            self._metrics.events.labels(self._model, self._metric_labels.get(event.label, event.label)).inc()
-            gesture_id = f"{self._session_id}-{self._gestures}"
-            await self._channel.send(gesture_message(event, gesture_id, arrival.seq, stages_ms))
+        self._last_seq, self._last_stages_ms = arrival.seq, stages_ms
+        await self.send_gestures(result.gestures)
         if self._options.scores:
             ack.scores = {label: round(score, 4) for label, score in result.scores.items()}
             ack.landmarks = [] if result.landmarks is None else [(x, y) for x, y in result.landmarks.round(4).tolist()]
         if self._options.hands:
             ack.hands, ack.faces = list(result.hands), list(result.faces)
         await self._send_ack(ack)
+
+    async def send_gestures(self, events: Sequence[Event]) -> None:
+        """Send these as gestures of the last frame that was processed."""
+        for event in events:
+            self._gestures += 1
+            self._metrics.events.labels(self._model, self._metric_labels.get(event.label, event.label)).inc()
+            gesture_id = f"{self._session_id}-{self._gestures}"
+            await self._channel.send(gesture_message(event, gesture_id, self._last_seq, self._last_stages_ms))
 
     def summary(self) -> Summary:
         summary = Summary(frames=self._frames, gestures=self._gestures)

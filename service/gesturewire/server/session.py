@@ -81,6 +81,8 @@ class Session:
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, Exception)), None):
             raise failure
         assert self._closing
+        if self._closing is CloseCode.DONE:
+            await self.replies.send_gestures(self._stream.flush())
         for control in self._stream.finish():
             await self._channel.send(control)
         if self._refusal:

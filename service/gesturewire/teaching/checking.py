@@ -59,7 +59,8 @@ def _fired(engine: Engine, draft: Draft, name: str, others: Sequence[TaughtGestu
     # The others get no more templates than this one is left with, or they would have the advantage.
     level = [other.model_copy(update={"templates": other.templates[: len(gesture.templates)]}) for other in others]
     stream = engine.stream(taught=[*level, gesture])
-    return {event.label for time_ms, seen in take.recording for event in stream.push(seen, time_ms).gestures}
+    events = [event for time_ms, seen in take.recording for event in stream.push(seen, time_ms).gestures]
+    return {event.label for event in events + stream.flush()}
 
 
 def _status(draft: Draft, name: str, fired: set[str] | None, rivals: set[str]) -> TakeStatus:
