@@ -6,10 +6,12 @@ import json
 import httpx
 import pytest
 
+from gesturewire.engine.stream import GestureStream
+from gesturewire.outputs.detector import Event
 from gesturewire.server.settings import Settings
 from gesturewire_client.sources import read_frames
 from gesturewire_client.taught import MAX_GESTURES
-from support import ROOT, Wire, data_path, recognise, serving_in_process
+from support import ROOT, Wire, data_path, serving_in_process, swipe_frames, swipe_path
 from taught_hands import played, strokes
 
 VEE = json.loads((ROOT / "tests/released/taught-1/vee.json").read_text())
@@ -57,15 +59,16 @@ def test_videos_teach_a_gesture_for_one_session_only(port):
     assert "sorry" not in metrics
 
 
-def test_a_video_that_ends_as_its_gesture_does_still_gives_it(engine, port):
-    frames = list(read_frames(clip := data_path("clips/sign_sorry.mkv")))
-    take = {"video": base64.b64encode(clip.read_bytes()).decode()}
-    taught = post(port, json={"gestures": [{"label": "sorry", "takes": [take, take]}]}).json()["taught"]
-    due = next(number for number, result in enumerate(recognise(engine, frames, taught=taught)) if result.gestures)
+def test_a_gesture_that_is_still_being_matched_at_the_end_is_sent_for_a_stream_and_an_upload(port, monkeypatch):
+    monkeypatch.setattr(GestureStream, "flush", lambda _: [Event("zed", 0.9, 0, 0)])
     with Wire(port) as wire:
-        wire.start(mode="lossless", taught=taught)
-        wire.play(frames[:due])
-        assert wire.finish() == ["sorry"]
+        wire.start(mode="lossless")
+        wire.play(swipe_frames("swipe_left")[:1])
+        assert wire.finish() == ["zed"]
+    found = httpx.post(
+        f"http://127.0.0.1:{port}/v1/recognize", content=swipe_path("swipe_left").read_bytes(), timeout=60
+    )
+    assert [gesture["label"] for gesture in found.json()["gestures"]] == ["swipe_left", "zed"]
 
 
 def test_the_most_and_largest_gestures_fit_in_a_start(port):
