@@ -1,6 +1,6 @@
 """Runs perception on a batch of colour frames: faces, then a view for each person, then each view's motion and hand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,21 +86,7 @@ class Perceiver:
         followed = [v for item, own in zip(inputs, views, strict=True) for v in own[: item.max_people]]
         searched = [view for view in followed if not view.is_resting]
         tracks = iter(track_hands(self._hands, [v.person.track for v in searched], [v.frame for v in searched]))
-        results = []
-        for item, state, own in zip(inputs, states, views, strict=True):
-            members, described = [], []
-            for view in own[: item.max_people]:
-                members.append(
-                    view.person_with(view.person.track.rested(item.elapsed_ms) if view.is_resting else next(tracks))
-                )
-                # Beside people with faces, the rest of the frame costs the models nothing until something moves in it.
-                if view.person.face or len(own) == 1 or not view.is_resting:
-                    described.append(members[-1].describe(view.motion, view.is_new))
-            seen = Observation(state.frame.width, tuple(described), item.pixels, state.orientation.rotation)
-            members += [v.person._replace(track=Track(v.person.track.budget)) for v in own[item.max_people :]]
-            people = state.people._replace(members=tuple(members))
-            results.append((state._replace(people=people, stray_motion=_stray_motion(own)), seen))
-        return results
+        return [_observe(*parts, tracks) for parts in zip(inputs, states, views, strict=True)]
 
     def _find_people(self, inputs: Sequence[PerceptionInput], reduced: Sequence[Pixels]) -> list[PerceptionState]:
         states = [_fitted(item.state, item.pixels) for item in inputs]
@@ -110,9 +96,8 @@ class Perceiver:
             faces = track_faces(self._faces, face_inputs)
             for index, (state, own, seen) in enumerate(zip(states, faces, face_inputs, strict=True)):
                 upright = any(is_upright(face.score, face.roll) for face in own.faces)
-                orientation = state.orientation.after(
-                    self._faces, seen.reduced, seen.elapsed_ms / seen.slowdown, upright
-                )
+                slowed_ms = seen.elapsed_ms / seen.slowdown
+                orientation = state.orientation.after(self._faces, seen.reduced, slowed_ms, upright)
                 states[index] = state._replace(orientation=orientation)
         return [
             state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame))
@@ -168,6 +153,22 @@ def _measure_view(person: PersonState, item: PerceptionInput, reduced: Pixels, w
     track = track._replace(budget=track.budget._replace(rate=item.token_rate))
     measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
     return _View(measured, frame, moved, is_new, is_resting)
+
+
+def _observe(
+    item: PerceptionInput, state: PerceptionState, views: Sequence[_View], tracks: Iterator[Track]
+) -> tuple[PerceptionState, Observation]:
+    """One stream's new state and observation. `tracks` gives the next track for each view that was searched."""
+    members, described = [], []
+    for view in views[: item.max_people]:
+        track = view.person.track.rested(item.elapsed_ms) if view.is_resting else next(tracks)
+        members.append(person := view.person_with(track))
+        # Beside people with faces, the rest of the frame costs the models nothing until something moves in it.
+        if person.face or len(views) == 1 or not view.is_resting:
+            described.append(person.describe(view.motion, view.is_new))
+    members += [view.person._replace(track=Track(view.person.track.budget)) for view in views[item.max_people :]]
+    later = state._replace(people=state.people._replace(members=tuple(members)), stray_motion=_stray_motion(views))
+    return later, Observation(state.frame.width, tuple(described), item.pixels, state.orientation.rotation)
 
 
 def _stray_motion(views: Sequence[_View]) -> complex | None:
