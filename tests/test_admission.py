@@ -54,7 +54,7 @@ def test_a_passing_stall_sheds_only_newcomers():
 
 
 def test_saturated_workers_shed_one_camera_at_a_time_even_if_turns_come_in_time():
-    assert [shed_over(seconds, lambda *_: 0, [60] * 10, load_each=0.1) for seconds in (3, 60)] == [9, 8]
+    assert [shed_over(seconds, lambda *_: 0, [60] * 10, load_each=0.1) for seconds in (4, 60)] == [9, 8]
 
 
 def test_one_camera_is_always_kept():

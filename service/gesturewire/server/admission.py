@@ -13,6 +13,7 @@ _OVERLOAD = 0.88  # Past this, cameras still get their turns, but a tenth of a s
 _FEW = 4  # With fewer cameras, much of the last second's load may be that of one that has left.
 _LONGEST_WAIT_S = 0.06  # A camera that waits longer than this for each turn cannot have 15 frames a second.
 _GRACE_S, _NEWCOMER_GRACE_S = 2.0, 0.5
+_SATURATED_GRACE_S = 3.0  # New cameras cost double for about this long, while they spend their saved tokens.
 _NEW_FOR_S = 3.0
 _SHED_EVERY_S = 0.7
 _MOST_SHED, _SPARE = 0.6, 0.85
@@ -31,23 +32,26 @@ class LoadShedder:
     """Sheds cameras once the workers are saturated, or turns come too late, for longer than a passing stall lasts."""
 
     def __init__(self) -> None:
-        self._overloaded_since, self._shed_at = math.inf, -math.inf
+        self._overloaded_since, self._late_since, self._shed_at = math.inf, math.inf, -math.inf
 
     def excess(self, load: float, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
         """How many cameras to shed now. Call it several times a second. One camera is always kept."""
-        saturated = load > _OVERLOAD and len(camera_ages_s) >= _FEW
-        if len(camera_ages_s) < 2 or not (saturated or turn_wait_s > _LONGEST_WAIT_S):
-            self._overloaded_since = math.inf
+        saturated, late = load > _OVERLOAD and len(camera_ages_s) >= _FEW, turn_wait_s > _LONGEST_WAIT_S
+        if len(camera_ages_s) < 2 or not (saturated or late):
+            self._overloaded_since = self._late_since = math.inf
             return 0
         self._overloaded_since = min(self._overloaded_since, now)
+        self._late_since = min(self._late_since, now) if late else math.inf
         # Those who have only just come are the likely cause, and have the least to lose.
         grace_s = _NEWCOMER_GRACE_S if min(camera_ages_s) < _NEW_FOR_S else _GRACE_S
-        if now - self._overloaded_since < grace_s or now - self._shed_at < _SHED_EVERY_S:
-            return 0
-        self._shed_at = now
-        if turn_wait_s <= _LONGEST_WAIT_S:  # The load takes a while to show what one camera fewer has done.
-            self._overloaded_since = math.inf
+        if now - self._late_since < grace_s:
+            if now - self._overloaded_since < _SATURATED_GRACE_S:
+                return 0
+            self._overloaded_since = math.inf  # The load takes a while to show what one camera fewer has done.
             return 1
+        if now - self._shed_at < _SHED_EVERY_S:
+            return 0
+        self._overloaded_since = self._shed_at = now
         # Cameras take turns, so the wait is in proportion to their number.
         share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED)
         return max(int(share * len(camera_ages_s)), 1)
