@@ -6,17 +6,9 @@ from pathlib import Path
 
 from gesturewire.errors import UserError
 from gesturewire.models.folder import SPEC_FILE, WEIGHTS_FILE, new_model_folder, read_spec, read_weights, write_model
+from gesturewire.models.loading import TAUGHT_FOLDER, check_members, taught_in
 from gesturewire.models.spec import FUSED, DetectorSettings, ModelSpec
-
-
-def check_members(specs: Sequence[ModelSpec]) -> None:
-    """Raise a `UserError` unless there are at least two models, all with the same labels and frame rate."""
-    if len(specs) < 2:
-        raise UserError("A fused model needs at least two members.")
-    for spec in specs:
-        for field in ("labels", "fps"):
-            if getattr(spec, field) != getattr(specs[0], field):
-                raise UserError(f"{spec.name!r} and {specs[0].name!r} differ in {field}, so they cannot be fused.")
+from gesturewire.models.taught.files import write_taught
 
 
 def fuse(folders: Sequence[Path], out: Path) -> None:
@@ -40,6 +32,8 @@ def fuse(folders: Sequence[Path], out: Path) -> None:
             threshold=min(detector.threshold for detector in detectors),
             smoothing_ms=min(detector.smoothing_ms for detector in detectors),
             cooldown_ms=max(detector.cooldown_ms for detector in detectors),
+            rearm_below=max((d.rearm_below for d in detectors if d.rearm_below is not None), default=None),
+            quiet_ms=max(detector.quiet_ms for detector in detectors),
         ),
         licence="; ".join(sorted({spec.licence for spec in specs})),
     )
@@ -50,3 +44,5 @@ def fuse(folders: Sequence[Path], out: Path) -> None:
             for file in (SPEC_FILE, WEIGHTS_FILE):
                 shutil.copyfile(folder / file, staged / name / file)
         write_model(staged, fused, None)
+        if taught := {gesture.label: gesture for folder in folders for gesture in taught_in(folder)}:
+            write_taught(staged / TAUGHT_FOLDER, list(taught.values()))

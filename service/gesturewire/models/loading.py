@@ -1,5 +1,6 @@
 """Loads a model, given its name or its folder."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ from gesturewire.backends import Device
 from gesturewire.errors import UserError
 from gesturewire.models.base import Model, StreamingModel
 from gesturewire.models.folder import read_spec, read_weights
-from gesturewire.models.fusion import check_members
 from gesturewire.models.hands.model import HandsModel
 from gesturewire.models.spec import FUSED, Architecture, ModelSpec
 from gesturewire.models.taught.files import read_taught
@@ -34,6 +34,16 @@ def load_model(name_or_folder: str | Path, device: Device) -> Model:
         parts = {folder / name: read_spec(folder / name) for name in spec.members}
         check_members([spec, *parts.values()])
     return Model(spec, [_load_member(*part, device) for part in parts.items()], taught_in(folder))
+
+
+def check_members(specs: Sequence[ModelSpec]) -> None:
+    """Raise a `UserError` unless there are at least two models, all with the same labels and frame rate."""
+    if len(specs) < 2:
+        raise UserError("A fused model needs at least two members.")
+    for spec in specs:
+        for field in ("labels", "fps"):
+            if getattr(spec, field) != getattr(specs[0], field):
+                raise UserError(f"{spec.name!r} and {specs[0].name!r} differ in {field}, so they cannot be fused.")
 
 
 def taught_in(folder: Path) -> list[TaughtGesture]:
