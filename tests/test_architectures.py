@@ -19,14 +19,22 @@ from gesturewire.perception.perceiver import Perceiver, PerceptionInput
 from gesturewire.training import dispatch
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands import recipe as hands_recipe
-from gesturewire.training.options import Options
+from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.papers import recipe as paper_recipe
+from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
-from gesturewire.training.papers.windows import Sample
+from gesturewire.training.papers.windows import Windows
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames
 
-SMALL = {Architecture.HANDS: {"clips": 12}, Architecture.MSMHA_VTN: {"size": 64, "frames": 6}}
+# The papers' recipe has fewer windows in an epoch, which keeps the large networks quick.
+SMALL = {
+    Architecture.HANDS: {"clips": 12},
+    Architecture.RT3D_8F: {"stride": 2, "recipe": RecipeName.PAPER},
+    Architecture.RT3D_16F: {"recipe": RecipeName.PAPER},
+    Architecture.RT_FLOW: {"recipe": RecipeName.PAPER},
+    Architecture.MSMHA_VTN: {"size": 64, "frames": 4, "stride": 3, "recipe": RecipeName.PAPER},
+}
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +54,7 @@ def trained(tmp_path_factory):
         for arch in Architecture:
             data = None if arch is Architecture.HANDS else root / "data"
             # At the usual rate, one step on three like clips leaves a model that is sure of one answer.
-            options = Options(arch, data, epochs=1, batch=3, rate=1e-6, **SMALL.get(arch, {}))
+            options = Options(arch, data, epochs=1, batch=3, rate=1e-6, **SMALL[arch])
             dispatch.train(root / f"my-{arch}", options, Device.CPU, None)
     return {arch: (root / f"my-{arch}", task) for arch, task in zip(Architecture, tasks, strict=True)}
 
@@ -80,7 +88,7 @@ def as_in_training(task, engine, images, ticks, folder):
     [file] = prepare_pictures(
         [clip], Sampling(engine.spec.input, engine.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
     )
-    windows = [Sample(file, 0, tick, tick, tick).read(engine.spec.window_frames, 1, None) for tick in ticks]
+    windows = [Windows(engine.spec, 1, online=True).read(cached_clip(clip, file, 1), tick) for tick in ticks]
     return task.network.eval()(torch.tensor(np.stack(windows))).softmax(1)
 
 

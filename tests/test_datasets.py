@@ -1,7 +1,6 @@
 """Reading each dataset layout, from a small example that is built from the layout's description."""
 
 import unicodedata
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,8 +15,6 @@ from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
 from gesturewire.models.papers.catalogue import published_spec
 from gesturewire.models.spec import Architecture
 from gesturewire.perception.decoding import decode_frame
-from gesturewire.training.papers.preparing import Sampling
-from gesturewire.training.papers.windows import background_samples, labelled_samples
 from gesturewire_client import Modality
 from support import swipe_frames, write_frames, write_video
 
@@ -284,19 +281,3 @@ def test_ipn_hand(tmp_path):
     put(tmp_path / "annotations/Annot_TestList.txt", "video,G05,eight\n\nother,G05\n")
     with pytest.raises(UserError, match="line 3: expected"):
         read_clips(tmp_path)
-
-
-def test_continuous_clips_give_background_windows_clear_of_the_gestures(tmp_path):
-    np.save(file := tmp_path / "rows.npy", np.arange(300))
-    spans = [Span("wave", 10_000 * n, 10_000 * n + 2000) for n in range(1, 10)] + [Span("wave", 99_000, 102_000)]
-    clip, sampling = Clip(Path("clip"), spans), Sampling(SPEC.input, 3, 1)
-    rng, in_gesture = np.random.default_rng(0), {row for n in range(1, 10) for row in range(30 * n + 2, 30 * n + 7)}
-    gestures, background = (
-        list(labelled_samples(clip, file, SPEC, sampling)),
-        background_samples([(clip, file)], SPEC, sampling),
-    )
-    assert {sample.target for sample in gestures} == {1}
-    assert all(in_gesture & set(sample.read(8, 1, rng)) for sample in gestures[:-1])
-    assert gestures[-1].read(8, 1, None)[-1] == 299, "its end lies past the video's"
-    assert [sample.target for sample in background] == [0] * 6
-    assert not any(in_gesture & set(sample.read(8, 1, rng)[-3:]) for sample in background for _ in range(20))

@@ -1,18 +1,22 @@
 """Depth, infrared and their fusion, from training to the socket. The depth is made from a real clip's brightness."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gesturewire.backends import Device
 from gesturewire.errors import UserError
+from gesturewire.models.folder import read_spec, write_model
 from gesturewire.models.fusion import fuse
-from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, load_model
+from gesturewire.models.papers.catalogue import build_network, published_spec
 from gesturewire.models.spec import Architecture, InputKind
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.training import dispatch
-from gesturewire.training.options import Options
+from gesturewire.training.options import Options, RecipeName
 from gesturewire_client.sources import encode_depth
 from support import SWIPES, Wire, run_cli, serving, swipe_frames, write_frames
 
@@ -34,7 +38,7 @@ def root(tmp_path_factory):
         rows.append(f"{label}0,{label}1,{label}2,{label}")
     (root / "data/labels.csv").write_text("\n".join(rows))
     for kind in KINDS:
-        small = {"size": 64, "frames": 4, "epochs": 8, "batch": 3}
+        small = {"size": 64, "frames": 4, "epochs": 8, "batch": 3, "recipe": RecipeName.PAPER}
         options = Options(Architecture.MSMHA_VTN, root / "data", freeze=True, modality=kind, **small)
         dispatch.train(root / kind, options, Device.CPU, None)
     assert run_cli("fuse", *(root / kind for kind in KINDS), "--out", root / "fused").returncode == 0
@@ -102,3 +106,18 @@ def test_models_that_do_not_match_are_not_fused(root, tmp_path):
         with pytest.raises(UserError, match=cause):
             fuse(folders, tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_fusing_keeps_taught_gestures_and_the_detectors_pauses(tmp_path):
+    hands = shutil.copytree(DEFAULT_MODEL_FOLDER, tmp_path / "hands")
+    shutil.copytree(Path(__file__).parent / "released/taught-1", hands / "taught")
+    own, depth = read_spec(hands), published_spec(Architecture.RT3D_8F, "depth", [], ["wave"])
+    shown = depth.input.model_copy(update={"kind": InputKind.DEPTH})
+    depth = depth.model_copy(update={"labels": own.labels, "gestures": own.gestures, "fps": own.fps, "input": shown})
+    (tmp_path / "depth").mkdir()
+    write_model(tmp_path / "depth", depth, build_network(depth).weights())
+    fuse([hands, tmp_path / "depth"], tmp_path / "fused")
+    fused = load_model(tmp_path / "fused", Device.CPU)
+    assert [gesture.label for gesture in fused.taught] == ["horns", "vee"]
+    assert fused.spec.detector.quiet_ms == own.detector.quiet_ms > 0
+    assert fused.spec.detector.rearm_below == own.detector.rearm_below > 0

@@ -13,7 +13,7 @@ from gesturewire.models.papers.catalogue import MULTISCALE_WIDTHS, build_network
 from gesturewire.models.papers.inputs import ZERO, shrink, surface_normals, with_flow
 from gesturewire.models.papers.vtn import MultiscaleAttention
 from gesturewire.models.spec import Architecture, Input, InputKind
-from gesturewire.training.papers.augmenting import augment
+from gesturewire.training.papers.augmenting import PAPER_AUGMENTATION, augment
 from gesturewire.training.papers.starting import imagenet_file, starting_network
 
 
@@ -83,7 +83,7 @@ def test_a_clip_is_turned_as_a_whole_and_its_vectors_turn_with_it():
     clips = torch.full((6, 2, 40, 60, 3), ZERO, dtype=torch.uint8)
     # The clips hold a vector and a slope, both along x.
     clips[..., 0], clips[..., 2] = ZERO + 100, 4 * torch.arange(60)
-    varied = augment(clips, InputKind.NORMALS)
+    varied = augment(clips, InputKind.NORMALS, PAPER_AUGMENTATION)
     assert torch.equal(varied[:, 0], varied[:, 1])
     vector = torch.complex(*(varied[:, 0, 20, 30, :2] - ZERO).T)
     slope = torch.complex(

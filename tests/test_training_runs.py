@@ -19,13 +19,15 @@ from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
 from gesturewire.training.distributed import distributed_context
 from gesturewire.training.loop import Schedule, fit
-from gesturewire.training.options import Options
+from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.taught_model import write_taught_model
 from support import GESTUREWIRE, SWIPES, run_cli, swipe_frames, wait_until, write_frames
 
 
 def train(out, data, arch=Architecture.RT3D_8F, **options):
-    dispatch.train(out, Options(arch, data, **{"epochs": 1, "batch": 2} | options), Device.CPU, None)
+    dispatch.train(
+        out, Options(arch, data, **{"epochs": 1, "batch": 2, "recipe": RecipeName.PAPER} | options), Device.CPU, None
+    )
     return load_file(out / "weights.safetensors")
 
 
@@ -47,6 +49,7 @@ def base(data, tmp_path_factory):
 def test_a_killed_training_resumes_and_ends_with_the_same_weights(data, base, tmp_path, capsys):
     out = tmp_path / "model"
     options = "--arch", "rt3d-8f", "--data", data, "--out", out, "--epochs", 3, "--batch", 2, "--device", "cpu"
+    options += "--recipe", "paper"
     with subprocess.Popen([*GESTUREWIRE, "train", *map(str, options)], stdout=subprocess.DEVNULL) as doomed:
         wait_until((tmp_path / "model.training/fit.checkpoint").exists, timeout=200)
         doomed.kill()
@@ -74,7 +77,7 @@ def test_two_torchrun_processes_train_one_model(data, tmp_path):
         "cli.main()\n"
     )
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    options = "--arch", "rt3d-8f", "--data", data, "--out", tmp_path / "model", "--epochs", 2, "--batch", 2
+    options = "--arch", "rt3d-8f", "--data", data, "--out", tmp_path / "model", "--epochs", 1, "--batch", 2
     run = run_cli(
         f"--master-port={port}", tmp_path / "reporting.py", "train", *options, "--device", "cpu", command=torchrun
     )

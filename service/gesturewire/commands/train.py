@@ -10,7 +10,7 @@ from gesturewire.backends import Device
 from gesturewire.commands.options import DeviceOption, WeightsDirOption
 from gesturewire.errors import UserError
 from gesturewire.models.spec import Architecture, InputKind
-from gesturewire.training.options import Optimiser, Options
+from gesturewire.training.options import Optimiser, Options, RecipeName
 
 
 def _only(panel: str, description: str, **details: Any) -> Any:
@@ -39,13 +39,19 @@ def train(
     ] = None,
     cache: Annotated[Path | None, typer.Option(help="Keep the prepared data here, for later trainings.")] = None,
     device: DeviceOption = Device.AUTO,
+    recipe: Annotated[
+        RecipeName | None, _only(_PAPERS, "By default online, which trains for streams. paper is as published.")
+    ] = None,
     freeze: Annotated[
         bool, typer.Option("--freeze", help="Keep the CNNs as they are.", rich_help_panel=_PAPERS)
     ] = False,
     modality: Annotated[InputKind | None, _only(_PAPERS, "What the model is shown.")] = None,
     fps: Annotated[float | None, _only(_PAPERS, "The model's frame rate.", min=1, max=60)] = None,
-    optimiser: Annotated[Optimiser | None, _only(_PAPERS, "By default, the paper's.")] = None,
-    dropout: Annotated[float | None, _only(_PAPERS, "By default, the paper's.", min=0, max=0.95)] = None,
+    stride: Annotated[
+        int | None, _only(_PAPERS, "Read every Nth frame. By default, the window is fitted to the gestures.", min=1)
+    ] = None,
+    optimiser: Annotated[Optimiser | None, _only(_PAPERS, "By default, the recipe's.")] = None,
+    dropout: Annotated[float | None, _only(_PAPERS, "By default, the recipe's.", min=0, max=0.95)] = None,
     frames: Annotated[int | None, _only(_VTN, "Frames in the window.", min=2)] = None,
     size: Annotated[int | None, _only(_VTN, "The side of a frame, in pixels.", min=32)] = None,
     equal_heads: Annotated[

@@ -107,6 +107,9 @@ class ModelSpec(_Frozen):
     """The subfolders that hold a fused model's members."""
     fps: float = Field(gt=0)
     window_frames: int = Field(gt=0)
+    """How many ticks the window spans."""
+    stride: PositiveInt | None = None
+    """The ticks from one frame that a paper's network reads to the next. Without it, the network reads every tick."""
     detector: DetectorSettings
     licence: str
     accuracy: list[Measurement] = []
@@ -115,6 +118,11 @@ class ModelSpec(_Frozen):
     @property
     def gesture_labels(self) -> list[str]:
         return [gesture.label for gesture in self.gestures]
+
+    @property
+    def network_frames(self) -> int:
+        """How many of the window's frames the network reads."""
+        return (self.window_frames - 1) // (self.stride or 1) + 1
 
     @property
     def wire_modalities(self) -> list[Modality]:

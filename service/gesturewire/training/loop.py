@@ -20,7 +20,7 @@ from gesturewire.training.workspace import whole_file
 Curves = list[dict[str, float]]
 """The learning curves: a row of metrics for each epoch."""
 
-_CHECKPOINT_EVERY_S = 120
+_CHECKPOINT_EVERY_S = 60
 
 
 class Task(Protocol):
@@ -92,11 +92,9 @@ def fit(task: Task, schedule: Schedule, context: DistributedContext, checkpoint:
             if state.step % steps == 0:
                 state.curves.append({"loss": float(np.mean(state.losses))} | task.end_epoch())
                 state.losses = []
-            if (
-                checkpoint
-                and context.is_main
-                and (not state.losses or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S)
-            ):
+            # Saving the first epoch finds a full disk early. Saving every one could take longer than training it.
+            due = state.step in (steps, steps * schedule.epochs) or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S
+            if checkpoint and context.is_main and due:
                 with whole_file(checkpoint) as file:
                     torch.save({"place": vars(state), "task": task.state_dict()}, file)
                 saved_at = time.monotonic()

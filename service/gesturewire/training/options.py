@@ -8,7 +8,12 @@ from gesturewire.errors import UserError
 from gesturewire.models.spec import Architecture, InputKind
 
 FOR_VTN = "frames", "size", "equal_heads"
-FOR_PAPERS = "freeze", "modality", "fps", "optimiser", "dropout", *FOR_VTN
+FOR_PAPERS = "recipe", "freeze", "modality", "fps", "stride", "optimiser", "dropout", *FOR_VTN
+
+
+class RecipeName(StrEnum):
+    ONLINE = "online"
+    PAPER = "paper"
 
 
 class Optimiser(StrEnum):
@@ -27,9 +32,11 @@ class Options:
     start_from: Path | None = None
     # The cache changes no result, so it is left out of the repr that identifies a training on resuming.
     cache: Path | None = field(default=None, repr=False)
+    recipe: RecipeName | None = None
     freeze: bool = False
     modality: InputKind | None = None
     fps: float | None = None
+    stride: int | None = None
     optimiser: Optimiser | None = None
     dropout: float | None = None
     frames: int | None = None

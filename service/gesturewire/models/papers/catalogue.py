@@ -54,9 +54,9 @@ def published_spec(architecture: Architecture, name: str, background: list[str],
 
 def build_network(spec: ModelSpec) -> WindowNetwork:
     if spec.input and spec.architecture == Architecture.MSMHA_VTN and spec.head_widths:
-        return MsmhaVtn(spec.head_widths, spec.window_frames, len(spec.labels))
+        return MsmhaVtn(spec.head_widths, spec.network_frames, len(spec.labels))
     shown, frames, _ = PUBLISHED[Architecture(spec.architecture)]
-    if not spec.input or (spec.input.width, spec.input.height, spec.window_frames) != (
+    if not spec.input or (spec.input.width, spec.input.height, spec.network_frames) != (
         shown.width,
         shown.height,
         frames,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.backends import Device
@@ -19,15 +20,16 @@ from gesturewire.models.spec import Input, ModelSpec
 class PaperState(NamedTuple):
     previous: Pixels
     """The last frame's picture, from which optical flow is measured."""
-    cache: Cache
+    caches: tuple[Cache | None, ...]
+    """A cache for each tick of a stride, newest last. They take the frames in turn, so that every tick has a window."""
 
 
 class PaperModel:
     working_side = WORKING_SIDE
     reads_people = False
 
-    def __init__(self, network: WindowNetwork, shown: Input) -> None:
-        self.network, self._input = network.eval(), shown
+    def __init__(self, network: WindowNetwork, shown: Input, stride: int) -> None:
+        self.network, self._input, self._stride = network.eval(), shown, stride
         self.name, self.modality = shown.kind.value, shown.kind.modality
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
         self._device = next(network.parameters()).device
@@ -40,14 +42,22 @@ class PaperModel:
             pictures.append(picture := shrink(item.observation.pixels, self._input))
             shown.append(with_flow(picture, item.state.previous if item.state else picture, self._input.kind))
         features = self.network.encode(torch.from_numpy(np.stack(shown)).to(self._device))
-        caches = self.network.update_cache([item.state.cache if item.state else None for item in inputs], features)
+        caches = self._advance([item.state.caches if item.state else (None,) for item in inputs], features)
         for tick in range(1, max(item.ticks for item in inputs)):
             behind = [index for index, item in enumerate(inputs) if item.ticks > tick]
-            advanced = self.network.update_cache([caches[index] for index in behind], features[behind])
-            for index, cache in zip(behind, advanced, strict=True):
-                caches[index] = cache
-        probabilities = self.network.cached_logits(caches).softmax(1).cpu().numpy()
+            advanced = self._advance([caches[index] for index in behind], features[behind])
+            for index, turns in zip(behind, advanced, strict=True):
+                caches[index] = turns
+        probabilities = self.network.cached_logits([turns[-1] for turns in caches]).softmax(1).cpu().numpy()
         return list(zip(map(PaperState, pictures, caches), probabilities, strict=True))
+
+    def _advance(self, caches: Sequence[tuple[Cache | None, ...]], features: Tensor) -> list[tuple[Cache, ...]]:
+        """Give each stream's frame to the cache whose turn it is. A stream's first frame fills all of its caches."""
+        updated = self.network.update_cache([turns[0] for turns in caches], features)
+        return [
+            (new,) * self._stride if turns[0] is None else (*turns[1:], new)
+            for turns, new in zip(caches, updated, strict=True)
+        ]
 
 
 def load_network(spec: ModelSpec, weights: dict[str, Floats]) -> WindowNetwork:
@@ -62,4 +72,4 @@ def load_paper_model(spec: ModelSpec, weights: dict[str, Floats], device: Device
     network = load_network(spec, weights).to(device.torch_name)
     network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     assert spec.input
-    return PaperModel(network, spec.input)
+    return PaperModel(network, spec.input, spec.stride or 1)

@@ -23,10 +23,9 @@ class WindowNetwork(nn.Module):
 
     def encode(self, pictures: Tensor) -> Tensor:
         """Each frame's features, from 8-bit pictures of shape (frames, height, width, channels)."""
-        mean, spread = (
-            torch.tensor(values[: pictures.shape[3]], device=pictures.device) for values in (_MEAN, _SPREAD)
-        )
-        features: Tensor = self.encoder(((pictures - mean) / spread).permute(0, 3, 1, 2))
+        mean, spread = torch.tensor([_MEAN, _SPREAD]).to(pictures.device, non_blocking=True)[:, : pictures.shape[3]]
+        # The pictures stay channels-last in memory, which is the quicker layout for convolutions.
+        features: Tensor = self.encoder(((pictures - mean) / spread).contiguous().permute(0, 3, 1, 2))
         return features
 
     def logits(self, windows: Tensor) -> Tensor:

@@ -1,33 +1,36 @@
-"""Each paper's optimiser and learning-rate schedule."""
+"""The optimiser and the learning-rate schedule of each recipe."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from gesturewire.training.options import Optimiser
-
-DEFAULT_RATES = {Optimiser.SGD: 1e-3, Optimiser.ADAM: 1e-4}
+from gesturewire.training.papers.hyperparameters import Hyperparameters
 
 _PLATEAU_EPOCHS = 10
 _ADAM_DECAYS_AT = 0.5, 0.75  # These are epochs 50 and 75 of the paper's 100.
+_WARM_UP = 0.05
+_WEIGHT_DECAY = 0.05
 
 
 class Optimising:
     """An optimiser with its learning-rate schedule.
 
-    The rate falls tenfold: for RT3D's SGD on a plateau of the validation loss, and for MsMHA-VTN's Adam at fixed
-    points.
+    The online recipe warms up and then follows a cosine. In the papers the rate falls tenfold: for RT3D's SGD on a
+    plateau of the validation loss, and for MsMHA-VTN's Adam at fixed points.
     """
 
-    def __init__(self, parameters: list[Tensor], kind: Optimiser, rate: float | None) -> None:
-        self._rate = rate or DEFAULT_RATES[kind]
+    def __init__(self, parameters: list[Tensor], recipe: Hyperparameters) -> None:
+        self._recipe = recipe
         self._optimiser: torch.optim.Optimizer
-        if kind is Optimiser.SGD:
-            self._optimiser = torch.optim.SGD(parameters, self._rate, momentum=0.9, fused=True)
+        if recipe.optimiser is Optimiser.SGD:
+            self._optimiser = torch.optim.SGD(parameters, recipe.rate, momentum=0.9, fused=True)
         else:
-            self._optimiser = torch.optim.Adam(parameters, self._rate, fused=True)
-        self._follows_plateaus = kind is Optimiser.SGD
+            decay = _WEIGHT_DECAY if recipe.online else 0
+            self._optimiser = torch.optim.AdamW(parameters, recipe.rate, weight_decay=decay, fused=True)
+        self._follows_plateaus = recipe.optimiser is Optimiser.SGD and not recipe.online
         self._plateaus = torch.optim.lr_scheduler.ReduceLROnPlateau(self._optimiser, patience=_PLATEAU_EPOCHS)
 
     @property
@@ -36,7 +39,7 @@ class Optimising:
 
     def step(self, progress: float) -> None:
         if not self._follows_plateaus:
-            self._optimiser.param_groups[0]["lr"] = self._rate / 10 ** sum(progress > at for at in _ADAM_DECAYS_AT)
+            self._optimiser.param_groups[0]["lr"] = self._recipe.rate * self._share_of_rate(progress)
         self._optimiser.step()
         self._optimiser.zero_grad()
 
@@ -50,3 +53,8 @@ class Optimising:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._optimiser.load_state_dict(state["optimiser"])
         self._plateaus.load_state_dict(state["plateaus"])
+
+    def _share_of_rate(self, progress: float) -> float:
+        if self._recipe.online:
+            return min(progress / _WARM_UP, 1) * (1 + math.cos(math.pi * progress)) / 2
+        return 0.1 ** sum(progress > at for at in _ADAM_DECAYS_AT)

@@ -23,6 +23,7 @@ from gesturewire.training.workspace import fingerprint, whole_file
 from gesturewire_client.sources import SourceFrame
 
 _ENCODING_BATCH = 32
+_LAYOUT = "rows-and-a-still"  # This is part of the cache key, and changes when the arrays' layout does.
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,12 @@ class Sampling:
 
 
 def prepare_pictures(clips: Sequence[Clip], sampling: Sampling, cache: Path, context: DistributedContext) -> list[Path]:
-    """Cache each clip's pictures as an array file, and return the paths. One error names all the broken clips."""
-    files = [
-        cache / f"{fingerprint(_identity(clip, sampling.input), sampling, PICTURE_FEATURES)}.npy" for clip in clips
-    ]
+    """Cache each clip's pictures as an array file, and return the paths. One error names all the broken clips.
+
+    An array ends with one extra row, the last picture standing still, for windows that reach past the clip's end.
+    """
+    keys = (fingerprint(_identity(clip, sampling.input), sampling, PICTURE_FEATURES, _LAYOUT) for clip in clips)
+    files = [cache / f"{key}.npy" for key in keys]
     jobs = context.local_share(list(zip(clips, files, strict=True)))
     with ThreadPoolExecutor(context.cores) as pool:
         outcomes = with_bar(pool.map(partial(_prepare, sampling), jobs), "Reading clips", len(jobs), context.is_main)
@@ -84,9 +87,10 @@ def _prepare(sampling: Sampling, job: tuple[Clip, Path]) -> str | None:
         pictures = list(_pictures(clip, sampling))
     except UserError as error:
         return str(error)
-    earlier = (pictures[max(row - sampling.phases, 0)] for row in range(len(pictures)))
+    pairs = [(picture, pictures[max(row - sampling.phases, 0)]) for row, picture in enumerate(pictures)]
+    pairs.append((pictures[-1], pictures[-1]))
     with whole_file(path) as file:
-        np.save(file, [with_flow(*pair, sampling.input.kind) for pair in zip(pictures, earlier, strict=True)])
+        np.save(file, [with_flow(*pair, sampling.input.kind) for pair in pairs])
     return None
 
 

@@ -1,75 +1,132 @@
 """The training loop's task for the papers' models: classifying windows of frames."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gesturewire.arrays import Integers
 from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.training.distributed import DistributedContext
-from gesturewire.training.papers.augmenting import augment
+from gesturewire.training.papers.augmenting import ONLINE_AUGMENTATION, PAPER_AUGMENTATION, augment
+from gesturewire.training.papers.cached_clips import CachedClip
+from gesturewire.training.papers.hyperparameters import Hyperparameters
 from gesturewire.training.papers.optimising import Optimising
-from gesturewire.training.papers.preparing import Sampling
-from gesturewire.training.papers.windows import Sample
+from gesturewire.training.papers.windows import Target, Windows
 
-_VALIDATION_BATCH = 8
 _NORMS, _MOMENTUM = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), 0.1
+_LABEL_SMOOTHING = 0.1
+_VALIDATION_WINDOWS, _MOST_DRAWS = 200, 3  # A few validation clips give several windows for each sample.
 
 
 @dataclass
 class WindowTask:
     network: WindowNetwork
     frozen: bool
-    """True when the encoder is frozen, in which case the samples hold features and not pictures."""
-    frames: int
-    sampling: Sampling
-    training: Sequence[Sample]
-    validation: Sequence[Sample]
-    optimising: Optimising
+    """True when the encoder is frozen, in which case the clips hold features and not pictures."""
+    windows: Windows
+    training: Sequence[CachedClip]
+    validation: Sequence[CachedClip]
+    """If this is empty, the training clips stand in for it, and the last epoch counts as the best."""
+    recipe: Hyperparameters
     context: DistributedContext
 
     def __post_init__(self) -> None:
-        self.samples = len(self.training)
+        self._samples = self.windows.samples(self.training)
+        self.samples = len(self._samples)
+        checks, rng = self.windows.samples(self.validation or self.training), np.random.default_rng(0)
+        draws = min(math.ceil(_VALIDATION_WINDOWS / len(checks)), _MOST_DRAWS) if self.validation else 1
+        self._checks = [(clip, rng.uniform(earliest, latest)) for clip, earliest, latest in checks * draws]
+        self._optimising = Optimising([p for p in self.network.parameters() if p.requires_grad], self.recipe)
+        self._best: dict[str, Any] = {"loss": math.inf, "epoch": 0, "weights": {}}
+        self._epoch = 0
         self._new_norms = [layer for layer in self.network.modules() if isinstance(layer, _NORMS)]
         self._enter_training()
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
         self._set_norm_momentum()
-        return functional.cross_entropy(*self._predict([self.training[index] for index in samples], rng))
+        windows, targets = [], []
+        for clip, earliest, latest in (self._samples[index] for index in samples):
+            end, other = rng.uniform(earliest, latest), self.training[rng.integers(len(self.training))]
+            windows.append(self.windows.read_varied(clip, end, other, rng))
+            targets.append(self.windows.target(clip, end))
+        return self._score(self._logits(windows, augmented=True), targets)[0].mean()
 
     def update(self, progress: float) -> None:
-        self.optimising.step(progress)
+        self._optimising.step(progress)
 
     @torch.no_grad()
     def end_epoch(self) -> dict[str, float]:
         self.context.average([buffer for buffer in self.network.buffers() if buffer.is_floating_point()])
         self.network.eval()
-        mine, totals = (
-            self.validation[self.context.rank :: self.context.size],
-            torch.zeros(3, device=self.context.device),
-        )
-        for start in range(0, len(mine), _VALIDATION_BATCH):
-            logits, targets = self._predict(mine[start : start + _VALIDATION_BATCH], None)
-            losses = functional.cross_entropy(logits, targets, reduction="none")
-            totals += torch.stack([losses, logits.argmax(1) == targets, torch.ones_like(losses)]).sum(1)
-        self.context.average([totals])
-        loss, accuracy = (totals[:2] / totals[2]).tolist()
-        figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self.optimising.rate}
-        self.optimising.end_epoch(loss)
+        loss, accuracy = self._validate()
+        self._epoch += 1
+        if loss < self._best["loss"] or not self.validation or self._epoch == 1:
+            weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self._best = {"loss": loss, "epoch": self._epoch, "weights": weights}
+        figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self._optimising.rate}
+        self._optimising.end_epoch(loss)
         self._enter_training()
         return figures
 
+    def restore_best(self) -> int:
+        """Give the network the weights of the epoch with the lowest validation loss, and return that epoch."""
+        self.network.load_state_dict(self._best["weights"])
+        self.network.eval()
+        return int(self._best["epoch"])
+
     def state_dict(self) -> dict[str, Any]:
-        return {"network": self.network.state_dict(), "optimising": self.optimising.state_dict()}
+        states = {"network": self.network.state_dict(), "optimising": self._optimising.state_dict()}
+        return states | {"best": self._best, "epoch": self._epoch}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
-        self.optimising.load_state_dict(state["optimising"])
+        self._optimising.load_state_dict(state["optimising"])
+        self._best, self._epoch = state["best"], state["epoch"]
+
+    def _validate(self) -> tuple[float, float]:
+        """The mean loss, and the top-1 accuracy of the windows in which a gesture is complete."""
+        mine, totals = self._checks[self.context.rank :: self.context.size], torch.zeros(4, device=self.context.device)
+        for start in range(0, len(mine), 2 * self.recipe.batch):
+            batch = mine[start : start + 2 * self.recipe.batch]
+            logits = self._logits([self.windows.read(*check) for check in batch], augmented=False)
+            losses, right, complete = self._score(logits, [self.windows.target(*check) for check in batch])
+            totals += torch.stack([losses, torch.ones_like(losses), right & complete, complete]).sum(1)
+        self.context.average([totals])
+        loss, count, right_count, complete_count = totals.tolist()
+        return loss / count, right_count / complete_count if complete_count else 0
+
+    def _logits(self, windows: Sequence[NDArray[np.generic]], augmented: bool) -> Tensor:
+        batch = torch.from_numpy(np.stack(windows)).to(self.context.device, non_blocking=True)
+        if self.frozen:
+            return self.network.logits(batch.float()).float()
+        if augmented:
+            assert self.windows.spec.input
+            limits = ONLINE_AUGMENTATION if self.recipe.online else PAPER_AUGMENTATION
+            batch = augment(batch, self.windows.spec.input.kind, limits)
+        logits: Tensor = self.network(batch)
+        return logits.float()
+
+    def _score(self, logits: Tensor, targets: Sequence[Target]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each window's loss, whether its gesture is the likeliest one, and whether that gesture is complete."""
+        labels, presence, naming = torch.tensor(targets, dtype=torch.float32).to(logits.device, non_blocking=True).T
+        first = len(self.windows.spec.labels) - len(self.windows.spec.gestures)  # The background classes come first.
+        labels, logs = labels.long(), logits.log_softmax(1)
+        firing = -presence * logs.gather(1, labels[:, None])[:, 0] - (1 - presence) * logs[:, 0]
+        named = functional.cross_entropy(
+            logits[:, first:], (labels - first).clip(0), reduction="none", label_smoothing=_LABEL_SMOOTHING
+        )
+        return (
+            firing + naming * named,
+            logits[:, first:].argmax(1) + first == labels,
+            (labels >= first) & (presence == 1),
+        )
 
     def _set_norm_momentum(self) -> None:
         """Make a new batch norm's running statistics a plain mean over its first batches.
@@ -83,11 +140,3 @@ class WindowTask:
     def _enter_training(self) -> None:
         self.network.train()
         self.network.reusable_part().train(not self.frozen)
-
-    def _predict(self, samples: Sequence[Sample], rng: np.random.Generator | None) -> tuple[Tensor, Tensor]:
-        windows = np.stack([sample.read(self.frames, self.sampling.phases, rng) for sample in samples])
-        batch = torch.from_numpy(windows).to(self.context.device)
-        targets = torch.tensor([sample.target for sample in samples], device=self.context.device)
-        if self.frozen:
-            return self.network.logits(batch.float()), targets
-        return self.network(augment(batch, self.sampling.input.kind) if rng else batch), targets
