@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 
 from gesturewire import Engine
 from gesturewire.backends import Device
@@ -23,6 +24,7 @@ from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.papers import recipe as paper_recipe
 from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
+from gesturewire.training.papers.starting import imagenet_file
 from gesturewire.training.papers.windows import Windows
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames
@@ -123,6 +125,12 @@ def test_cached_batched_and_served_all_equal_training(trained, all_served, tmp_p
         wire.finish()
     served = [list(ack["scores"].values()) for ack in wire.of("ack")]
     np.testing.assert_allclose(served, np.exp(solo), atol=tolerance)
+
+
+def test_the_vtns_imagenet_encoder_is_fine_tuned(trained):
+    tuned = load_file(trained[Architecture.MSMHA_VTN][0] / "weights.safetensors")
+    name = "layer4.1.conv2.weight"
+    assert 0 < np.abs(tuned[f"encoder.{name}"] - load_file(imagenet_file())[name]).max() < 1e-4
 
 
 def test_every_model_is_listed_and_the_first_is_the_default(trained, all_served):

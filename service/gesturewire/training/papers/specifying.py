@@ -14,7 +14,7 @@ from gesturewire.training.options import Options
 from gesturewire.training.papers.cached_clips import CachedClip
 
 _LOWEST_ONLINE_FPS = 6.0  # At RT3D's 3 a second, a short gesture can end before any window has seen enough of it.
-_COVERED = 80  # The window is fitted to this percentile of the gestures' lengths.
+_COVERED = 70  # The window is fitted to this percentile of the gestures' lengths.
 _SHORT = 10  # No gesture follows another sooner than this percentile of their lengths.
 _QUIET_MS = 1000, 2000  # The lower limit is how long a gesture's probability stays up after its end.
 _REARM_BELOW = 0.5
@@ -51,7 +51,8 @@ def fitted_spec(
     spec: ModelSpec, clips: Sequence[CachedClip], row_ms: float, stride: int | None, online: bool
 ) -> ModelSpec:
     """The initial spec with its window and its detector's pauses fitted to the lengths of the gestures."""
-    lengths_ms = [(gesture.end - gesture.start) * row_ms for clip in clips for gesture in clip.gestures]
+    # A gesture that repeats is made at least twice, and the window needs to hold it only once.
+    lengths_ms = [(g.end - g.start) * row_ms / (2 if g.repeats else 1) for clip in clips for g in clip.gestures]
     short_ms, long_ms = np.percentile(lengths_ms, [_SHORT, _COVERED]).tolist()
     steps = spec.window_frames - 1
     stride = stride or (max(round(long_ms * spec.fps / 1000 / steps), 1) if online else 1)
