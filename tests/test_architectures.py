@@ -25,6 +25,7 @@ from gesturewire.training.papers import recipe as paper_recipe
 from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
 from gesturewire.training.papers.starting import imagenet_file
+from gesturewire.training.papers.streaming import play_cached
 from gesturewire.training.papers.windows import Windows
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames
@@ -46,9 +47,9 @@ def trained(tmp_path_factory):
     for label in SWIPES:
         write_frames(root / "data" / label / "clip", [frame.image for frame in swipe_frames(label)[36:52:2]])
 
-    def fit(task, *arguments):
+    def fit(task, schedule, context, _checkpoint):
         tasks.append(task)
-        return real_fit(task, *arguments)
+        return real_fit(task, schedule, context)  # The large networks' checkpoints take longer than their steps.
 
     with pytest.MonkeyPatch.context() as patch:
         for recipe in (hands_recipe, paper_recipe):
@@ -90,8 +91,12 @@ def as_in_training(task, engine, images, ticks, folder):
     [file] = prepare_pictures(
         [clip], Sampling(engine.spec.input, engine.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
     )
-    windows = [Windows(engine.spec, 1, online=True).read(cached_clip(clip, file, 1), tick) for tick in ticks]
-    return task.network.eval()(torch.tensor(np.stack(windows))).softmax(1)
+    cached, windows = cached_clip(clip, file, 1), Windows(engine.spec, 1, online=True)
+    whole = task.network.eval()(torch.tensor(np.stack([windows.read(cached, tick) for tick in ticks]))).softmax(1)
+    if engine.spec.stride:
+        [tuned_on] = play_cached(task.network, cached, windows, [1])
+        np.testing.assert_allclose([tuned_on.timeline[tick][1] for tick in ticks], whole, atol=1e-5)
+    return whole
 
 
 @pytest.mark.parametrize("device", [Device.CPU, pytest.param(Device.CUDA, marks=NEEDS_CUDA)])

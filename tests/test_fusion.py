@@ -17,6 +17,7 @@ from gesturewire.models.spec import Architecture, InputKind
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.training import dispatch
 from gesturewire.training.options import Options, RecipeName
+from gesturewire.training.workspace import Workspace
 from gesturewire_client.sources import encode_depth
 from support import SWIPES, Wire, run_cli, serving, swipe_frames, write_frames
 
@@ -37,10 +38,12 @@ def root(tmp_path_factory):
             write_frames(root / "data" / f"{label}{modality}", images)
         rows.append(f"{label}0,{label}1,{label}2,{label}")
     (root / "data/labels.csv").write_text("\n".join(rows))
-    for kind in KINDS:
-        small = {"size": 64, "frames": 4, "epochs": 8, "batch": 3, "recipe": RecipeName.PAPER}
-        options = Options(Architecture.MSMHA_VTN, root / "data", freeze=True, modality=kind, **small)
-        dispatch.train(root / kind, options, Device.CPU, None)
+    small = {"size": 64, "frames": 4, "epochs": 8, "batch": 3, "recipe": RecipeName.PAPER}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Workspace, "checkpoint", lambda *_: None)  # Saving would take longer than training.
+        for kind in KINDS:
+            options = Options(Architecture.MSMHA_VTN, root / "data", freeze=True, modality=kind, **small)
+            dispatch.train(root / kind, options, Device.CPU, None)
     assert run_cli("fuse", *(root / kind for kind in KINDS), "--out", root / "fused").returncode == 0
     return root
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gesturewire.engine.clock import FrameClock
 from gesturewire.evaluation.playback import Playback
@@ -27,10 +28,19 @@ def play_cached(network: WindowNetwork, clip: CachedClip, windows: Windows, pace
             if admitted := clock.admit(row * row_ms / pace):
                 shown += [row] * (admitted.tick + 1 - len(shown))
                 places.append(admitted.tick)
-        ticks = np.add.outer(places, (windows.offsets / windows.phases).round().astype(int)).clip(0)
-        indices = torch.from_numpy(np.array(shown)[ticks]).to(device)
-        probabilities = torch.cat([network.logits(features[part]).softmax(1) for part in indices.split(_BATCH)])
+        probabilities = _logits(network, features, shown, windows.spec.stride or 1)[places].softmax(1)
         # The times stay the clip's own, so that its labels still apply.
         times_ms = [shown[tick] * row_ms for tick in places]
         playbacks.append(Playback(clip.clip, timeline=list(zip(times_ms, probabilities.cpu().numpy(), strict=True))))
     return playbacks
+
+
+def _logits(network: WindowNetwork, features: Tensor, shown: list[int], stride: int) -> Tensor:
+    """The logits at each tick, given the row that it shows. The ticks of one stride have a cache each."""
+    caches = network.update_cache([None], features[shown[:1]]) * stride
+    logits = [network.cached_logits(caches[:1])]
+    for tick in range(1, len(shown), stride):
+        rows = shown[tick : tick + stride]
+        caches = network.update_cache(caches[: len(rows)], features[rows])
+        logits.append(network.cached_logits(caches))
+    return torch.cat(logits)
