@@ -33,18 +33,18 @@ class WindowTask:
     windows: Windows
     training: Sequence[CachedClip]
     validation: Sequence[CachedClip]
-    """If this is empty, the training clips stand in for it, and the last epoch counts as the best."""
+    """If this is empty, the last epoch counts as the best."""
     recipe: Hyperparameters
     context: DistributedContext
 
     def __post_init__(self) -> None:
         self._samples = self.windows.samples(self.training)
         self.samples = len(self._samples)
-        checks, rng = self.windows.samples(self.validation or self.training), np.random.default_rng(0)
-        draws = min(math.ceil(_VALIDATION_WINDOWS / len(checks)), _MOST_DRAWS) if self.validation else 1
+        checks, rng = self.windows.samples(self.validation), np.random.default_rng(0)
+        draws = min(math.ceil(_VALIDATION_WINDOWS / max(len(checks), 1)), _MOST_DRAWS)
         self._checks = [(clip, rng.uniform(earliest, latest)) for clip, earliest, latest in checks * draws]
         self._optimising = Optimising([p for p in self.network.parameters() if p.requires_grad], self.recipe)
-        self._best: dict[str, Any] = {"loss": math.inf, "epoch": 0, "weights": {}}
+        self._best: dict[str, Any] = {}
         self._epoch = 0
         self._new_norms = [layer for layer in self.network.modules() if isinstance(layer, _NORMS)]
         self._enter_training()
@@ -64,10 +64,12 @@ class WindowTask:
     @torch.no_grad()
     def end_epoch(self) -> dict[str, float]:
         self.context.average([buffer for buffer in self.network.buffers() if buffer.is_floating_point()])
+        self._epoch += 1
+        if not self.validation:
+            return {"rate": self._optimising.rate}
         self.network.eval()
         loss, accuracy = self._validate()
-        self._epoch += 1
-        if loss < self._best["loss"] or not self.validation or self._epoch == 1:
+        if not self._best or loss < self._best["loss"]:
             weights = {name: value.clone() for name, value in self.network.state_dict().items()}
             self._best = {"loss": loss, "epoch": self._epoch, "weights": weights}
         figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self._optimising.rate}
@@ -77,9 +79,10 @@ class WindowTask:
 
     def restore_best(self) -> int:
         """Give the network the weights of the epoch with the lowest validation loss, and return that epoch."""
-        self.network.load_state_dict(self._best["weights"])
+        if self._best:
+            self.network.load_state_dict(self._best["weights"])
         self.network.eval()
-        return int(self._best["epoch"])
+        return int(self._best.get("epoch", self._epoch))
 
     def state_dict(self) -> dict[str, Any]:
         states = {"network": self.network.state_dict(), "optimising": self._optimising.state_dict()}
