@@ -49,7 +49,6 @@ def trained(tmp_path_factory):
 
     def fit(task, schedule, context, _checkpoint):
         tasks.append(task)
-        task.samples = 2  # One small step is enough to give the batch norms statistics of their own.
         return real_fit(task, schedule, context)  # The large networks' checkpoints take longer than their steps.
 
     with pytest.MonkeyPatch.context() as patch:
@@ -57,8 +56,8 @@ def trained(tmp_path_factory):
             patch.setattr(recipe, "fit", fit)
         for arch in Architecture:
             data = None if arch is Architecture.HANDS else root / "data"
-            # At the usual rate, one step on two like clips leaves a model that is sure of one answer.
-            options = Options(arch, data, epochs=1, batch=2, rate=1e-6, **SMALL[arch])
+            # At the usual rate, one step on three like clips leaves a model that is sure of one answer.
+            options = Options(arch, data, epochs=1, batch=3, rate=1e-6, **SMALL[arch])
             dispatch.train(root / f"my-{arch}", options, Device.CPU, None)
     return {arch: (root / f"my-{arch}", task) for arch, task in zip(Architecture, tasks, strict=True)}
 
