@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 
 from gesturewire import Engine
 from gesturewire.backends import Device
@@ -19,14 +20,24 @@ from gesturewire.perception.perceiver import Perceiver, PerceptionInput
 from gesturewire.training import dispatch
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands import recipe as hands_recipe
-from gesturewire.training.options import Options
+from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.papers import recipe as paper_recipe
+from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.preparing import Sampling, prepare_pictures
-from gesturewire.training.papers.windows import Sample
+from gesturewire.training.papers.starting import imagenet_file
+from gesturewire.training.papers.streaming import play_cached
+from gesturewire.training.papers.windows import Windows
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames
 
-SMALL = {Architecture.HANDS: {"clips": 12}, Architecture.MSMHA_VTN: {"size": 64, "frames": 6}}
+# The papers' recipe has fewer windows in an epoch, which keeps the large networks quick.
+SMALL = {
+    Architecture.HANDS: {"clips": 12},
+    Architecture.RT3D_8F: {"stride": 2, "recipe": RecipeName.PAPER},
+    Architecture.RT3D_16F: {"recipe": RecipeName.PAPER},
+    Architecture.RT_FLOW: {"recipe": RecipeName.PAPER},
+    Architecture.MSMHA_VTN: {"size": 64, "frames": 4, "stride": 3, "recipe": RecipeName.PAPER},
+}
 
 
 @pytest.fixture(scope="module")
@@ -36,9 +47,9 @@ def trained(tmp_path_factory):
     for label in SWIPES:
         write_frames(root / "data" / label / "clip", [frame.image for frame in swipe_frames(label)[36:52:2]])
 
-    def fit(task, *arguments):
+    def fit(task, schedule, context, _checkpoint):
         tasks.append(task)
-        return real_fit(task, *arguments)
+        return real_fit(task, schedule, context)  # The large networks' checkpoints take longer than their steps.
 
     with pytest.MonkeyPatch.context() as patch:
         for recipe in (hands_recipe, paper_recipe):
@@ -46,7 +57,7 @@ def trained(tmp_path_factory):
         for arch in Architecture:
             data = None if arch is Architecture.HANDS else root / "data"
             # At the usual rate, one step on three like clips leaves a model that is sure of one answer.
-            options = Options(arch, data, epochs=1, batch=3, rate=1e-6, **SMALL.get(arch, {}))
+            options = Options(arch, data, epochs=1, batch=3, rate=1e-6, **SMALL[arch])
             dispatch.train(root / f"my-{arch}", options, Device.CPU, None)
     return {arch: (root / f"my-{arch}", task) for arch, task in zip(Architecture, tasks, strict=True)}
 
@@ -80,8 +91,12 @@ def as_in_training(task, engine, images, ticks, folder):
     [file] = prepare_pictures(
         [clip], Sampling(engine.spec.input, engine.spec.fps, 1), folder, DistributedContext(torch.device("cpu"))
     )
-    windows = [Sample(file, 0, tick, tick, tick).read(engine.spec.window_frames, 1, None) for tick in ticks]
-    return task.network.eval()(torch.tensor(np.stack(windows))).softmax(1)
+    cached, windows = cached_clip(clip, file, 1), Windows(engine.spec, 1, online=True)
+    whole = task.network.eval()(torch.tensor(np.stack([windows.read(cached, tick) for tick in ticks]))).softmax(1)
+    if engine.spec.stride:
+        [tuned_on] = play_cached(task.network, cached, windows, [1])
+        np.testing.assert_allclose([tuned_on.timeline[tick][1] for tick in ticks], whole, atol=1e-5)
+    return whole
 
 
 @pytest.mark.parametrize("device", [Device.CPU, pytest.param(Device.CUDA, marks=NEEDS_CUDA)])
@@ -115,6 +130,12 @@ def test_cached_batched_and_served_all_equal_training(trained, all_served, tmp_p
         wire.finish()
     served = [list(ack["scores"].values()) for ack in wire.of("ack")]
     np.testing.assert_allclose(served, np.exp(solo), atol=tolerance)
+
+
+def test_the_vtns_imagenet_encoder_is_fine_tuned(trained):
+    tuned = load_file(trained[Architecture.MSMHA_VTN][0] / "weights.safetensors")
+    name = "layer4.1.conv2.weight"
+    assert 0 < np.abs(tuned[f"encoder.{name}"] - load_file(imagenet_file())[name]).max() < 1e-4
 
 
 def test_every_model_is_listed_and_the_first_is_the_default(trained, all_served):
