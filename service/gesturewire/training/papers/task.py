@@ -53,7 +53,7 @@ class WindowTask:
         self._set_norm_momentum()
         windows, targets = [], []
         for clip, earliest, latest in (self._samples[index] for index in samples):
-            end, other = rng.uniform(earliest, latest), self.training[rng.integers(len(self.training))]
+            end, other = rng.uniform(earliest, latest), self.training[int(rng.integers(len(self.training)))]
             windows.append(self.windows.read_varied(clip, end, other, rng))
             targets.append(self.windows.target(clip, end))
         return self._score(self._logits(windows, augmented=True), targets)[0].mean()
