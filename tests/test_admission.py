@@ -45,12 +45,12 @@ def test_a_hundred_cameras_come_down_to_what_fits_within_six_seconds_and_no_furt
     assert 9 <= left[0] == left[1] < 12
 
 
-def test_a_passing_stall_sheds_only_newcomers():
+def test_a_passing_stall_sheds_nobody_unless_newcomers_have_caused_it():
     def stall(seconds, _):
-        return 0.07 if 1 < seconds < 2.5 else 0
+        return 0.3 if 1 < seconds < 2 else 0
 
     assert shed_over(5, stall, [60] * 10) == 10
-    assert shed_over(5, stall, [60] * 8 + [1, 1]) == 8
+    assert shed_over(5, stall, [60] * 8 + [1, 1]) == 4
 
 
 def test_saturated_workers_shed_one_camera_at_a_time_even_if_turns_come_in_time():

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from contextlib import ExitStack
 
 import psutil
@@ -23,6 +24,7 @@ def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tm
     options = *TWO, "--max-sessions", 20, "--token", "hunter2", "--log-format", "json"
     with (tmp_path / "log").open("w") as log, serving(*options, stderr=log) as server, ExitStack() as stack:
         wait_until(lambda: all(server.get("/readyz").status_code == 200 for _ in range(10)))
+        time.sleep(0.5)  # The processes report the connections that have closed ten times a second.
         wires = [stack.enter_context(Wire(server.port)) for _ in range(21)]
         answers = [wire.start(token="hunter2") for wire in wires]
         assert [answer.get("code") for answer in answers] == [None] * 20 + ["server_full"]

@@ -15,6 +15,7 @@ _LONGEST_WAIT_S = 0.06  # A camera that waits longer than this for each turn can
 _GRACE_S, _NEWCOMER_GRACE_S = 2.0, 0.5
 _SATURATED_GRACE_S = 3.0  # New cameras cost double for about this long, while they spend their saved tokens.
 _NEW_FOR_S = 3.0
+_RUSH_WAIT_S = 0.25  # A shorter wait passes by itself, once newcomers have settled and tracking has stepped down.
 _SHED_EVERY_S = 0.7
 _MOST_SHED, _SPARE = 0.6, 0.85
 
@@ -43,7 +44,8 @@ class LoadShedder:
         self._overloaded_since = min(self._overloaded_since, now)
         self._late_since = min(self._late_since, now) if late else math.inf
         # Those who have only just come are the likely cause, and have the least to lose.
-        grace_s = _NEWCOMER_GRACE_S if min(camera_ages_s) < _NEW_FOR_S else _GRACE_S
+        rushed = min(camera_ages_s) < _NEW_FOR_S and turn_wait_s > _RUSH_WAIT_S
+        grace_s = _NEWCOMER_GRACE_S if rushed else _GRACE_S
         if now - self._late_since < grace_s:
             if now - self._overloaded_since < _SATURATED_GRACE_S:
                 return 0
