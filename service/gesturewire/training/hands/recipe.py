@@ -25,8 +25,16 @@ _CLIPS, _EPOCHS, _RATE = 18_000, 6, 4e-3
 _FINISHING_PASSES, _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 3, 600, 6e-4, 10
 DETECTOR = DetectorSettings(threshold=0.5, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
 # These are added to the logits, so that one threshold suits every gesture. Real footage has more look-alikes of the
-# first four than the simulator does, and fewer of the last.
-_CALIBRATION = {"stop": -1, "wave": -1, "zoom_out": -0.4, "thumb_down": -1.2, "swipe_up": 0.8}
+# first four than the simulator does, and fewer of the swipes.
+_CALIBRATION = {
+    "stop": -1,
+    "wave": -1,
+    "zoom_out": -0.4,
+    "thumb_down": -1.2,
+    "swipe_up": 0.8,
+    "swipe_left": 0.3,
+    "swipe_right": 0.3,
+}
 
 
 def calibrated(weights: dict[str, Floats]) -> dict[str, Floats]:

@@ -52,7 +52,7 @@ class WindowTask:
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
         self._set_norm_momentum()
         windows, targets = [], []
-        for clip, earliest, latest in (self._samples[index] for index in samples):
+        for clip, earliest, latest in (self._samples[index] for index in samples.tolist()):
             end, other = rng.uniform(earliest, latest), self.training[int(rng.integers(len(self.training)))]
             windows.append(self.windows.read_varied(clip, end, other, rng))
             targets.append(self.windows.target(clip, end))
