@@ -1,6 +1,8 @@
 """The wire contract, against a real server."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -28,8 +30,16 @@ def test_six_streams_at_once_each_give_their_event(server, bare):
     labels = SWIPES * 3
     for label in SWIPES:
         swipe_frames(label)
-    with ThreadPoolExecutor(6) as pool:
-        assert list(pool.map(lambda label: play_at_camera_pace(server, label, bare), labels)) == [[x] for x in labels]
+
+    def play(wire, label):
+        wire.play(swipe_frames(label), paced=True, bare=bare)
+        return wire.finish()
+
+    time.sleep(2)  # Six cameras nearly fill a slow machine, so the last test's load must fade, and all start together.
+    with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
+        wires = [stack.enter_context(Wire(server.port)) for _ in labels]
+        assert [wire.start()["type"] for wire in wires] == ["ready"] * 6
+        assert list(pool.map(play, wires, labels)) == [[label] for label in labels]
 
 
 @pytest.mark.parametrize("label", SWIPES)
