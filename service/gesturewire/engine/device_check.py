@@ -43,10 +43,8 @@ def _outputs(backend: Backend, folders: Sequence[Path], weights_dir: Path | None
                 [(_, probabilities)] = member.step([ModelInput(seen, seen.people[0], 50, 1, None)])
                 yield f"{folder} ({member.name})", probabilities
     if tracks_hands:
-        weights, views = (
-            ensure_tracker_weights(weights_dir),
-            [(picture, Region(128 + 128j, turn)) for turn in (256, 90j)],
-        )
+        weights = ensure_tracker_weights(weights_dir)
+        views = [(picture, Region(128 + 128j, across)) for across in (256, 90j)]
         for name, size in _TRACKER_INPUTS.items():
             for number, output in enumerate(backend.load_tflite(weights / name, size, False)(views), 1):
                 yield f"output {number} of {name}", output

@@ -9,7 +9,7 @@ from gesturewire.models.hands import head, head_kernels
 
 
 class StreamingHead:
-    """It runs on the CPU whatever the device, since a tick takes less time there than a round trip to a GPU.
+    """It runs on the CPU whatever the device, so that a tick needs no round trip to a GPU.
 
     A view is one version of a stream, such as its mirror image. A cache is (views, CACHE_ROWS, WIDTH).
     """
