@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from gesturewire.arrays import Floats
 from gesturewire.cores import usable_cores
@@ -27,6 +27,19 @@ class Device(StrEnum):
         return "cuda" if self is Device.CUDA else "cpu"
 
 
+class NetworkSpec(NamedTuple):
+    """A TensorFlow Lite network for square RGB crops, and how it is fed."""
+
+    file: str
+    size: int
+    extend_edges: bool = False
+    """True when a frame's edge pixels repeat past it. Otherwise a crop is black there."""
+    black: float = 0
+    """The value that the network is given for black. White is 1."""
+    occasional: bool = False
+    """True when few frames need it, so that workers can share it and seldom wait."""
+
+
 class Backend(Protocol):
     """Loads and runs the hand tracker's networks on one device."""
 
@@ -37,11 +50,7 @@ class Backend(Protocol):
     full_batch_s: float
     """A batch that takes less than this could have held more frames at little cost."""
 
-    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
-        """Load a network for square RGB crops. Past a frame's edge they are black, unless `extend_edges`.
-
-        The network is given white as 1, and black as `black`.
-        """
+    def load_tflite(self, folder: Path, spec: NetworkSpec) -> ImageNetwork: ...
 
 
 def open_backend(device: Device, cores: int | None = None) -> Backend:

@@ -1,14 +1,16 @@
 """The CPU backend, which runs the hand tracker's networks with OpenVINO."""
 
+import math
 import queue
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from gesturewire.arrays import Floats
-from gesturewire.backends import Device, ImageNetwork
+from gesturewire.backends import Device, ImageNetwork, NetworkSpec
 from gesturewire.regions import View, brightened
 
 # Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
@@ -33,21 +35,21 @@ class OpenVinoBackend:
     def __init__(self, workers: int) -> None:
         self.workers = workers
 
-    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
-        return _CompiledNetwork(path, size, extend_edges, black, self.workers)
+    def load_tflite(self, folder: Path, spec: NetworkSpec) -> ImageNetwork:
+        # A compiled copy holds about 10 MB.
+        return _CompiledNetwork(folder, spec, math.ceil(self.workers / 2) if spec.occasional else self.workers)
 
 
 class _CompiledNetwork:
-    def __init__(self, path: Path, size: int, extend_edges: bool, black: float, copies: int) -> None:
-        self._size, self._extend_edges = size, extend_edges
-        steps = openvino.preprocess.PrePostProcessor(_resized(_CORE.read_model(path), size))
+    def __init__(self, folder: Path, spec: NetworkSpec, copies: int) -> None:
+        self._size, self._extend_edges = spec.size, spec.extend_edges
+        steps = openvino.preprocess.PrePostProcessor(_resized(_read(folder / spec.file).clone(), spec.size))
         steps.input().tensor().set_element_type(openvino.Type.u8)
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(-255 * black / (1 - black)).scale(
-            255 / (1 - black)
-        )
-        model = _in_float32(steps.build())
-        # Each worker gets a copy, which runs on the caller's thread. One shared copy either serialises its callers or
-        # hands each image to a thread of its own, which cost a tenth more.
+        scale = 255 / (1 - spec.black)
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(-scale * spec.black).scale(scale)
+        model = steps.build()
+        # A copy runs on its caller's thread. One copy with several streams hands each image to a thread of its own,
+        # which costs a tenth more.
         self._idle: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
         for _ in range(copies):
             self._idle.put(_CORE.compile_model(model, "CPU", _SETTINGS).create_infer_request())
@@ -61,6 +63,11 @@ class _CompiledNetwork:
         finally:
             self._idle.put(request)
         return [np.concatenate(output) for output in zip(*results, strict=True)]
+
+
+@lru_cache(maxsize=1)  # The palm detector's two sizes are loaded in turn, and so share their weights.
+def _read(path: Path) -> "openvino.Model":
+    return _in_float32(_CORE.read_model(path))
 
 
 def _in_float32(model: "openvino.Model") -> "openvino.Model":

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gesturewire.arrays import Floats
-from gesturewire.backends import Device, ImageNetwork
+from gesturewire.backends import Device, ImageNetwork, NetworkSpec
 from gesturewire.backends.cuda_graphs import BATCH_SIZES, CudaGraphRunner
 from gesturewire.backends.tflite_graph import TfliteGraph
 from gesturewire.regions import View, brightened
@@ -29,8 +29,9 @@ class TorchBackend:
         torch.set_num_threads(1)
 
     @torch.no_grad()
-    def load_tflite(self, path: Path, size: int, extend_edges: bool, black: float = 0) -> ImageNetwork:
-        graph, on_gpu = TfliteGraph(path.read_bytes(), self._target), self.device is Device.CUDA
+    def load_tflite(self, folder: Path, spec: NetworkSpec) -> ImageNetwork:
+        size, black = spec.size, spec.black
+        graph, on_gpu = TfliteGraph((folder / spec.file).read_bytes(), self._target), self.device is Device.CUDA
         blank = torch.zeros((size, size, 3), dtype=torch.uint8, device=self._target)
         shapes = [tuple(output.shape[1:]) for output in graph(blank[None].float())]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
@@ -44,7 +45,7 @@ class TorchBackend:
         def run_batch(views: Sequence[View]) -> Floats:
             crops = torch.empty((len(views), size, size, 3), dtype=torch.uint8, pin_memory=on_gpu)
             for crop, (frame, region) in zip(crops.numpy(), views, strict=True):
-                crop[:] = brightened(region.crop(frame, size, extend_edges))
+                crop[:] = brightened(region.crop(frame, size, spec.extend_edges))
             return network(crops).numpy()
 
         def run(views: Sequence[View]) -> list[Floats]:

@@ -13,12 +13,13 @@ from gesturewire.backends import Backend, Device, open_backend
 from gesturewire.errors import UserError
 from gesturewire.models.base import ModelInput
 from gesturewire.models.loading import load_model
+from gesturewire.perception.face_network import FACE_SPEC
+from gesturewire.perception.hand_networks import LANDMARK_SPEC, PALM_SPECS
 from gesturewire.perception.observation import Observation
-from gesturewire.perception.tracker_weights import FACE_NETWORK, LANDMARK_NETWORK, PALM_NETWORK, ensure_tracker_weights
+from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.regions import Region
 from gesturewire_client.protocol import Modality
 
-_TRACKER_INPUTS = {PALM_NETWORK: 192, LANDMARK_NETWORK: 224, FACE_NETWORK: 192}
 _TOLERANCE = 0.02  # Rounding makes a relative error of under a thousandth, and a wrong kernel one near 1.
 
 
@@ -45,9 +46,9 @@ def _outputs(backend: Backend, folders: Sequence[Path], weights_dir: Path | None
     if tracks_hands:
         weights = ensure_tracker_weights(weights_dir)
         views = [(picture, Region(128 + 128j, across)) for across in (256, 90j)]
-        for name, size in _TRACKER_INPUTS.items():
-            for number, output in enumerate(backend.load_tflite(weights / name, size, False)(views), 1):
-                yield f"output {number} of {name}", output
+        for spec in (*PALM_SPECS, LANDMARK_SPEC, FACE_SPEC):
+            for number, output in enumerate(backend.load_tflite(weights, spec)(views), 1):
+                yield f"output {number} of {spec.file} at {spec.size} pixels", output
 
 
 def _test_pattern() -> Pixels:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Floats
-from gesturewire.backends import Backend
+from gesturewire.backends import Backend, NetworkSpec
 from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.tracker_weights import FACE_NETWORK
 from gesturewire.regions import Region, View
 
 _INPUT, _STRIDE = 192, 4
+FACE_SPEC = NetworkSpec(FACE_NETWORK, _INPUT, black=-1, occasional=True)
+
 _MIN_SCORE = 0.5
 _MAX_FACES = 8
 _CELL_CENTRES = np.arange(_STRIDE / 2, _INPUT, _STRIDE)
@@ -33,7 +35,7 @@ class Face(NamedTuple):
 
 class FaceNetwork:
     def __init__(self, backend: Backend, folder: Path) -> None:
-        self._network = backend.load_tflite(folder / FACE_NETWORK, _INPUT, extend_edges=False, black=-1)
+        self._network = backend.load_tflite(folder, FACE_SPEC)
 
     def find_faces(self, views: Sequence[View]) -> list[list[Face]]:
         """The faces in each view, likeliest first, in heights of that view's frame."""

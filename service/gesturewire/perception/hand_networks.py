@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
-from gesturewire.backends import Backend
+from gesturewire.backends import Backend, NetworkSpec
 from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
@@ -22,6 +22,9 @@ PALM_INPUTS = CLOSE_INPUT, WIDE_INPUT = 128, 192
 """The palm detector is fully convolutional, so a close view can be smaller than the 192 pixels it was trained at."""
 
 _LANDMARK_INPUT = 224
+PALM_SPECS = [NetworkSpec(PALM_NETWORK, size, occasional=True) for size in PALM_INPUTS]
+LANDMARK_SPEC = NetworkSpec(LANDMARK_NETWORK, _LANDMARK_INPUT, extend_edges=True)
+
 _MIN_PALM_SCORE = 0.3  # This is lenient, because the landmark network checks each palm afterwards.
 _MAX_PALMS = 4
 _PALM_AND_LOWER_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
@@ -64,8 +67,8 @@ class HandNetworks:
     take_patch, find_flow = staticmethod(FlowPatch.of), staticmethod(flow_between)
 
     def __init__(self, backend: Backend, folder: Path) -> None:
-        self._palms = {size: backend.load_tflite(folder / PALM_NETWORK, size, False) for size in PALM_INPUTS}
-        self._landmarks = backend.load_tflite(folder / LANDMARK_NETWORK, _LANDMARK_INPUT, True)
+        self._palms = {spec.size: backend.load_tflite(folder, spec) for spec in PALM_SPECS}
+        self._landmarks = backend.load_tflite(folder, LANDMARK_SPEC)
 
     def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
         if not views:
