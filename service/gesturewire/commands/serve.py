@@ -51,15 +51,14 @@ def serve(
     weights_dir: WeightsDirOption = None,
 ) -> None:
     """Run the server."""
-    import segno
-
     from gesturewire.engine.device_choice import choose_device
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder
     from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
-    from gesturewire.server.lan import check_certificate, lan_addresses, lan_certificate
+    from gesturewire.server.addresses import lan_addresses
     from gesturewire.server.processes import Plan, default_processes, run
+    from gesturewire.server.runner import check_certificate
     from gesturewire.server.settings import Settings
 
     start_logging(log_format)
@@ -71,6 +70,8 @@ def serve(
     elif tls_key:
         raise UserError("--tls-key needs --tls-cert.")
     elif lan:
+        from gesturewire.server.lan import lan_certificate  # Other servers are spared its memory.
+
         files = lan_certificate(shown_host, lan_addresses())
         tls_cert, tls_key, ca_certificate = files.certificate, files.key, files.ca_certificate
         self_signed = not ca_certificate
@@ -88,6 +89,8 @@ def serve(
         served = ", ".join(read_spec(find_model_folder(name)).name for name in names)
         print(f"Serving {served} on {plan.device} at {link}", flush=True)
         if lan:
+            import segno
+
             segno.make(link).terminal(compact=True, border=2)
             if ca_certificate:
                 print(_ca_instructions(_link(shown_host, port, secure=True, token=None), ca_certificate))

@@ -1,21 +1,16 @@
-"""What a phone needs to reach the server: a name or address on the local network, and a certificate for it."""
+"""Keeps the certificate, and the local CA, with which a phone on the local network reaches the server."""
 
-import ipaddress
 import logging
-import re
-import socket
-import ssl
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import ifaddr
 from platformdirs import user_cache_path
 
 from gesturewire.errors import UserError
+from gesturewire.server.addresses import mdns_names
 from gesturewire.server.certificates import Identity, create_ca, is_permitted, issue, load_identity, still_serves
 
-_VIRTUAL_ADAPTERS = ("docker", "br-", "veth", "virbr", "vmnet", "tun", "utun")
 _PRIVATE, _PUBLIC = 0o600, 0o644
 
 log = logging.getLogger(__name__)
@@ -28,38 +23,6 @@ class TlsFiles:
     key: Path
     ca_certificate: Path | None
     """The CA's certificate alone, for a phone to install. It is None when the server's certificate is self-signed."""
-
-
-def lan_addresses() -> list[str]:
-    """Return this machine's IPv4 addresses, starting with the one that a phone most likely reaches."""
-    found = [
-        (ipaddress.ip_address(ip.ip), adapter.name)
-        for adapter in ifaddr.get_adapters()
-        for ip in adapter.ips
-        if isinstance(ip.ip, str)
-    ]
-    found.sort(
-        key=lambda it: (
-            it[0].is_loopback or it[0].is_link_local,
-            it[1].startswith(_VIRTUAL_ADAPTERS),
-            not it[0].is_private,
-        )
-    )
-    return [str(address) for address, _ in found]
-
-
-def mdns_names() -> list[str]:
-    """Return this machine's `.local` name, unless its host name has characters that a certificate cannot hold."""
-    label = socket.gethostname().partition(".")[0].lower()
-    return [f"{label}.local"] if re.fullmatch(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", label) else []
-
-
-def check_certificate(certificate: Path, key: Path | None) -> None:
-    """Raise a `UserError` unless TLS can load this certificate and key."""
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
-    except OSError as error:
-        raise UserError(f"{certificate} and its key must be matching, unencrypted PEM files: see --tls-key.") from error
 
 
 def lan_certificate(host: str, addresses: list[str]) -> TlsFiles:

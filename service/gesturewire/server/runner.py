@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import socket
+import ssl
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +30,14 @@ def listen(host: str, port: int) -> socket.socket:
     # can delay an event by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def check_certificate(certificate: Path, key: Path | None) -> None:
+    """Raise a `UserError` unless TLS can load this certificate and key."""
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise UserError(f"{certificate} and its key must be matching, unencrypted PEM files: see --tls-key.") from error
 
 
 class DrainingServer(uvicorn.Server):
