@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 log = logging.getLogger(__name__)
@@ -36,8 +37,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     _impl_class = _ChecksummedEntries
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
+        # numba's own method first imports its whole compiler, which takes 10 MB. Cached code needs only the runtime.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(signature, target_context)
+            return self._load_overload(signature, target_context)
         except Exception as error:  # Unpickling damaged bytes can raise nearly anything.
             log.warning("Compiling again, since a file in %s cannot be loaded: %s", self.cache_path, error)
             try:

@@ -17,4 +17,5 @@ def tune_interpreter() -> None:
     """Keep the interpreter from delaying frames. Call it once the models have loaded."""
     # A worker releases the GIL at every library call, and by default waits 5 ms for a busy loop to return it.
     sys.setswitchinterval(0.0002)
+    gc.collect()
     gc.freeze()  # Otherwise each full collection would stall every stream while it walked the libraries' objects.
