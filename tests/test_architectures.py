@@ -35,7 +35,7 @@ SMALL = {
     Architecture.HANDS: {"clips": 12},
     Architecture.RT3D_8F: {"stride": 2, "recipe": RecipeName.PAPER},
     Architecture.RT3D_16F: {"recipe": RecipeName.PAPER},
-    Architecture.RT_FLOW: {"recipe": RecipeName.PAPER},
+    Architecture.RT_FLOW: {"width": 0.25, "recipe": RecipeName.PAPER},
     Architecture.MSMHA_VTN: {"size": 64, "frames": 4, "stride": 3, "recipe": RecipeName.PAPER},
 }
 

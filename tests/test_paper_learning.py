@@ -1,7 +1,5 @@
 """Both of the papers' networks learn a small task with the default recipe, and then recognise it in streams."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,7 @@ from gesturewire.datasets.footage import clip_frames
 from gesturewire.datasets.reading import held_out, read_clips
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.scoring import score
-from gesturewire.models.papers import catalogue, rt3d, vtn
+from gesturewire.models.papers import vtn
 from gesturewire.models.spec import Architecture
 from gesturewire.training import dispatch
 from gesturewire.training.options import Options
@@ -20,7 +18,7 @@ from gesturewire_client.frames import encode_jpeg
 from support import write_frames
 
 SETTINGS = {
-    Architecture.RT3D_8F: {"epochs": 6, "batch": 6, "rate": 5e-3},
+    Architecture.RT3D_8F: {"epochs": 6, "batch": 6, "rate": 5e-3, "width": 0.06},
     Architecture.MSMHA_VTN: {
         "epochs": 20,
         "batch": 12,
@@ -53,9 +51,7 @@ def data(tmp_path_factory):
 
 @pytest.mark.parametrize("arch", SETTINGS)
 def test_the_network_learns_which_way_stripes_turn_and_fires_once(data, tmp_path, monkeypatch, capsys, arch):
-    # Narrow layers and a single stage keep this quick. Other tests check the published sizes.
-    monkeypatch.setattr(rt3d, "_WIDTHS", (4, 4, 8, 8, 16))
-    monkeypatch.setattr(catalogue, "EIGHT_FRAMES", replace(rt3d.EIGHT_FRAMES, linear=[16 * 9, 64]))
+    # A single stage keeps this quick. Other tests check the published sizes.
     monkeypatch.setattr(vtn, "_STAGES", 1)
     dispatch.train(tmp_path / "model", Options(arch, data, **SETTINGS[arch]), Device.CPU, None)
     printed = capsys.readouterr().out

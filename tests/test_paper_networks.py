@@ -50,7 +50,10 @@ def test_multiscale_attention_equals_a_plain_loop_over_heads():
 
 @torch.no_grad()
 def test_the_vtn_starts_from_a_resnet_that_knows_imagenet():
-    network, published = starting_network(spec_of(Architecture.MSMHA_VTN), None, 0).eval(), load_file(imagenet_file())
+    network, published = (
+        starting_network(spec_of(Architecture.MSMHA_VTN), None, 0, True).eval(),
+        load_file(imagenet_file()),
+    )
     assert sum(isinstance(layer, MultiscaleAttention) for layer in network.modules()) == 6
     rows, columns = np.mgrid[:224, :224]
     stripes = np.repeat(255 * (np.sin(columns / 2.5 + 2 * np.sin(rows / 18 + columns / 40)) > 0)[None, ..., None], 3, 3)

@@ -19,6 +19,7 @@ from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.hyperparameters import hyperparameters
 from gesturewire.training.papers.reporting import TrainingReport
 from gesturewire.training.papers.specifying import fitted_spec, initial_spec
+from gesturewire.training.papers.starting import starting_network
 from gesturewire.training.papers.task import WindowTask
 from gesturewire.training.papers.tuning import tuned_detector
 from gesturewire.training.papers.windows import Windows
@@ -94,10 +95,27 @@ def test_the_window_is_fitted_to_the_gestures(numbered, rows, stride, expected):
 
 def test_the_papers_recipe_keeps_the_published_settings(numbered):
     options, clip = Options(Architecture.RT3D_8F, recipe=RecipeName.PAPER), numbered(60, Span("nod"))
-    recipe = hyperparameters(options)
+    recipe = hyperparameters(options, spec := initial_spec("test", [clip.clip], options))
+    assert spec.width_multiplier is None
     assert (recipe.optimiser, recipe.rate, recipe.dropout, recipe.epochs) == (Optimiser.SGD, 1e-3, 0.7, 200)
-    spec = fitted_spec(initial_spec("test", [clip.clip], options, recipe.online), [clip], ROW_MS, None, recipe.online)
+    spec = fitted_spec(spec, [clip], ROW_MS, None, recipe.online)
     assert (spec.fps, spec.window_frames, spec.detector.quiet_ms, spec.detector.rearm_below) == (3, 8, 0, None)
+
+
+@pytest.mark.parametrize(("clips", "width", "expected"), [(50, None, 0.25), (50, 1, 1), (3000, None, None)])
+def test_rt3d_is_narrow_by_default_only_on_a_small_data_set(numbered, clips, width, expected):
+    options = Options(Architecture.RT3D_8F, width=width)
+    spec = initial_spec("test", [numbered(9, Span("nod")).clip] * clips, options)
+    assert spec.width_multiplier == expected
+    assert starting_network(spec, None, 0, online=True).classes.in_features == 1024 * (expected or 1)
+
+
+@pytest.mark.parametrize(("online", "blind"), [(True, 48), (False, 0)])
+def test_most_of_rt3ds_first_kernels_start_blind_to_a_still_scene(online, blind):
+    network = starting_network(SPEC.model_copy(update={"width_multiplier": 0.25}), None, 0, online)
+    convolution, scene = network.blocks[0].convolution, torch.rand(1, 64, 1, 6, 6).repeat(1, 1, 3, 1, 1)
+    responses = (convolution(scene) - convolution(0 * scene))[0, :, 1]
+    assert (responses.abs().amax((1, 2)) < 1e-4).sum() == blind
 
 
 class Biases(WindowNetwork):
@@ -113,7 +131,7 @@ class Biases(WindowNetwork):
 
 def test_the_best_epochs_weights_are_kept_through_a_resume(numbered):
     def new_task():
-        clips, recipe = [numbered(20, Span("nod"))], hyperparameters(Options(Architecture.RT3D_8F))
+        clips, recipe = [numbered(20, Span("nod"))], hyperparameters(Options(Architecture.RT3D_8F), SPEC)
         return WindowTask(Biases(), True, ONLINE, clips, clips, recipe, DistributedContext(torch.device("cpu")))
 
     task, resumed = new_task(), new_task()

@@ -18,7 +18,7 @@ def _only(panel: str, description: str, **details: Any) -> Any:
     return typer.Option(help=description, rich_help_panel=panel, **details)
 
 
-_PAPERS, _VTN, _HANDS = "The papers' models", "msmha-vtn", "hands"
+_PAPERS, _RT3D, _VTN, _HANDS = "The papers' models", "RT3D", "msmha-vtn", "hands"
 
 
 def train(
@@ -52,6 +52,9 @@ def train(
     ] = None,
     optimiser: Annotated[Optimiser | None, _only(_PAPERS, "By default, the recipe's.")] = None,
     dropout: Annotated[float | None, _only(_PAPERS, "By default, the recipe's.", min=0, max=0.95)] = None,
+    width: Annotated[
+        float | None, _only(_RT3D, "Each layer's width, as a share of the published one.", min=0.03, max=1)
+    ] = None,
     frames: Annotated[int | None, _only(_VTN, "Frames in the window.", min=2)] = None,
     size: Annotated[int | None, _only(_VTN, "The side of a frame, in pixels.", min=32)] = None,
     equal_heads: Annotated[

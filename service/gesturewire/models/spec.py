@@ -103,6 +103,8 @@ class ModelSpec(_Frozen):
     """What a paper model's encoder is shown."""
     head_widths: list[PositiveInt] = []
     """The width of each attention head, in `msmha-vtn`."""
+    width_multiplier: float | None = Field(default=None, gt=0, le=1)
+    """Scales the width of each of RT3D's layers. Without it, they are as published."""
     members: list[str] = []
     """The subfolders that hold a fused model's members."""
     fps: float = Field(gt=0)

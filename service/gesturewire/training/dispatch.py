@@ -6,7 +6,7 @@ from gesturewire.backends import Device
 from gesturewire.errors import UserError, describe_os_error
 from gesturewire.models.spec import Architecture
 from gesturewire.training.distributed import distributed_context
-from gesturewire.training.options import FOR_PAPERS, FOR_VTN, Options
+from gesturewire.training.options import FOR_PAPERS, FOR_RT3D, FOR_VTN, Options
 
 
 def train(out: Path, options: Options, device: Device, weights_dir: Path | None) -> None:
@@ -23,8 +23,8 @@ def train(out: Path, options: Options, device: Device, weights_dir: Path | None)
                 from gesturewire.training.papers.recipe import train_paper_model
 
                 options.refuse("clips", "finishing_clips", "leave_out", because=f"to {options.arch}")
-                if options.arch is not Architecture.MSMHA_VTN:
-                    options.refuse(*FOR_VTN, because=f"to {options.arch}")
+                for_other = FOR_RT3D if options.arch is Architecture.MSMHA_VTN else FOR_VTN
+                options.refuse(*for_other, because=f"to {options.arch}")
                 train_paper_model(out, options, context)
             else:
                 from gesturewire.training.hands.recipe import train_hands

@@ -7,8 +7,9 @@ from pathlib import Path
 from gesturewire.errors import UserError
 from gesturewire.models.spec import Architecture, InputKind
 
+FOR_RT3D = ("width",)
 FOR_VTN = "frames", "size", "equal_heads"
-FOR_PAPERS = "recipe", "freeze", "modality", "fps", "stride", "optimiser", "dropout", *FOR_VTN
+FOR_PAPERS = "recipe", "freeze", "modality", "fps", "stride", "optimiser", "dropout", *FOR_RT3D, *FOR_VTN
 
 
 class RecipeName(StrEnum):
@@ -39,6 +40,7 @@ class Options:
     stride: int | None = None
     optimiser: Optimiser | None = None
     dropout: float | None = None
+    width: float | None = None
     frames: int | None = None
     size: int | None = None
     equal_heads: bool = False
@@ -53,6 +55,11 @@ class Options:
         return (
             self.arch is Architecture.HANDS and not self.poses and bool(self.data and not any(self.data.glob("*.npz")))
         )
+
+    @property
+    def online(self) -> bool:
+        """True when a paper's model is trained for streams, and false when it is trained as published."""
+        return self.recipe is not RecipeName.PAPER
 
     def refuse(self, *names: str, because: str) -> None:
         """Raise a UserError if any of the named options was given, so that none is silently ignored."""

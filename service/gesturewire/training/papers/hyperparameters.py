@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from gesturewire.models.spec import Architecture
-from gesturewire.training.options import Optimiser, Options, RecipeName
+from gesturewire.models.spec import Architecture, ModelSpec
+from gesturewire.training.options import Optimiser, Options
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 20, 200
+_NARROW_BELOW = 0.5  # A network with a smaller width multiplier wants a higher learning rate.
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,19 @@ class Hyperparameters:
 _PAPER_RT3D = Hyperparameters(False, Optimiser.SGD, rate=1e-3, batch=8, dropout=0.7, epochs=200)
 _PAPER_VTN = Hyperparameters(False, Optimiser.ADAM, rate=1e-4, batch=8, dropout=0.1, epochs=100)
 _ONLINE_RT3D = Hyperparameters(True, Optimiser.ADAM, rate=1e-3, batch=8, dropout=0.3, windows=48_000)
+_NARROW_RT3D = Hyperparameters(True, Optimiser.ADAM, rate=3e-3, batch=16, dropout=0.3, windows=24_000)
 _ONLINE_VTN = Hyperparameters(True, Optimiser.ADAM, rate=3e-4, batch=8, dropout=0.1, windows=24_000)
 _PAPER_RATES = {recipe.optimiser: recipe.rate for recipe in (_PAPER_RT3D, _PAPER_VTN)}
 
 
-def hyperparameters(options: Options) -> Hyperparameters:
-    """The chosen recipe's hyperparameters for the architecture, with those that the options override."""
+def hyperparameters(options: Options, spec: ModelSpec) -> Hyperparameters:
+    """The chosen recipe's hyperparameters for this network, with those that the options override."""
     vtn = options.arch is Architecture.MSMHA_VTN
-    if options.recipe is RecipeName.PAPER:
+    if not options.online:
         recipe = _PAPER_VTN if vtn else _PAPER_RT3D
         recipe = replace(recipe, rate=_PAPER_RATES[options.optimiser or recipe.optimiser])
+    elif (spec.width_multiplier or 1) < _NARROW_BELOW:
+        recipe = _NARROW_RT3D
     else:
         recipe = _ONLINE_VTN if vtn else _ONLINE_RT3D
         if options.arch is Architecture.RT3D_8F:  # The others' windows take too much memory for a larger batch.

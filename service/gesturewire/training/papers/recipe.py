@@ -21,7 +21,7 @@ from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.hyperparameters import hyperparameters
 from gesturewire.training.papers.preparing import Sampling, encode_once, prepare_pictures
 from gesturewire.training.papers.reporting import TrainingReport
-from gesturewire.training.papers.specifying import fitted_spec, initial_spec
+from gesturewire.training.papers.specifying import FEW_CLIPS, fitted_spec, initial_spec
 from gesturewire.training.papers.starting import starting_network
 from gesturewire.training.papers.streaming import play_cached
 from gesturewire.training.papers.task import WindowTask
@@ -31,7 +31,6 @@ from gesturewire.training.saving import save_trained
 from gesturewire.training.workspace import Workspace
 
 _VALIDATION_SHARE = 0.12
-_FEW_CLIPS = 2000  # A larger data set is varied enough with one row a tick, and more rows would take too much disk.
 _ROWS_A_SECOND = 12
 _MOST_STREAMS = 300
 _PACES, _FEW_STREAMS = (1, 0.8, 1.25), 100  # A few validation clips are also played slower and faster.
@@ -40,18 +39,19 @@ _PACES, _FEW_STREAMS = (1, 0.8, 1.25), 100  # A few validation clips are also pl
 def train_paper_model(out: Path, options: Options, context: DistributedContext) -> None:
     if not options.data:
         raise UserError(f"{options.arch} needs --data: a folder of labelled clips.")
-    recipe = hyperparameters(options)
     clips = [clip for clip in read_clips(options.data) if clip.split is not Split.TEST]
-    spec = initial_spec(out.resolve().name, clips, options, recipe.online)
+    spec = initial_spec(out.resolve().name, clips, options)
     assert spec.input
+    recipe = hyperparameters(options, spec)
     workspace = Workspace(out, options.cache, (options, clips), context)
-    network = starting_network(spec, options.start_from, options.seed).to(context.device)
+    network = starting_network(spec, options.start_from, options.seed, recipe.online).to(context.device)
     network.reusable_part().requires_grad_(not options.freeze)
     for layer in network.modules():
         if isinstance(layer, nn.Dropout):
             layer.p = recipe.dropout
 
-    sampling = Sampling(spec.input, spec.fps, 1 if len(clips) > _FEW_CLIPS else math.ceil(_ROWS_A_SECOND / spec.fps))
+    # A large data set is varied enough with one row a tick, and more rows would take too much disk.
+    sampling = Sampling(spec.input, spec.fps, 1 if len(clips) > FEW_CLIPS else math.ceil(_ROWS_A_SECOND / spec.fps))
     files = prepare_pictures(clips, sampling, workspace.cache, context)
     files = encode_once(network, files, context) if options.freeze else files
     cached = [cached_clip(*pair, sampling.row_ms) for pair in zip(_with_validation(clips), files, strict=True)]

@@ -13,6 +13,10 @@ from gesturewire.models.spec import BACKGROUND, Architecture, InputKind, ModelSp
 from gesturewire.training.options import Options
 from gesturewire.training.papers.cached_clips import CachedClip
 
+FEW_CLIPS = 2000
+"""A data set of up to this many clips counts as small."""
+
+_NARROW = 0.25  # On a small data set RT3D gets this width multiplier, which trains seven times as fast.
 _LOWEST_ONLINE_FPS = 6.0  # At RT3D's 3 a second, a short gesture can end before any window has seen enough of it.
 _COVERED = 70  # The window is fitted to this percentile of the gestures' lengths.
 _SHORT = 10  # No gesture follows another sooner than this percentile of their lengths.
@@ -20,7 +24,7 @@ _QUIET_MS = 1000, 2000  # The lower limit is how long a gesture's probability st
 _REARM_BELOW = 0.5
 
 
-def initial_spec(name: str, clips: Sequence[Clip], options: Options, online: bool) -> ModelSpec:
+def initial_spec(name: str, clips: Sequence[Clip], options: Options) -> ModelSpec:
     """The spec as far as it is known before the clips are decoded. Its window reads every tick."""
     gestures = natsorted({span.label for clip in clips for span in clip.spans})
     if not any(clip.spans and clip.split is not Split.VALIDATION for clip in clips):
@@ -35,15 +39,20 @@ def initial_spec(name: str, clips: Sequence[Clip], options: Options, online: boo
     kind, side = options.modality or like.input.kind, {"width": options.size, "height": options.size}
     if (kind is InputKind.COLOUR_AND_FLOW) != (options.arch is Architecture.RT_FLOW):
         raise UserError("rt-flow reads colour+flow, and no other architecture does.")
+    adapts = options.online and not options.start_from
+    narrow = adapts and len(clips) <= FEW_CLIPS and options.arch is not Architecture.MSMHA_VTN
     changes = {
         "input": like.input.model_copy(update={"kind": kind} | (side if options.size else {})),
         "modalities": [kind.modality.label],
         "head_widths": EQUAL_WIDTHS if options.equal_heads else like.head_widths,
-        "fps": options.fps or (max(like.fps, _LOWEST_ONLINE_FPS) if online and like is spec else like.fps),
+        "width_multiplier": options.width or (_NARROW if narrow else like.width_multiplier),
+        "fps": options.fps or (max(like.fps, _LOWEST_ONLINE_FPS) if adapts else like.fps),
         "window_frames": options.frames or like.network_frames,
     }
     if options.start_from and changes["head_widths"] != like.head_widths:
         raise UserError("--equal-heads cannot start --from a model with multiscale heads.")
+    if options.start_from and (changes["width_multiplier"] or 1) != (like.width_multiplier or 1):
+        raise UserError(f"--from names a model of width {like.width_multiplier or 1:g}: leave out --width.")
     return spec.model_copy(update=changes)
 
 
