@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 import torch
 from pydantic import BaseModel
@@ -11,7 +12,7 @@ from gesturewire.backends import Device
 from gesturewire.models.papers.catalogue import PUBLISHED, build_network, published_spec
 from gesturewire.models.papers.inputs import channels
 from gesturewire.models.papers.model import load_paper_model
-from gesturewire.models.papers.network import Cache
+from gesturewire.models.papers.slots import Slot, Slots
 from gesturewire.models.spec import Architecture
 
 _CLASSES = 27
@@ -44,7 +45,8 @@ def _measure(architecture: Architecture, device: Device, batches: Sequence[int])
         model.network,
         (spec.window_frames, spec.input.height, spec.input.width, channels(spec.input.kind)),
     )
-    clips, caches, rows = torch.empty(0), list[Cache](), []
+    slots, ticks = Slots(network.classes.weight.device, stride=1), count()
+    clips, streams, rows = torch.empty(0), list[Slot](), []
 
     def uncached() -> Tensor:
         # On a CPU it is quicker to encode one window at a time.
@@ -52,12 +54,12 @@ def _measure(architecture: Architecture, device: Device, batches: Sequence[int])
         return network.logits(torch.cat([network.encode(part) for part in parts]).unflatten(0, clips.shape[:2]))
 
     def cached() -> Tensor:
-        caches[:] = network.update_cache(caches, network.encode(clips[:, -1]))
-        return network.cached_logits(caches)
+        recall = slots.recall_at(streams, [next(ticks)] * len(streams))
+        return network.cached_logits(network.encode(clips[:, -1]), recall)
 
     for batch in batches:
         clips = torch.randint(256, (batch, *shape), dtype=torch.uint8, device=network.classes.weight.device)
-        caches[:] = [None] * batch
+        streams, ticks = [slots.take() for _ in range(batch)], count()
         slow, fast = (batch / _seconds(run) for run in (uncached, cached))
         rows.append(
             Windows(
@@ -67,7 +69,7 @@ def _measure(architecture: Architecture, device: Device, batches: Sequence[int])
                 cached=round(fast, 1),
                 gain=round(fast / slow, 1),
                 model_mb=round(4 * model.parameters / 1e6, 1),
-                session_mb=round(_bytes(caches[0]) / 1e6, 2),
+                session_mb=round(streams[0].nbytes / 1e6, 2),
             )
         )
     return rows
@@ -81,7 +83,3 @@ def _seconds(run: Callable[[], Tensor]) -> float:
         run().cpu()
         times.append(time.perf_counter() - began)
     return min(times)
-
-
-def _bytes(cache: Cache) -> int:
-    return cache.nbytes if isinstance(cache, Tensor) else sum(map(_bytes, cache))

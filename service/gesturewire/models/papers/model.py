@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.backends import Device
@@ -13,15 +12,17 @@ from gesturewire.models.base import ModelInput
 from gesturewire.models.folder import check_shapes
 from gesturewire.models.papers.catalogue import build_network
 from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
-from gesturewire.models.papers.network import Cache, WindowNetwork
+from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.papers.slots import Slot, Slots
 from gesturewire.models.spec import Input, ModelSpec
 
 
 class PaperState(NamedTuple):
     previous: Pixels
     """The last frame's picture, from which optical flow is measured."""
-    caches: tuple[Cache | None, ...]
-    """A cache for each tick of a stride, newest last. They take the frames in turn, so that every tick has a window."""
+    slot: Slot
+    tick: int
+    """The last frame's tick, counted from the stream's first."""
 
 
 class PaperModel:
@@ -29,10 +30,11 @@ class PaperModel:
     reads_people = False
 
     def __init__(self, network: WindowNetwork, shown: Input, stride: int) -> None:
-        self.network, self._input, self._stride = network.eval(), shown, stride
+        self.network, self._input = network.eval(), shown
         self.name, self.modality = shown.kind.value, shown.kind.modality
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
         self._device = next(network.parameters()).device
+        self._slots = Slots(self._device, stride)
 
     @torch.inference_mode()
     def step(self, inputs: Sequence[ModelInput[PaperState]]) -> list[tuple[PaperState, Floats]]:
@@ -42,22 +44,15 @@ class PaperModel:
             pictures.append(picture := shrink(item.observation.pixels, self._input))
             shown.append(with_flow(picture, item.state.previous if item.state else picture, self._input.kind))
         features = self.network.encode(torch.from_numpy(np.stack(shown)).to(self._device))
-        caches = self._advance([item.state.caches if item.state else (None,) for item in inputs], features)
-        for tick in range(1, max(item.ticks for item in inputs)):
-            behind = [index for index, item in enumerate(inputs) if item.ticks > tick]
-            advanced = self._advance([caches[index] for index in behind], features[behind])
-            for index, turns in zip(behind, advanced, strict=True):
-                caches[index] = turns
-        probabilities = self.network.cached_logits([turns[-1] for turns in caches]).softmax(1).cpu().numpy()
-        return list(zip(map(PaperState, pictures, caches), probabilities, strict=True))
-
-    def _advance(self, caches: Sequence[tuple[Cache | None, ...]], features: Tensor) -> list[tuple[Cache, ...]]:
-        """Give each stream's frame to the cache whose turn it is. A stream's first frame fills all of its caches."""
-        updated = self.network.update_cache([turns[0] for turns in caches], features)
-        return [
-            (new,) * self._stride if turns[0] is None else (*turns[1:], new)
-            for turns, new in zip(caches, updated, strict=True)
-        ]
+        slots = [item.state.slot if item.state else self._slots.take() for item in inputs]
+        ticks = [item.state.tick + item.ticks if item.state else 0 for item in inputs]
+        # A frame that follows a gap also stands for the ticks that were missed. They run first, oldest first.
+        for back in reversed(range(1, max(item.ticks for item in inputs))):
+            if behind := [index for index, item in enumerate(inputs) if item.state and item.ticks > back]:
+                recall = self._slots.recall_at([slots[i] for i in behind], [ticks[i] - back for i in behind])
+                self.network.cached_logits(features[behind], recall)
+        logits = self.network.cached_logits(features, self._slots.recall_at(slots, ticks))
+        return list(zip(map(PaperState, pictures, slots, ticks), logits.softmax(1).cpu().numpy(), strict=True))
 
 
 def load_network(spec: ModelSpec, weights: dict[str, Floats]) -> WindowNetwork:

@@ -1,15 +1,10 @@
 """The base class of both papers' networks."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from gesturewire.arrays import Floats
-
-Cache = Any
-"""What a network keeps of one stream's window. Each network has its own form of it."""
+from gesturewire.models.papers.slots import Recall
 
 # These are ImageNet's colour means and standard deviations, followed by those of the two flow channels.
 _MEAN, _SPREAD = (123.7, 116.3, 103.5, 128, 128), (58.4, 57.1, 57.4, 32, 32)
@@ -35,15 +30,8 @@ class WindowNetwork(nn.Module):
     def forward(self, clips: Tensor) -> Tensor:
         return self.logits(self.encode(clips.flatten(0, 1)).unflatten(0, clips.shape[:2]))
 
-    def update_cache(self, caches: Sequence[Cache | None], features: Tensor) -> list[Cache]:
-        """Add one frame's features to each stream's cache, and return the new caches.
-
-        A stream's first frame fills its window, as if the scene had stood still until then.
-        """
-        raise NotImplementedError
-
-    def cached_logits(self, caches: Sequence[Cache]) -> Tensor:
-        """Logits for each stream's current window, from its cache."""
+    def cached_logits(self, features: Tensor, recall: Recall) -> Tensor:
+        """Logits for the windows that end with one new frame's features each. `recall` has what came before."""
         raise NotImplementedError
 
     def reusable_part(self) -> nn.Module:

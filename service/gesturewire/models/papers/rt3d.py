@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 
 from gesturewire.models.papers.network import WindowNetwork
-from gesturewire.models.papers.time_slices import SliceCache, TimeBlock, advance_slices
+from gesturewire.models.papers.slots import Recall
+from gesturewire.models.papers.time_slices import TimeBlock, advance_slices
 
 _WIDTHS = 16, 32, 64, 128, 256
 
@@ -56,13 +56,9 @@ class Rt3d(WindowNetwork):
         logits: Tensor = self.classes(self.linear(self.blocks(windows.transpose(1, 2))))
         return logits
 
-    def update_cache(self, caches: Sequence[SliceCache | None], features: Tensor) -> list[SliceCache]:
-        return advance_slices(
-            [block for block in self.blocks if isinstance(block, TimeBlock)], self._frames, caches, features
-        )
-
-    def cached_logits(self, caches: Sequence[SliceCache]) -> Tensor:
-        logits: Tensor = self.classes(self.linear(torch.stack([cache.output for cache in caches])))
+    def cached_logits(self, features: Tensor, recall: Recall) -> Tensor:
+        blocks = [block for block in self.blocks if isinstance(block, TimeBlock)]
+        logits: Tensor = self.classes(self.linear(advance_slices(blocks, self._frames, features, recall)))
         return logits
 
     def reusable_part(self) -> nn.Module:

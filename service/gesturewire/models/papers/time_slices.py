@@ -14,15 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-History = tuple[Tensor, ...]
-"""The three taps of a block's newest clean slice at each recent tick, oldest first."""
-
-
-class SliceCache(NamedTuple):
-    """One stream's cached taps for each block, and the last block's output for its current window."""
-
-    histories: list[History]
-    output: Tensor
+from gesturewire.models.papers.slots import Recall
 
 
 class _Span(NamedTuple):
@@ -41,11 +33,6 @@ class _Span(NamedTuple):
     def fresh(self) -> list[int]:
         """The places of the slices that no earlier window had, and which must be computed."""
         return [*range(self.edge), *range(max(self.newest_clean, self.edge), self.length)]
-
-    @property
-    def history(self) -> int:
-        """For how many ticks a clean slice stays in the window."""
-        return max((self.newest_clean - self.edge) * self.ticks_apart + 1, 0)
 
     def after(self, pooling: int) -> "_Span":
         length = self.length // pooling
@@ -80,30 +67,22 @@ class TimeBlock(nn.Module):
         return flat.permute(0, 2, 3, 1).reshape(slices.shape)
 
 
-def advance_slices(
-    blocks: Sequence[TimeBlock], frames: int, caches: Sequence[SliceCache | None], features: Tensor
-) -> list[SliceCache]:
-    """Each stream's cache one tick later, given its new frame's features. A cache of None starts a new window."""
-    kept: list[list[History]] = [[] for _ in caches]
+def advance_slices(blocks: Sequence[TimeBlock], frames: int, features: Tensor, recall: Recall) -> Tensor:
+    """The last block's output for each stream's window, given the features of its newest frame."""
     fresh, span = features.permute(0, 2, 3, 1)[None], _Span(frames, edge=0, ticks_apart=1)
     for number, block in enumerate(blocks):
-        taps = _fresh_taps(block, fresh, span)
-        if span.history:
-            newest = torch.stack([taps[tap, span.newest_clean] for tap in range(3)], dim=1)
-            for histories, cache, new in zip(kept, caches, (row.clone() for row in newest), strict=True):
-                histories.append((*cache.histories[number][1:], new) if cache else (new,) * span.history)
-
+        taps, pooling, following = _fresh_taps(block, fresh, span), block.pool[0], span.after(block.pool[0])
         # Only the outputs that the next block does not have in its own cache are computed.
-        pooling, following, sums = block.pool[0], span.after(block.pool[0]), []
-        for place in (pooling * pooled + offset for pooled in following.fresh for offset in range(pooling)):
-            parts = [(tap, place + tap - 1) for tap in range(3) if 0 <= place + tap - 1 < span.length]
-            for tap, source in (part for part in parts if part not in taps):
-                age = (source - span.edge) * span.ticks_apart
-                taps[tap, source] = torch.stack([histories[number][age][tap] for histories in kept])
-            sums.append(reduce(torch.add, (taps[part] for part in parts)))
+        places = [pooling * pooled + offset for pooled in following.fresh for offset in range(pooling)]
+        terms = [[(tap, at + tap - 1) for tap in range(3) if 0 <= at + tap - 1 < span.length] for at in places]
+        for tap in range(3):
+            if cached := [term for parts in terms for term in parts if term[0] == tap and term not in taps]:
+                ages = [(span.newest_clean - place) * span.ticks_apart for _, place in cached]
+                taps.update(zip(cached, recall(f"{number}.{tap}", taps[tap, span.newest_clean], ages), strict=True))
+        sums = [reduce(torch.add, (taps[term] for term in parts)) for parts in terms]
         output = block.finish(torch.stack(sums, dim=1).permute(0, 4, 1, 2, 3))
         fresh, span = output.permute(2, 0, 3, 4, 1), following
-    return [SliceCache(histories, row.flatten().clone()) for histories, row in zip(kept, output, strict=True)]
+    return output
 
 
 def _fresh_taps(block: TimeBlock, fresh: Tensor, span: _Span) -> dict[tuple[int, int], Tensor]:

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.models.papers.resnet import FEATURES, resnet18
+from gesturewire.models.papers.slots import Recall
 
 _STAGES = 6
 _FEED_FORWARD = 1024
@@ -60,15 +61,9 @@ class MsmhaVtn(WindowNetwork):
 
     def logits(self, windows: Tensor) -> Tensor:
         # Positions are added here, after the cache, since a frame's place in the window changes at every tick.
-        x = self.standardise(windows.flatten(0, 1)).view_as(windows) + self.positions
+        x = self.standardise(windows.flatten(0, 1)).view(windows.shape) + self.positions
         logits: Tensor = self.classes(self.stages(x).mean(1))
         return logits
 
-    def update_cache(self, caches: Sequence[Tensor | None], features: Tensor) -> list[Tensor]:
-        return [
-            new.repeat(len(self.positions), 1) if cache is None else torch.cat([cache[1:], new[None]])
-            for cache, new in zip(caches, features, strict=True)
-        ]
-
-    def cached_logits(self, caches: Sequence[Tensor]) -> Tensor:
-        return self.logits(torch.stack(list(caches)))
+    def cached_logits(self, features: Tensor, recall: Recall) -> Tensor:
+        return self.logits(recall("features", features, range(len(self.positions))[::-1]).transpose(0, 1))

@@ -9,6 +9,7 @@ from torch import Tensor
 from gesturewire.engine.clock import FrameClock
 from gesturewire.evaluation.playback import Playback
 from gesturewire.models.papers.network import WindowNetwork
+from gesturewire.models.papers.slots import Slots
 from gesturewire.training.papers.cached_clips import CachedClip
 from gesturewire.training.papers.windows import Windows
 
@@ -36,11 +37,11 @@ def play_cached(network: WindowNetwork, clip: CachedClip, windows: Windows, pace
 
 
 def _logits(network: WindowNetwork, features: Tensor, shown: list[int], stride: int) -> Tensor:
-    """The logits at each tick, given the row that it shows. The ticks of one stride have a cache each."""
-    caches = network.update_cache([None], features[shown[:1]]) * stride
-    logits = [network.cached_logits(caches[:1])]
-    for tick in range(1, len(shown), stride):
-        rows = shown[tick : tick + stride]
-        caches = network.update_cache(caches[: len(rows)], features[rows])
-        logits.append(network.cached_logits(caches))
+    """The logits at each tick, given the row that it shows."""
+    slots = Slots(features.device, stride, ticks_at_once=_BATCH)
+    slot, logits = slots.take(), []
+    for start in range(0, len(shown), _BATCH):
+        rows = shown[start : start + _BATCH]
+        recall = slots.recall_at([slot] * len(rows), range(start, start + len(rows)))
+        logits.append(network.cached_logits(features[rows], recall))
     return torch.cat(logits)
