@@ -102,6 +102,11 @@ def test_transfer_to_new_labels_keeps_a_frozen_encoder_and_runs_it_once(data, ba
     assert (len(encoded) == 3) is freeze
 
 
+def test_transfer_refuses_another_width(data, base, tmp_path):
+    with pytest.raises(UserError, match="leave out --width"):
+        train(tmp_path / "model", data, start_from=base, width=0.5)
+
+
 def test_every_broken_clip_is_named_before_training_starts(data, tmp_path, capsys):
     broken = shutil.copytree(data, tmp_path / "data")
     (broken / "swipe_left/cut.mp4").write_bytes(b"not a video")
