@@ -129,18 +129,28 @@ class Biases(WindowNetwork):
         return self.classes(torch.zeros(len(windows), 1))
 
 
-def test_the_best_epochs_weights_are_kept_through_a_resume(numbered):
-    def new_task():
-        clips, recipe = [numbered(20, Span("nod"))], hyperparameters(Options(Architecture.RT3D_8F), SPEC)
-        return WindowTask(Biases(), True, ONLINE, clips, clips, recipe, DistributedContext(torch.device("cpu")))
+def new_task(clips):
+    recipe = hyperparameters(Options(Architecture.RT3D_8F), SPEC)
+    return WindowTask(Biases(), True, ONLINE, clips, clips, recipe, DistributedContext(torch.device("cpu")))
 
-    task, resumed = new_task(), new_task()
+
+def test_the_best_epochs_weights_are_kept_through_a_resume(numbered):
+    task, resumed = (new_task([numbered(20, Span("nod"))]) for _ in range(2))
     for biases in ([0.0, 0, 0], [0.0, 2, -2], [0.0, -2, 2]):
         task.network.classes.bias.data = torch.tensor(biases)
         task.end_epoch()
     resumed.load_state_dict(task.state_dict())
     assert resumed.restore_best() == 2
     assert resumed.network.classes.bias.tolist() == [0, 2, -2]
+
+
+@pytest.mark.parametrize(("clips", "best"), [(7, 3), (200, 2)])
+def test_an_early_peak_counts_only_when_enough_clips_show_it(numbered, monkeypatch, clips, best):
+    task, accuracies = new_task([numbered(20, Span("nod"))] * clips), iter([0.3, 0.7, 0.6, 0.5])
+    monkeypatch.setattr(task, "_validate", lambda: (1.0, next(accuracies)))
+    for _ in range(4):
+        task.end_epoch()
+    assert task.restore_best() == best
 
 
 def played(name, label, *peaks):

@@ -69,16 +69,14 @@ class WindowTask:
             return {"rate": self._optimising.rate}
         self.network.eval()
         loss, accuracy = self._validate()
-        if not self._best or loss < self._best["loss"]:
-            weights = {name: value.clone() for name, value in self.network.state_dict().items()}
-            self._best = {"loss": loss, "epoch": self._epoch, "weights": weights}
+        self._keep_if_best(accuracy)
         figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self._optimising.rate}
         self._optimising.end_epoch(loss)
         self._enter_training()
         return figures
 
     def restore_best(self) -> int:
-        """Give the network the weights of the epoch with the lowest validation loss, and return that epoch."""
+        """Give the network the weights of the best epoch, and return that epoch."""
         if self._best:
             self.network.load_state_dict(self._best["weights"])
         self.network.eval()
@@ -92,6 +90,17 @@ class WindowTask:
         self.network.load_state_dict(state["network"])
         self._optimising.load_state_dict(state["optimising"])
         self._best, self._epoch = state["best"], state["epoch"]
+
+    def _keep_if_best(self, accuracy: float) -> None:
+        """The best epoch is the latest whose validation top-1 is within one standard error of the highest.
+
+        On a handful of clips the single highest is luck, and often comes early, before the network has settled.
+        """
+        highest = max(accuracy, self._best.get("highest", 0))
+        gestures = max(sum(len(clip.gestures) for clip in self.validation), 1)
+        if accuracy >= highest - math.sqrt(highest * (1 - highest) / gestures):
+            weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self._best = {"highest": highest, "epoch": self._epoch, "weights": weights}
 
     def _validate(self) -> tuple[float, float]:
         """The mean loss, and the top-1 accuracy of the windows in which a gesture is complete."""
