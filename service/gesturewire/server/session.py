@@ -50,12 +50,15 @@ class Session:
         self._closing: CloseCode | None = None
         self._refusal: Refusal | None = None
         self._dropped = DroppedFrames()
-        self._first_frame_at, self._last_frame_at = math.inf, -math.inf
+        self._first_frame_at, self._last_answered_at = math.inf, -math.inf
 
     def streaming_for_s(self, now: float) -> float | None:
         """How long this has been sending live frames, or None if it is a file, has paused or is closing."""
-        streaming = not (self._lossless or self._closing) and now - self._last_frame_at < _PAUSED_AFTER_S
-        return now - self._first_frame_at if streaming else None
+        return None if self._lossless or self._closing or self._is_paused(now) else now - self._first_frame_at
+
+    def _is_paused(self, now: float) -> bool:
+        # A client that waits for its acks is silent too, but then the server is the cause.
+        return not self._unanswered and now - self._last_answered_at >= _PAUSED_AFTER_S
 
     async def run(self) -> None:
         await self._channel.send(
@@ -125,9 +128,8 @@ class Session:
 
     def _submit(self, message: bytes) -> None:
         now = time.monotonic()
-        if now - self._last_frame_at >= _PAUSED_AFTER_S:
+        if self._is_paused(now):
             self._first_frame_at = now
-        self._last_frame_at = now
         self._memory.reserve_for(len(message))
         header = FrameHeader(self._next_seq, round(1000 * (now - self._opened), 2))  # A bare image gets this one.
         self._next_seq, self._unanswered = self._next_seq + 1, self._unanswered + 1
@@ -162,7 +164,7 @@ class Session:
                 log.warning("Dropping a session's frames", extra={"load": round(self._dispatcher.meter.load(), 2)})
                 await self._channel.send(overloaded)
             await self.replies.answer(arrival, outcome)
-            self._unanswered -= 1
+            self._unanswered, self._last_answered_at = self._unanswered - 1, time.monotonic()
 
 
 def _split(message: bytes) -> tuple[FrameHeader | None, bytes]:
