@@ -14,6 +14,7 @@ from websockets.exceptions import ConnectionClosed
 
 from gesturewire.bench.cameras import CameraSchedule, FrameStats, churn, film
 from gesturewire.bench.servers import our_command, running
+from gesturewire.server.settings import MAX_IN_FLIGHT
 from support import Wire, encoded, swipe_frames, wait_until
 
 FULL = "gesturewire_refusals_total server_full"
@@ -66,10 +67,11 @@ def test_with_too_many_cameras_the_newest_are_shed_and_newcomers_refused_until_t
         return await filming
 
     refused = own.metrics().get(FULL, 0)
-    refusals = [log.refusal for log in asyncio.run(together())]
-    kept = refusals.count(None)
-    assert 0 < kept < 38
-    assert refusals == [None] * kept + ["server_full"] * (38 - kept)
+    logs = asyncio.run(together())
+    assert {log.refusal for log in logs} == {None, "server_full"}
+    newest_kept = max(log.number for log in logs if not log.refusal)
+    # Once that camera has finished, an older one is the newest, and can be shed with its last frames in flight.
+    assert all(len(log.counted) - log.frames.total() <= 2 * MAX_IN_FLIGHT for log in logs[:newest_kept])
     wait_until(lambda: first_answer() == "ready")
 
 
