@@ -93,7 +93,7 @@ def as_in_training(task, engine, images, ticks, folder):
     )
     cached, windows = cached_clip(clip, file, 1), Windows(engine.spec, 1, online=True)
     whole = task.network.eval()(torch.tensor(np.stack([windows.read(cached, tick) for tick in ticks]))).softmax(1)
-    if engine.spec.stride:
+    if engine.spec.stride > 1:
         [tuned_on] = play_cached(task.network, cached, windows, [1])
         np.testing.assert_allclose([tuned_on.timeline[tick][1] for tick in ticks], whole, atol=1e-5)
     return whole

@@ -96,18 +96,18 @@ def test_the_window_is_fitted_to_the_gestures(numbered, rows, stride, expected):
 def test_the_papers_recipe_keeps_the_published_settings(numbered):
     options, clip = Options(Architecture.RT3D_8F, recipe=RecipeName.PAPER), numbered(60, Span("nod"))
     recipe = hyperparameters(options, spec := initial_spec("test", [clip.clip], options))
-    assert spec.width_multiplier is None
+    assert spec.width_multiplier == 1
     assert (recipe.optimiser, recipe.rate, recipe.dropout, recipe.epochs) == (Optimiser.SGD, 1e-3, 0.7, 200)
     spec = fitted_spec(spec, [clip], ROW_MS, None, recipe.online)
     assert (spec.fps, spec.window_frames, spec.detector.quiet_ms, spec.detector.rearm_below) == (3, 8, 0, None)
 
 
-@pytest.mark.parametrize(("clips", "width", "expected"), [(50, None, 0.25), (50, 1, 1), (3000, None, None)])
+@pytest.mark.parametrize(("clips", "width", "expected"), [(50, None, 0.25), (50, 1, 1), (3000, None, 1)])
 def test_rt3d_is_narrow_by_default_only_on_a_small_data_set(numbered, clips, width, expected):
     options = Options(Architecture.RT3D_8F, width=width)
     spec = initial_spec("test", [numbered(9, Span("nod")).clip] * clips, options)
     assert spec.width_multiplier == expected
-    assert starting_network(spec, None, 0, online=True).classes.in_features == 1024 * (expected or 1)
+    assert starting_network(spec, None, 0, online=True).classes.in_features == 1024 * expected
 
 
 @pytest.mark.parametrize(("online", "blind"), [(True, 48), (False, 0)])

@@ -8,9 +8,12 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from gesturewire.models.base import ModelInput
 from gesturewire.models.papers.catalogue import build_network, published_spec
+from gesturewire.models.papers.model import PaperModel
 from gesturewire.models.papers.slots import Slots
 from gesturewire.models.spec import Architecture
+from gesturewire.perception.observation import Observation
 
 CPU, AGES = torch.device("cpu"), [3, 1, 0]
 
@@ -39,11 +42,21 @@ def test_an_ended_streams_slot_is_reused_and_the_last_one_frees_the_memory():
     slots = Slots(CPU, 1)
     first, second = slots.take(), slots.take()
     slots.recall_at([first, second], [0, 0])("x", torch.ones(2), AGES)
-    buffer = weakref.ref(first.buffers.by_name["x"])
+    buffer = weakref.ref(first.buffers["x"])
     del first
     assert (slots.take().row, buffer() is None) == (0, False)
     del second
     assert buffer() is None
+
+
+def test_a_frame_after_a_gap_scores_the_same_when_its_batch_is_tried_again():
+    spec = published_spec(Architecture.RT3D_16F, "test", [], ["a", "b"]).model_copy(update={"width_multiplier": 0.25})
+    model, rng, state = PaperModel(build_network(spec), spec.input, 1), np.random.default_rng(0), None
+    for ticks in [1] * 17 + [5]:
+        seen = Observation.of_whole_frame(1, np.full((96, 96, 3), rng.integers(256, size=3), np.uint8))
+        last = [ModelInput(seen, seen.people[0], 0, ticks, state)]
+        [(state, scores)] = model.step(last)
+    np.testing.assert_array_equal(model.step(last)[0][1], scores)
 
 
 class Counting(TorchDispatchMode):

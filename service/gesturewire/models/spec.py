@@ -103,15 +103,15 @@ class ModelSpec(_Frozen):
     """What a paper model's encoder is shown."""
     head_widths: list[PositiveInt] = []
     """The width of each attention head, in `msmha-vtn`."""
-    width_multiplier: float | None = Field(default=None, gt=0, le=1)
-    """Scales the width of each of RT3D's layers. Without it, they are as published."""
+    width_multiplier: float = Field(default=1, gt=0, le=1)
+    """Scales the width of each of RT3D's layers from the published one."""
     members: list[str] = []
     """The subfolders that hold a fused model's members."""
     fps: float = Field(gt=0)
     window_frames: int = Field(gt=0)
     """How many ticks the window spans."""
-    stride: PositiveInt | None = None
-    """The ticks from one frame that a paper's network reads to the next. Without it, the network reads every tick."""
+    stride: PositiveInt = 1
+    """The ticks from one frame that a paper's network reads to the next."""
     detector: DetectorSettings
     licence: str
     accuracy: list[Measurement] = []
@@ -124,7 +124,7 @@ class ModelSpec(_Frozen):
     @property
     def network_frames(self) -> int:
         """How many of the window's frames the network reads."""
-        return (self.window_frames - 1) // (self.stride or 1) + 1
+        return (self.window_frames - 1) // self.stride + 1
 
     @property
     def wire_modalities(self) -> list[Modality]:

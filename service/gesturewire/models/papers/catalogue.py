@@ -63,4 +63,4 @@ def build_network(spec: ModelSpec) -> WindowNetwork:
     ):
         raise UserError(f"{spec.architecture} reads {frames} frames of {shown.width}x{shown.height}, and no other.")
     layout = EIGHT_FRAMES if spec.architecture == Architecture.RT3D_8F else SIXTEEN_FRAMES
-    return Rt3d(layout, channels(spec.input.kind), len(spec.labels), spec.width_multiplier or 1)
+    return Rt3d(layout, channels(spec.input.kind), len(spec.labels), spec.width_multiplier)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.backends import Device
@@ -46,13 +47,22 @@ class PaperModel:
         features = self.network.encode(torch.from_numpy(np.stack(shown)).to(self._device))
         slots = [item.state.slot if item.state else self._slots.take() for item in inputs]
         ticks = [item.state.tick + item.ticks if item.state else 0 for item in inputs]
-        # A frame that follows a gap also stands for the ticks that were missed. They run first, oldest first.
-        for back in reversed(range(1, max(item.ticks for item in inputs))):
-            if behind := [index for index, item in enumerate(inputs) if item.state and item.ticks > back]:
-                recall = self._slots.recall_at([slots[i] for i in behind], [ticks[i] - back for i in behind])
-                self.network.cached_logits(features[behind], recall)
+        self._fill_gaps(features, slots, ticks)
         logits = self.network.cached_logits(features, self._slots.recall_at(slots, ticks))
+        for slot, tick in zip(slots, ticks, strict=True):
+            slot.next_tick = tick + 1
         return list(zip(map(PaperState, pictures, slots, ticks), logits.softmax(1).cpu().numpy(), strict=True))
+
+    def _fill_gaps(self, features: Tensor, slots: Sequence[Slot], ticks: Sequence[int]) -> None:
+        """Let a frame that follows a gap stand for the ticks that were missed, oldest first.
+
+        The slots count their own ticks, so that a failed batch's retry does not read what its first try overwrote.
+        """
+        while behind := {index: slot for index, slot in enumerate(slots) if slot.next_tick < ticks[index]}:
+            missed = [slot.next_tick for slot in behind.values()]
+            self.network.store(features[list(behind)], self._slots.recall_at(list(behind.values()), missed))
+            for slot in behind.values():
+                slot.next_tick += 1
 
 
 def load_network(spec: ModelSpec, weights: dict[str, Floats]) -> WindowNetwork:
@@ -67,4 +77,4 @@ def load_paper_model(spec: ModelSpec, weights: dict[str, Floats], device: Device
     network = load_network(spec, weights).to(device.torch_name)
     network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     assert spec.input
-    return PaperModel(network, spec.input, spec.stride or 1)
+    return PaperModel(network, spec.input, spec.stride)

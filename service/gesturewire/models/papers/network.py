@@ -34,6 +34,10 @@ class WindowNetwork(nn.Module):
         """Logits for the windows that end with one new frame's features each. `recall` has what came before."""
         raise NotImplementedError
 
+    def store(self, features: Tensor, recall: Recall) -> None:
+        """Add one frame's features to each stream's cache, for a tick that needs no logits."""
+        raise NotImplementedError
+
     def reusable_part(self) -> nn.Module:
         """The layers that `--freeze` leaves unchanged in transfer learning."""
         return self.encoder

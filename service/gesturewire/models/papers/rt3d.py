@@ -57,12 +57,18 @@ class Rt3d(WindowNetwork):
         return logits
 
     def cached_logits(self, features: Tensor, recall: Recall) -> Tensor:
-        blocks = [block for block in self.blocks if isinstance(block, TimeBlock)]
-        logits: Tensor = self.classes(self.linear(advance_slices(blocks, self._frames, features, recall)))
+        logits: Tensor = self.classes(self.linear(self._advance(features, recall)))
         return logits
+
+    def store(self, features: Tensor, recall: Recall) -> None:
+        self._advance(features, recall)
 
     def reusable_part(self) -> nn.Module:
         return nn.ModuleList([self.encoder, self.blocks])
+
+    def _advance(self, features: Tensor, recall: Recall) -> Tensor:
+        blocks = [block for block in self.blocks if isinstance(block, TimeBlock)]
+        return advance_slices(blocks, self._frames, features, recall)
 
 
 def _scaled(width: int, multiplier: float) -> int:

@@ -66,4 +66,10 @@ class MsmhaVtn(WindowNetwork):
         return logits
 
     def cached_logits(self, features: Tensor, recall: Recall) -> Tensor:
-        return self.logits(recall("features", features, range(len(self.positions))[::-1]).transpose(0, 1))
+        return self.logits(self._advance(features, recall))
+
+    def store(self, features: Tensor, recall: Recall) -> None:
+        self._advance(features, recall)
+
+    def _advance(self, features: Tensor, recall: Recall) -> Tensor:
+        return recall("features", features, range(len(self.positions))[::-1]).transpose(0, 1)

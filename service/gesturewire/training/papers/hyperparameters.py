@@ -40,7 +40,7 @@ def hyperparameters(options: Options, spec: ModelSpec) -> Hyperparameters:
     if not options.online:
         recipe = _PAPER_VTN if vtn else _PAPER_RT3D
         recipe = replace(recipe, rate=_PAPER_RATES[options.optimiser or recipe.optimiser])
-    elif (spec.width_multiplier or 1) < _NARROW_BELOW:
+    elif spec.width_multiplier < _NARROW_BELOW:
         recipe = _NARROW_RT3D
     else:
         recipe = _ONLINE_VTN if vtn else _ONLINE_RT3D

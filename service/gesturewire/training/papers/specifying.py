@@ -51,8 +51,8 @@ def initial_spec(name: str, clips: Sequence[Clip], options: Options) -> ModelSpe
     }
     if options.start_from and changes["head_widths"] != like.head_widths:
         raise UserError("--equal-heads cannot start --from a model with multiscale heads.")
-    if options.start_from and (changes["width_multiplier"] or 1) != (like.width_multiplier or 1):
-        raise UserError(f"--from names a model of width {like.width_multiplier or 1:g}: leave out --width.")
+    if options.start_from and changes["width_multiplier"] != like.width_multiplier:
+        raise UserError(f"--from names a model of width {like.width_multiplier:g}: leave out --width.")
     return spec.model_copy(update=changes)
 
 
@@ -70,5 +70,5 @@ def fitted_spec(
         pauses = {"cooldown_ms": quiet_ms, "quiet_ms": quiet_ms, "rearm_below": _REARM_BELOW}
     else:
         pauses = {"cooldown_ms": round(1000 * stride * spec.window_frames / spec.fps)}
-    window = {"window_frames": steps * stride + 1, "stride": stride if stride > 1 else None}
+    window = {"window_frames": steps * stride + 1, "stride": stride}
     return spec.model_copy(update=window | {"detector": spec.detector.model_copy(update=pauses)})

@@ -29,7 +29,7 @@ def play_cached(network: WindowNetwork, clip: CachedClip, windows: Windows, pace
             if admitted := clock.admit(row * row_ms / pace):
                 shown += [row] * (admitted.tick + 1 - len(shown))
                 places.append(admitted.tick)
-        probabilities = _logits(network, features, shown, windows.spec.stride or 1)[places].softmax(1)
+        probabilities = _logits(network, features, shown, windows.spec.stride)[places].softmax(1)
         # The times stay the clip's own, so that its labels still apply.
         times_ms = [shown[tick] * row_ms for tick in places]
         playbacks.append(Playback(clip.clip, timeline=list(zip(times_ms, probabilities.cpu().numpy(), strict=True))))
