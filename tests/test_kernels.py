@@ -8,13 +8,15 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import psutil
 import pytest
 
+from gesturewire.bench.servers import our_command, running
 from gesturewire.kernels import kernel
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.regions import Region
-from support import swipe_frames, swipe_path
+from support import swipe_frames, swipe_path, wait_until
 
 STREAM_AFTER_LOADING = """
 import gc, sys
@@ -47,6 +49,27 @@ def test_no_stream_waits_for_the_compiler():
     command = [sys.executable, "-c", STREAM_AFTER_LOADING, swipe_path("swipe_left")]
     loaded, streamed = map(int, subprocess.check_output(command).split())
     assert 0 < loaded == streamed
+
+
+def test_a_servers_first_start_does_not_keep_the_compilers_memory(tmp_path, monkeypatch):
+    def memory_mb():
+        with running(our_command("--processes", 1)) as server:
+            return server.usage().memory_mb
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert memory_mb() < memory_mb() + 30
+    assert list(tmp_path.rglob("*.nbc"))
+
+
+def test_the_compiling_child_ends_with_a_server_that_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    with subprocess.Popen(our_command("--processes", 1), stdout=subprocess.PIPE) as server:
+        try:
+            wait_until(psutil.Process(server.pid).children)
+        finally:
+            server.kill()
+        server.stdout.read()  # The child shares this pipe, so the read lasts until it has ended too.
+    assert not list(tmp_path.rglob("motions.*.nbc")), "the last kernel must not have been reached"
 
 
 def test_a_kernel_works_with_nowhere_to_keep_its_compiled_copy(tmp_path):

@@ -3,8 +3,9 @@
 import hashlib
 import logging
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
@@ -35,8 +36,17 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     """Treats an entry that it cannot load as missing, so that numba compiles the function and saves it again."""
 
     _impl_class = _ChecksummedEntries
+    fill: ClassVar[Callable[[], object] | None] = None
+    """If this is set, the first miss calls it and then looks again."""
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
+        if (compiled := self._load(signature, target_context)) is None and (fill := KernelCache.fill):
+            KernelCache.fill = None
+            fill()
+            return self._load(signature, target_context)
+        return compiled
+
+    def _load(self, signature: Any, target_context: Any) -> Any:
         # numba's own method first imports its whole compiler, which takes 10 MB. Cached code needs only the runtime.
         rtsys.initialize(target_context)
         try:

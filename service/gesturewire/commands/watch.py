@@ -34,6 +34,7 @@ def watch(
 ) -> None:
     """Run cameras unattended, and send their gestures to MQTT, Home Assistant and webhooks."""
     from gesturewire.cores import allow_many_sockets
+    from gesturewire.engine.precompiling import compile_in_child
     from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
     from gesturewire.server.runner import listen
@@ -47,6 +48,7 @@ def watch(
 
     start_logging(log_format)
     logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
+    compile_in_child(weights_dir)
     engines = Engines(device, tracking, weights_dir)
     config = load_camera_file(file, engines, read_taught(taught) if taught else [])
     say_how_to_wake(config)

@@ -19,6 +19,7 @@ from pathlib import Path
 from gesturewire.backends import Device, open_backend
 from gesturewire.cores import allow_many_sockets, usable_cores
 from gesturewire.engine.engine import Engine
+from gesturewire.engine.precompiling import compile_in_child
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
@@ -79,6 +80,7 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
 def _load(plan: Plan, shared: SharedWorkerState, cores: int, pipe: socket.socket | None = None) -> DrainingServer:
     backend = open_backend(plan.device, cores)
     disable_library_threads()
+    compile_in_child(plan.weights_dir)
     load = partial(Engine, weights_dir=plan.weights_dir, tracking=plan.tracking, size_limit=FRAME_SIZE_LIMIT)
     # Taught gestures go to the default model, and to any other that is of the `hands` architecture.
     engines = [
