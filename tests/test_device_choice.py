@@ -1,8 +1,14 @@
 """A GPU is used only once it has given the CPU's results. `torch-cpu` stands in for one."""
 
+import gc
+import weakref
+from unittest.mock import MagicMock
+
 import pytest
+import torch
 
 from gesturewire.backends import Device, tflite_graph
+from gesturewire.backends.cuda_graphs import CudaGraphRunner
 from gesturewire.engine import device_choice
 from gesturewire.engine.device_check import check_device
 from gesturewire.engine.device_choice import choose_device
@@ -22,6 +28,18 @@ def test_a_device_that_computes_wrongly_fails(monkeypatch):
     monkeypatch.setattr(tflite_graph.functional, "prelu", lambda x, _: x.relu())
     with pytest.raises(UserError, match=r"palm_detection.* differ from the CPU's"):
         check_device(Device.TORCH_CPU, [DEFAULT_MODEL_FOLDER], None)
+
+
+def test_a_recorded_networks_weights_live_as_long_as_its_graphs(monkeypatch):
+    """Only lifetimes are checked, so CUDA's own calls are mocked."""
+    monkeypatch.setattr(torch, "cuda", MagicMock())
+    network = torch.nn.Linear(2, 2).requires_grad_(False)
+    weights, runner = weakref.ref(network.weight), CudaGraphRunner(network, torch.zeros(2))
+    del network
+    gc.collect()
+    assert weights() is not None
+    del runner
+    assert weights() is None
 
 
 @NEEDS_CUDA

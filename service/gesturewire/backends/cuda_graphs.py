@@ -16,6 +16,8 @@ class CudaGraphRunner:
     """
 
     def __init__(self, network: Callable[[Tensor], Tensor], image: Tensor) -> None:
+        # A graph holds only the weights' addresses. Without this reference their memory would go to other tensors.
+        self._network = network
         self._lock, self._stream = threading.Lock(), torch.cuda.Stream()
         self._recorded: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
         torch.cuda.synchronize()  # The weights were uploaded on another stream.
