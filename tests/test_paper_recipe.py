@@ -1,6 +1,5 @@
 """The parts of the papers' training recipes: windows and their targets, the best epoch, tuning and the report."""
 
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from gesturewire.datasets.clips import Clip, Span, Split
+from gesturewire.datasets.clips import Clip, Span
 from gesturewire.errors import UserError
 from gesturewire.evaluation.playback import Playback
 from gesturewire.models.papers.catalogue import published_spec
@@ -20,7 +19,6 @@ from gesturewire.training.papers.cached_clips import cached_clip
 from gesturewire.training.papers.hyperparameters import hyperparameters
 from gesturewire.training.papers.reporting import TrainingReport
 from gesturewire.training.papers.specifying import fitted_spec, initial_spec
-from gesturewire.training.papers.splitting import split_clips
 from gesturewire.training.papers.starting import starting_network
 from gesturewire.training.papers.task import WindowTask
 from gesturewire.training.papers.tuning import tuned_detector
@@ -129,17 +127,6 @@ class Biases(WindowNetwork):
 
     def logits(self, windows):
         return self.classes(torch.zeros(len(windows), 1))
-
-
-def test_validation_clips_are_drawn_or_kept_or_trained_on_and_test_clips_never_are():
-    def counts(splits, validate):
-        clips = [Clip(Path(f"{n}.mp4"), split=split) for n, split in enumerate([Split.TEST, *splits])]
-        return Counter(clip.split for clip in split_clips(clips, validate))
-
-    drawn, given = [Split.TRAIN] * 25, [Split.TRAIN] * 24 + [Split.VALIDATION]
-    assert counts(drawn, validate=True) == {Split.TRAIN: 22, Split.VALIDATION: 3}
-    assert counts(given, validate=True) == {Split.TRAIN: 24, Split.VALIDATION: 1}
-    assert counts(drawn, validate=False) == counts(given, validate=False) == {Split.TRAIN: 25}
 
 
 def new_task(clips):

@@ -45,9 +45,6 @@ def train(
     freeze: Annotated[
         bool, typer.Option("--freeze", help="Keep the CNNs as they are.", rich_help_panel=_PAPERS)
     ] = False,
-    no_validation: Annotated[
-        bool, typer.Option("--no-validation", help="Train on the validation clips too.", rich_help_panel=_PAPERS)
-    ] = False,
     modality: Annotated[InputKind | None, _only(_PAPERS, "What the model is shown.")] = None,
     fps: Annotated[float | None, _only(_PAPERS, "The model's frame rate.", min=1, max=60)] = None,
     stride: Annotated[

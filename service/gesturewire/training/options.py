@@ -9,8 +9,7 @@ from gesturewire.models.spec import Architecture, InputKind
 
 FOR_RT3D = ("width",)
 FOR_VTN = "frames", "size", "equal_heads"
-_FOR_BOTH = "recipe", "freeze", "no_validation", "modality", "fps", "stride", "optimiser", "dropout"
-FOR_PAPERS = *_FOR_BOTH, *FOR_RT3D, *FOR_VTN
+FOR_PAPERS = "recipe", "freeze", "modality", "fps", "stride", "optimiser", "dropout", *FOR_RT3D, *FOR_VTN
 
 
 class RecipeName(StrEnum):
@@ -36,7 +35,6 @@ class Options:
     cache: Path | None = field(default=None, repr=False)
     recipe: RecipeName | None = None
     freeze: bool = False
-    no_validation: bool = False
     modality: InputKind | None = None
     fps: float | None = None
     stride: int | None = None

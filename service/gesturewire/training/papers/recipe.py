@@ -2,11 +2,14 @@
 
 import math
 import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from torch import nn
 
-from gesturewire.datasets.clips import Split
+from gesturewire.datasets.clips import Clip, Split
 from gesturewire.datasets.reading import read_clips
 from gesturewire.errors import UserError
 from gesturewire.models.spec import ModelSpec
@@ -19,7 +22,6 @@ from gesturewire.training.papers.hyperparameters import hyperparameters
 from gesturewire.training.papers.preparing import Sampling, encode_once, prepare_pictures
 from gesturewire.training.papers.reporting import TrainingReport
 from gesturewire.training.papers.specifying import FEW_CLIPS, fitted_spec, initial_spec
-from gesturewire.training.papers.splitting import split_clips
 from gesturewire.training.papers.starting import starting_network
 from gesturewire.training.papers.streaming import play_cached
 from gesturewire.training.papers.task import WindowTask
@@ -28,6 +30,7 @@ from gesturewire.training.papers.windows import Windows
 from gesturewire.training.saving import save_trained
 from gesturewire.training.workspace import Workspace
 
+_VALIDATION_SHARE = 0.12
 _ROWS_A_SECOND = 12
 _MOST_STREAMS = 300
 _PACES, _FEW_STREAMS = (1, 0.8, 1.25), 100  # A few validation clips are also played slower and faster.
@@ -36,7 +39,7 @@ _PACES, _FEW_STREAMS = (1, 0.8, 1.25), 100  # A few validation clips are also pl
 def train_paper_model(out: Path, options: Options, context: DistributedContext) -> None:
     if not options.data:
         raise UserError(f"{options.arch} needs --data: a folder of labelled clips.")
-    clips = split_clips(read_clips(options.data), validate=not options.no_validation)
+    clips = [clip for clip in read_clips(options.data) if clip.split is not Split.TEST]
     spec = initial_spec(out.resolve().name, clips, options)
     assert spec.input
     recipe = hyperparameters(options, spec)
@@ -51,7 +54,7 @@ def train_paper_model(out: Path, options: Options, context: DistributedContext) 
     sampling = Sampling(spec.input, spec.fps, 1 if len(clips) > FEW_CLIPS else math.ceil(_ROWS_A_SECOND / spec.fps))
     files = prepare_pictures(clips, sampling, workspace.cache, context)
     files = encode_once(network, files, context) if options.freeze else files
-    cached = [cached_clip(*pair, sampling.row_ms) for pair in zip(clips, files, strict=True)]
+    cached = [cached_clip(*pair, sampling.row_ms) for pair in zip(_with_validation(clips), files, strict=True)]
     training = [item for item in cached if item.clip.split is not Split.VALIDATION]
     validation = [item for item in cached if item.clip.split is Split.VALIDATION]
     spec = fitted_spec(spec, training, sampling.row_ms, options.stride, recipe.online)
@@ -79,3 +82,15 @@ def _tuned_and_reported(task: WindowTask) -> ModelSpec:
     report = TrainingReport.of(spec, [plays[0] for plays in played], held_out=bool(task.validation))
     print(*report.lines(), sep="\n")
     return spec.model_copy(update={"accuracy": report.measurements()})
+
+
+def _with_validation(clips: Sequence[Clip]) -> list[Clip]:
+    """The clips with a validation split. If the data has none, a share of each label is held out as one."""
+    if any(clip.split is Split.VALIDATION for clip in clips):
+        return list(clips)
+    groups: dict[str, list[Path]] = defaultdict(list)
+    for clip in clips:
+        groups[clip.spans[0].label if len(clip.spans) == 1 else clip.background].append(clip.path)
+    rng = random.Random(0)
+    held = {path for group in groups.values() for path in rng.sample(group, round(_VALIDATION_SHARE * len(group)))}
+    return [replace(clip, split=Split.VALIDATION) if clip.path in held else clip for clip in clips]

@@ -20,7 +20,7 @@ class TrainingReport:
     streams: Report
     classes: int
     held_out: bool
-    """False when no clips were held out, so that the figures are those of the training clips."""
+    """False when the clips were too few to hold any out, so that the figures are those of the training clips."""
 
     @classmethod
     def of(cls, spec: ModelSpec, playbacks: Sequence[Playback], held_out: bool) -> "TrainingReport":
@@ -31,7 +31,7 @@ class TrainingReport:
 
     @property
     def _data(self) -> str:
-        return "validation clips" if self.held_out else "training clips, since none were held out"
+        return "validation clips" if self.held_out else "training clips, which were too few to hold any out"
 
     def measurements(self) -> list[Measurement]:
         data, clips = f"Its {self._data}", self.streams.gesture_clips
