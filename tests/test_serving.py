@@ -3,8 +3,10 @@
 import os
 import signal
 import ssl
+import sys
 from urllib.parse import quote
 
+import psutil
 import pytest
 from jsonschema import Draft202012Validator
 
@@ -29,6 +31,15 @@ def test_models_are_described(server):
     assert {"window_frames", "parameters", "detector", "accuracy"} <= set(model)
     assert server.get("/v1/models/hands").json() == model
     assert server.get("/v1/models/absent").status_code == 404
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the libraries are read from /proc")
+def test_a_cpu_server_loads_neither_torch_nor_openvinos_model_converter(server):
+    family = [parent := psutil.Process(server.process.pid), *parent.children()]
+    libraries = " ".join(mapped.path for process in family for mapped in process.memory_maps())
+    assert "libopenvino" in libraries
+    assert "libtorch" not in libraries
+    assert "py_tensorflow_frontend" not in libraries
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/readyz", "/docs", "/openapi.json", "/metrics"])

@@ -37,6 +37,7 @@ def watch(
     from gesturewire.engine.precompiling import compile_in_child
     from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
+    from gesturewire.server.footprint import skip_model_converter
     from gesturewire.server.runner import listen
     from gesturewire.server.settings import Settings
     from gesturewire.threads import disable_library_threads, tune_interpreter
@@ -48,6 +49,7 @@ def watch(
 
     start_logging(log_format)
     logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
+    skip_model_converter()
     compile_in_child(weights_dir)
     engines = Engines(device, tracking, weights_dir)
     config = load_camera_file(file, engines, read_taught(taught) if taught else [])

@@ -1,8 +1,5 @@
 """Bounds the memory that the whole server spends on frames that it has received and not yet answered."""
 
-import ctypes
-import platform
-
 from gesturewire.server.channel import CloseCode, Refusal
 from gesturewire.server.settings import MAX_IN_FLIGHT
 from gesturewire.server.shared_state import SharedWorkerState
@@ -12,15 +9,6 @@ _QUEUE_BYTES = 4 * 1024 * 1024
 _UNQUEUED_FRAMES = 3  # One is being processed, one is being admitted, and one is in the socket's buffer.
 # Frames up to this size reserve nothing, so clients with large ones cannot shut out an ordinary camera.
 _ORDINARY_FRAME_BYTES = 512 * 1024
-
-
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-
-
-def return_free_memory() -> None:
-    """Return freed heap memory to the system. glibc would keep it, and it would count against a container's limit."""
-    if _GLIBC:
-        _GLIBC.malloc_trim(0)
 
 
 class FrameMemory:

@@ -26,6 +26,7 @@ from gesturewire.logs import LogFormat, start_logging
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.models.spec import Architecture
+from gesturewire.server.footprint import skip_model_converter
 from gesturewire.server.handover import hand_out_connections
 from gesturewire.server.runner import DrainingServer, listen
 from gesturewire.server.service import Service
@@ -78,6 +79,7 @@ def run(plan: Plan, host: str, port: int, processes: int, announce: Callable[[in
 
 
 def _load(plan: Plan, shared: SharedWorkerState, cores: int, pipe: socket.socket | None = None) -> DrainingServer:
+    skip_model_converter()
     backend = open_backend(plan.device, cores)
     disable_library_threads()
     compile_in_child(plan.weights_dir)

@@ -12,8 +12,8 @@ import uvicorn
 from gesturewire.errors import UserError
 from gesturewire.server.app import create_app
 from gesturewire.server.connections import http_protocol, websocket_protocol
+from gesturewire.server.footprint import return_free_memory
 from gesturewire.server.handover import ConnectionReceiver
-from gesturewire.server.memory import return_free_memory
 from gesturewire.server.service import Service
 from gesturewire.server.settings import LIMITS
 

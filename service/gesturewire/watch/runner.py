@@ -9,8 +9,8 @@ from gesturewire.engine.engine import Engine
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.server.footprint import return_free_memory
 from gesturewire.server.health import Health
-from gesturewire.server.memory import return_free_memory
 from gesturewire.watch.camera import Camera
 from gesturewire.watch.config import Config
 from gesturewire.watch.in_process import InProcessRecogniser
