@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from gesturewire.bench.cameras import CameraLog, Recognised
 from gesturewire.bench.recall import count_recognised
 from gesturewire.bench.scenes import build_scenes
+from gesturewire.bench.streams import Level, search
 from gesturewire.sample.clips import GESTURES, LOWERED_HAND, film
 from gesturewire.sample.video import save_video
 from support import run_cli
@@ -34,3 +37,17 @@ def test_a_gesture_counts_once_if_it_is_due_and_comes_near_its_time():
     alone = [Recognised(*g) for g in [("stop", 5), ("wave", 30), ("wave", 40), ("stop", 60), ("stop", 99)]]
     came = [Recognised(*g) for g in [("stop", 5), ("wave", 35), ("wave", 61), ("stop", 80)]]
     assert count_recognised([CameraLog(0, range(20, 100), gestures=came)], [alone]) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("in_time_up_to", "missing", "served"),
+    [(9, [], 9), (9, [6], 9), (9, range(6, 99), 5), (2, [], 2), (0, [], 0), (99, [], 30)],
+)
+def test_the_search_finds_the_most_streams_that_get_their_gestures_in_time(in_time_up_to, missing, served):
+    def measure_at(streams):
+        delays = dict.fromkeys(["p50_ms", "p95_ms", "p99_ms", "server_p95_ms"], 500 if streams > in_time_up_to else 20)
+        return Level(streams=streams, cpu_ms=5, lost=0, gestures_due=10, recognised=10 - (streams in missing), **delays)
+
+    levels = search(measure_at, start=4, most=30)
+    assert max((level.streams for level in levels if level.held), default=0) == served
+    assert len({level.streams for level in levels}) == len(levels) < 9

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
@@ -43,12 +43,16 @@ class Level(BaseModel):
     batch: float | None = None
     stages_ms: dict[str, float] = {}
 
+    @property
+    def in_time(self) -> bool:
+        return self.p95_ms < HELD_P95_MS and not self.closed
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def held(self) -> bool:
         """True when every camera was served: in time, and with 95% of its gestures or, if none was due, its frames."""
         share = self.recognised / self.gestures_due if self.gestures_due else 1 - self.lost
-        return self.p95_ms < HELD_P95_MS and share >= _HELD_SHARE and not self.closed
+        return self.in_time and share >= _HELD_SHARE
 
 
 def measure(
@@ -96,17 +100,26 @@ def measure(
 
 
 def ramp(server: Server, frames: Sequence[bytes], start: int, most: int, seconds: float, ours: bool) -> list[Level]:
-    """Add half as many streams again until the server cannot hold them, and then bisect to within a tenth."""
+    """Measure a server at as many numbers of streams as it takes to find the most that it holds."""
     length = _schedule(seconds, gradual=True).counted(0).stop
     references = asyncio.run(find_references(server.url, frames, length, most)) if ours else []
-    levels, held, failed, streams = [], 0, math.inf, min(start, most)
-    while held < streams < failed:
-        levels.append(measure(server, frames, streams, seconds, ours, references))
-        held, failed = (streams, failed) if levels[-1].held else (held, streams)
-        if failed <= 1.1 * held:
-            break
-        streams = min(math.ceil(1.5 * held), most) if failed == math.inf else int(held + failed) // 2
-    return sorted(levels, key=lambda level: level.streams)
+    return search(lambda streams: measure(server, frames, streams, seconds, ours, references), start, most)
+
+
+def search(measure_at: Callable[[int], Level], start: int, most: int) -> list[Level]:
+    """Add half as many streams again until the server falls behind, and then bisect to within a tenth.
+
+    Missed gestures do not end the rise, because among a few streams a single one is more than 5%.
+    """
+    levels = [measure_at(min(start, most))]
+    while levels[-1].in_time and levels[-1].streams < most:
+        levels.append(measure_at(min(math.ceil(1.5 * levels[-1].streams), most)))
+    while True:
+        held = max((level.streams for level in levels if level.held), default=0)
+        failed = min((level.streams for level in levels if level.streams > held), default=held)
+        if failed <= max(1.1 * held, held + 1):
+            return sorted(levels, key=lambda level: level.streams)
+        levels.append(measure_at((held + failed) // 2))
 
 
 def _schedule(seconds: float, gradual: bool) -> CameraSchedule:
