@@ -51,6 +51,11 @@ def test_no_stream_waits_for_the_compiler():
     assert 0 < loaded == streamed
 
 
+def test_cached_kernels_run_without_compiling_numbas_runtime(engine):
+    script = STREAM_AFTER_LOADING + "from numba.core.runtime import rtsys; assert not hasattr(rtsys, '_library')"
+    subprocess.run([sys.executable, "-c", script, swipe_path("swipe_left")], check=True)
+
+
 def test_a_servers_first_start_does_not_keep_the_compilers_memory(tmp_path, monkeypatch):
     def memory_mb():
         with running(our_command("--processes", 1)) as server:

@@ -7,11 +7,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from llvmlite.binding import add_symbol
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from numba.core.serialize import dumps
 
 log = logging.getLogger(__name__)
+
+
+def _register_runtime_symbols() -> None:
+    """Tell LLVM where the C part of numba's runtime is. Each cached function has its own copy of the other part."""
+    for name, address in _nrt_python.c_helpers.items():
+        add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
 class _ChecksummedEntries(CompileResultCacheImpl):  # type: ignore[misc]
@@ -47,8 +54,8 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         return compiled
 
     def _load(self, signature: Any, target_context: Any) -> Any:
-        # numba's own method first imports its whole compiler, which takes 10 MB. Cached code needs only the runtime.
-        rtsys.initialize(target_context)
+        # numba's own method first imports its whole compiler and compiles its runtime, which takes 30 MB.
+        _register_runtime_symbols()
         try:
             return self._load_overload(signature, target_context)
         except Exception as error:  # Unpickling damaged bytes can raise nearly anything.
