@@ -5,7 +5,7 @@ One token pays for one run of the landmark network.
 
 from typing import NamedTuple
 
-ECONOMY_RATE, FULL_RATE = 4.5, 60.0
+ECONOMY_RATE, FULL_RATE = 6.0, 60.0
 """Tokens a second. The full rate pays for every run that the tracker can want at 15 frames a second."""
 EVERY_FRAME_RATE = 120.0
 """At this rate a hand is never carried by optical flow, which is too rough for a pointer."""

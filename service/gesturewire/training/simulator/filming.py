@@ -9,7 +9,7 @@ import numpy as np
 from gesturewire.arrays import Floats, Integers, Pixels
 from gesturewire.engine.clock import FrameClock
 from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureState
-from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE, FULL_RATE, InferenceBudget
+from gesturewire.perception.budget import CAPACITY, FULL_RATE, InferenceBudget
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.hand_tracker import Track, track_hands
 from gesturewire.perception.motion import update_motion
@@ -24,6 +24,7 @@ from gesturewire.training.simulator.performance import Performance
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.sensors import HEIGHT, SimulatedSensors
 
+_TIGHT_RATE = 4.5  # This is below `economy`'s rate, so that the head learns to cope with few measurements.
 TICKS = 96
 CLIP_SECONDS = TICKS / FPS + 0.3
 
@@ -89,7 +90,7 @@ def _perceive(
 ) -> Iterator[tuple[Floats, Floats, int | None]]:
     """Each frame's features and motion maps, and the number of the arm whose hand leads."""
     budget = (
-        InferenceBudget(rng(0, CAPACITY), rate=ECONOMY_RATE) if rng.chance(0.25) else InferenceBudget(rate=FULL_RATE)
+        InferenceBudget(rng(0, CAPACITY), rate=_TIGHT_RATE) if rng.chance(0.25) else InferenceBudget(rate=FULL_RATE)
     )
     view, blank = Box(0, 0, performance.aspect, 1), np.empty((HEIGHT, round(HEIGHT * performance.aspect), 0), np.uint8)
     track, motion_state, feature_state = Track(budget), None, FeatureState()
