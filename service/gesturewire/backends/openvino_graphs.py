@@ -4,10 +4,12 @@ import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from xml.etree import ElementTree
 
 import numpy as np
+
+from gesturewire.shutdown import staging_folder
 
 # Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -44,8 +46,8 @@ def _read(path: Path) -> "openvino.Model":
 
 def _with_jit_kernels(model: "openvino.Model") -> "openvino.Model":
     """Ask for the kernels in the model's XML form, since the Python API cannot set that attribute."""
-    with TemporaryDirectory() as folder:
-        openvino.serialize(model, file := Path(folder, "model.xml"))
+    with staging_folder(Path(gettempdir())) as folder:
+        openvino.serialize(model, file := folder / "model.xml")
         graph, weights = ElementTree.fromstring(file.read_bytes()), file.with_suffix(".bin").read_bytes()
     for convolution in graph.iterfind(".//data[@dilations]"):
         convolution.set("PrimitivesPriority", _JIT_KERNELS)
