@@ -5,6 +5,7 @@ import logging
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, ClassVar
 
 from llvmlite.binding import add_symbol
@@ -15,6 +16,7 @@ from numba.core.serialize import dumps
 log = logging.getLogger(__name__)
 
 
+@cache
 def _register_runtime_symbols() -> None:
     """Tell LLVM where the C part of numba's runtime is. Each cached function has its own copy of the other part."""
     for name, address in _nrt_python.c_helpers.items():
