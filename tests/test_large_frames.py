@@ -24,47 +24,64 @@ def own():
         yield server
 
 
-def test_clients_that_drop_with_large_frames_queued_leave_no_memory_behind(own):
-    async def visit(mode):
-        for _ in range(2):
-            socket = await open_session(own.url, Start(mode=mode))
-            with suppress(ConnectionClosed):
-                for seq in range(4):
-                    await socket.send(FrameHeader(seq, 100 * seq).pack() + LARGEST)
-            socket.transport.abort()
+@pytest.fixture
+def idle(own):
+    """A server with no cameras, which admits the next whatever its load has been."""
+    wait_until(lambda: own.metrics()["gesturewire_sessions"] == 0)
+    return own
+
+
+def test_clients_that_drop_with_large_frames_queued_leave_no_memory_behind(idle):
+    async def send_and_drop(socket):
+        with suppress(ConnectionClosed):
+            for seq in range(4):
+                await socket.send(FrameHeader(seq, 100 * seq).pack() + LARGEST)
+        socket.transport.abort()
 
     async def crowd():
-        await asyncio.gather(*(visit(mode) for mode in ["live", "lossless"] * 8))
+        # All are admitted before any sends a frame, since their load could get the later ones refused.
+        sockets = [await open_session(idle.url, Start(mode=mode)) for mode in ["live", "lossless"] * 8]
+        await asyncio.gather(*map(send_and_drop, sockets))
 
-    before_mb = own.usage().memory_mb
-    asyncio.run(crowd())
-    wait_until(lambda: own.usage().memory_mb < before_mb + 60, timeout=30)
+    before_mb = idle.usage().memory_mb
+    for _ in range(2):
+        asyncio.run(crowd())
+        wait_until(lambda: idle.metrics()["gesturewire_sessions"] == 0)
+    wait_until(lambda: idle.usage().memory_mb < before_mb + 60, timeout=30)
 
 
-def test_past_the_memory_limit_large_frames_are_refused_and_ordinary_ones_are_not(own):
+def test_past_the_memory_limit_large_frames_are_refused_and_ordinary_ones_are_not(idle):
     def first_answer(wire, image):
-        wire.start()
+        wire.start(mode="lossless")  # These are never refused for load, so only memory decides.
         wire.frame(image, 0)
         return wire.read().get("code", "ack")
 
-    wait_until(lambda: own.metrics()["gesturewire_sessions"] == 0)
     with ExitStack() as stack:
-        wires = [stack.enter_context(Wire(own.port)) for _ in range(27)]
+        wires = [stack.enter_context(Wire(idle.port)) for _ in range(27)]
         assert [first_answer(wire, LARGEST) for wire in wires[:25]] == ["ack"] * 24 + ["server_full"]
+        assert "no memory" in wires[24].of("error")[0]["message"]
         assert first_answer(wires[25], swipe_frames("swipe_left")[0].image) == "ack"
         wires[0].finish()
         assert first_answer(wires[26], LARGEST) == "ack"
 
 
-def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(own):
+def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(idle):
     def pester():
+        """Returns how many of its frames were processed. A slow machine may also refuse some for load."""
+        processed = 0
         while not done.is_set():
-            with Wire(own.port) as wire:
-                wire.frame(webp, 0)
-                wire.finish()
+            with Wire(idle.port) as wire:
+                with suppress(ConnectionClosed):
+                    wire.frame(webp, 0)
+                    wire.say("end")
+                assert wire.read_until_closed() in (1000, 1013)
+            processed += sum(ack["status"] == "processed" for ack in wire.of("ack"))
+            done.wait(0.05)
+        return processed
 
     done, webp = threading.Event(), encoded(Image.radial_gradient("L").resize((4096, 4096)), "WEBP", method=0)
-    with ThreadPoolExecutor(4) as pool, Wire(own.port) as camera:
+    with ThreadPoolExecutor(4) as pool, Wire(idle.port) as camera:
+        assert camera.start()["type"] == "ready"
         pests = [pool.submit(pester) for _ in range(4)]
         try:
             for number in range(2):
@@ -72,7 +89,7 @@ def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(ow
             assert camera.finish() == ["swipe_left"] * 2
         finally:
             done.set()
-    assert not any(pest.exception() for pest in pests)
+    assert sum(pest.result() for pest in pests) > 0
 
 
 @pytest.mark.parametrize(
