@@ -1,6 +1,7 @@
 """A WebSocket that sends and receives the protocol's messages, with size limits, rate limits and timeouts."""
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from enum import IntEnum
@@ -45,10 +46,15 @@ class Channel:
         self.headers = socket.headers
         self._socket, self._settings, self._rate_limiter = socket, settings, RateLimiter()
         self._unread: list[bytes | Reset | End] = []
+        self._waiting_since = math.inf
 
     async def receive_start(self) -> Start:
         """The session's options. Any other first message means the defaults, and is kept for `receive`."""
-        first = await self._receive(started=False)
+        try:
+            async with asyncio.timeout(self._settings.first_message_timeout_s):
+                first = await self._receive(started=False)
+        except TimeoutError:
+            raise _idle(self._settings.first_message_timeout_s) from None
         if isinstance(first, Start):
             return first
         self._unread.append(first)
@@ -58,34 +64,35 @@ class Channel:
         """The next message. With `may_flood`, as for a file, frames are slowed to the rate limit but never refused."""
         return self._unread.pop() if self._unread else await self._receive(started=True, may_flood=may_flood)
 
+    async def time_out_when_idle(self) -> None:
+        """Raise a `Refusal` once `receive` has waited too long. Running this is cheaper than a timer for each frame."""
+        timeout_s = self._settings.idle_timeout_s
+        while (waited_s := max(time.monotonic() - self._waiting_since, 0)) < timeout_s:  # noqa: ASYNC110
+            await asyncio.sleep(timeout_s - waited_s)
+        raise _idle(timeout_s)
+
     async def _receive(self, started: bool, may_flood: bool = False) -> bytes | Start | Reset | End:
         """The next frame or valid control message. A bad control message gets an error and is skipped."""
-        timeout_s = self._settings.idle_timeout_s if started else self._settings.first_message_timeout_s
-        try:
-            async with asyncio.timeout(timeout_s):
-                while True:
-                    data = await self._receive_within_limits(may_flood)
-                    if isinstance(data, bytes):
-                        return data
-                    if control := await self._parse(data, started):
-                        return control
-        except TimeoutError:
-            message = f"Nothing arrived for {timeout_s:g} s: connect again when there are frames to send."
-            raise Refusal(CloseCode.REFUSED, ErrorCode.IDLE, message) from None
+        self._waiting_since, message = time.monotonic(), None
+        while message is None:
+            data = await self._receive_within_limits(may_flood)
+            message = data if isinstance(data, bytes) else await self._parse(data, started)
+        self._waiting_since = math.inf
+        return message
 
     async def send(self, message: BaseModel) -> None:
-        # Waiting here, rather than queueing, is what bounds the memory that a client who never reads can hold.
+        # Waiting here, rather than queueing, is what bounds the memory that a client who never reads can hold. The
+        # wait ends when `connections.py` cuts that client off.
         try:
-            async with asyncio.timeout(self._settings.send_timeout_s):
-                await self._socket.send_text(message.model_dump_json(exclude_none=True))
-        except (WebSocketDisconnect, RuntimeError, TimeoutError) as error:
+            await self._socket.send_text(message.model_dump_json(exclude_none=True))
+        except (WebSocketDisconnect, RuntimeError) as error:
             raise ClientGone from error
 
     async def close(self, code: CloseCode, last_message: BaseModel | None = None) -> None:
-        with suppress(ClientGone, WebSocketDisconnect, RuntimeError, TimeoutError):
+        with suppress(ClientGone, WebSocketDisconnect, RuntimeError):
             if last_message:
                 await self.send(last_message)
-            await asyncio.wait_for(self._socket.close(code), self._settings.send_timeout_s)
+            await self._socket.close(code)
 
     async def _receive_within_limits(self, may_flood: bool) -> bytes | str:
         asked_at = time.monotonic()
@@ -131,6 +138,11 @@ class Channel:
                 problem = "start must be the first message: open a new connection to change options."
         await self.send(Error(code=ErrorCode.BAD_MESSAGE, message=problem, fatal=False))
         return None
+
+
+def _idle(timeout_s: float) -> Refusal:
+    message = f"Nothing arrived for {timeout_s:g} s: connect again when there are frames to send."
+    return Refusal(CloseCode.REFUSED, ErrorCode.IDLE, message)
 
 
 def _long_start(text: str) -> Start:

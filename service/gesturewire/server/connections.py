@@ -66,12 +66,20 @@ def websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
         def connection_made(self, transport: Any) -> None:
             super().connection_made(transport)
             self._transport = transport
-            self._heard_at, self._closing_since = time.monotonic(), math.inf
+            self._heard_at, self._closing_since, self._blocked_since = time.monotonic(), math.inf, math.inf
             self._check()
 
         def data_received(self, data: bytes) -> None:
             self._heard_at = time.monotonic()
             super().data_received(data)
+
+        def pause_writing(self) -> None:
+            self._blocked_since = time.monotonic()
+            super().pause_writing()
+
+        def resume_writing(self) -> None:
+            self._blocked_since = math.inf
+            super().resume_writing()
 
         def connection_lost(self, exc: Exception | None) -> None:
             self._next_check.cancel()
@@ -89,7 +97,7 @@ def websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
                 self._heard_at = now  # The server has paused reading, so the client is not to blame for the silence.
             if (
                 now - self._heard_at > 2 * settings.ping_interval_s
-                or now - self._closing_since > settings.send_timeout_s
+                or now - min(self._closing_since, self._blocked_since) > settings.send_timeout_s
                 or transport.get_write_buffer_size() > _MAX_UNSENT_BYTES
             ):
                 transport.abort()

@@ -72,7 +72,7 @@ class Session:
                 limits=LIMITS,
             )
         )
-        tasks = asyncio.create_task(self._read()), asyncio.create_task(self._write())
+        tasks = [asyncio.create_task(job) for job in (self._read(), self._write(), self._channel.time_out_when_idle())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
