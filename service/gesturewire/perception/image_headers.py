@@ -22,7 +22,9 @@ def is_plain_jpeg(data: bytes) -> bool:
 def is_costly_to_decode(data: bytes) -> bool:
     """Whether decoding would hold up other streams. A file with an unreadable header counts as costly."""
     pixels = _pixel_count(data) if len(data) <= _CHEAP_BYTES else None
-    return pixels is None or pixels > (_CHEAP_BASELINE_PIXELS if _jpeg_markers(data) else _CHEAP_PIXELS)
+    if pixels is None or pixels > _CHEAP_BASELINE_PIXELS:
+        return True
+    return pixels > _CHEAP_PIXELS and not _jpeg_markers(data)
 
 
 def _jpeg_markers(data: bytes) -> set[int]:

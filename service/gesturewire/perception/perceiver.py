@@ -22,6 +22,7 @@ from gesturewire.perception.orientation import Orientation, is_upright
 from gesturewire.perception.palm_search import MIN_MOTION
 from gesturewire.perception.people import People, PersonState
 from gesturewire.perception.pictures import blank_motion, blank_picture, cut_out, reduce_picture
+from gesturewire.perception.stillness import preview_change
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.perception.views import body_area
 
@@ -110,6 +111,7 @@ class Perceiver:
         frame = FrameMotion(pixels, NO_MOTION.maps[0].copy(), 50)
         track_hands(self._hands, [Track(InferenceBudget(), (HandTrack.of(self._hands, hand, frame), None))], [frame])
         self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
+        preview_change(pixels, pixels)
 
 
 def _fitted(state: PerceptionState | None, pixels: Pixels) -> PerceptionState:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gesturewire.arrays import Floats
+from gesturewire.arrays import Pixels
+from gesturewire.kernels import kernel
 from gesturewire.perception.decoding import RawFrame, decode_preview
 
 _CELLS = 40, 30
@@ -20,7 +21,7 @@ _NOISE, _CHANGE = 0.04, 0.04
 class Stillness(NamedTuple):
     calm_ms: float = 0
     """How long there has been no hand and no motion."""
-    reference: Floats | None = None
+    reference: Pixels | None = None
     """The preview of the last frame that was processed in full. Comparing with it shows a slow change too."""
 
     def after(self, frame: RawFrame, active: bool, elapsed_ms: float, window_ms: float) -> "Stillness":
@@ -31,10 +32,21 @@ class Stillness(NamedTuple):
     def can_skip(self, frame: RawFrame) -> bool:
         if self.reference is None or (cells := _cells(frame)) is None:
             return False
-        brightness = self.reference + 0.3 * self.reference.mean() + 4
-        return bool(np.maximum(np.abs(cells - self.reference) / brightness - _NOISE, 0).sum() < _CHANGE)
+        return preview_change(cells, self.reference) < _CHANGE
 
 
-def _cells(frame: RawFrame) -> Floats | None:
+@kernel
+def preview_change(cells: Pixels, reference: Pixels) -> float:
+    """The sum of each cell's relative change, less what noise explains."""
+    now, before, total, change = cells.reshape(-1), reference.reshape(-1), 0, 0.0
+    for index in range(len(before)):
+        total += int(before[index])
+    offset = 0.3 * total / len(before) + 4
+    for index in range(len(before)):
+        change += max(abs(np.float64(now[index]) - before[index]) / (before[index] + offset) - _NOISE, 0.0)
+    return change
+
+
+def _cells(frame: RawFrame) -> Pixels | None:
     small = decode_preview(frame)
-    return None if small is None else cv2.resize(small, _CELLS, interpolation=cv2.INTER_AREA).astype(np.float32)
+    return None if small is None else np.asarray(cv2.resize(small, _CELLS, interpolation=cv2.INTER_AREA))
