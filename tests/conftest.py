@@ -16,7 +16,7 @@ BACKGROUND = (
     *("architectures", "install", "fusion", "training", "behaviour", "teaching", "serving", "engine", "people"),
     *("evaluation", "paper", "kernels", "datasets", "damaged_video", "deployment", "command_errors", "views"),
     *("access", "budget", "model", "scheduler", "decoding", "local_ca", "camera_file", "poses", "pointer"),
-    *("motion", "admission", "device_choice", "bench", "openvino"),
+    *("motion", "admission", "device_choice", "bench", "openvino", "dispatcher"),
 )
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 

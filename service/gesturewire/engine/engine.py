@@ -117,8 +117,8 @@ class Engine:
         began, earlier, content = time.perf_counter(), frame.stream.state_before(frame), frame.content
         try:
             if not isinstance(content, Observation):
-                if earlier and earlier.stillness.can_skip(content):
-                    return frame.stream.commit(frame, earlier._replace(time=frame.time), _since_ms(began), 0)
+                if result := frame.stream.commit_if_still(frame):
+                    return result
                 options, side = frame.stream.options, self._working_side
                 pixels = decode_frame(
                     content, side, options.rotation, options.mirrored, frame.modality, self._size_limit

@@ -139,6 +139,13 @@ class GestureStream:
         state = self._sensors.get(frame.modality)
         return state if state and state.time.run == frame.time.run else None
 
+    def commit_if_still(self, frame: Frame) -> Result | None:
+        """The result of a frame that shows an unchanged scene. Any other frame gives None, and changes nothing."""
+        began, earlier = time.perf_counter(), self.state_before(frame)
+        if not earlier or isinstance(frame.content, Observation) or not earlier.stillness.can_skip(frame.content):
+            return None
+        return self.commit(frame, earlier._replace(time=frame.time), 1000 * (time.perf_counter() - began), 0)
+
     def commit(self, frame: Frame, state: SensorState, decode_ms: float, inference_ms: float) -> Result:
         """Take the state that a frame has led to, and run the detector on its probabilities."""
         controls = []

@@ -14,12 +14,14 @@ from prometheus_client import Histogram
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.scheduler import Batch, Scheduler
 from gesturewire.engine.stream import Frame
-from gesturewire.server.load import LoadMeter
+from gesturewire.server.load import RECENT_S, LoadMeter, MovingRate
 
 Answer = Callable[[Outcome | None], None]
 """A callback that runs on the event loop with a frame's outcome, or with None if the frame was dropped."""
 
 _STUCK_S = 30.0
+# Checks for a still scene may take this share of the event loop's time, on frames small enough to take a few ms.
+_LOOP_SHARE, _LOOP_FRAME_BYTES = 0.1, 256 * 1024
 
 
 class Dispatcher:
@@ -36,11 +38,14 @@ class Dispatcher:
         self._closed = False
         atexit.register(self._join)  # A thread that is still in native code when Python exits can abort the process.
         self._numbers, self._running_since = itertools.count(), dict[int, float]()
-        self.meter = LoadMeter(workers, full_batch_s)
+        self.meter, self._loop_use = LoadMeter(workers, full_batch_s), MovingRate(RECENT_S)
 
     def submit(self, frame: Frame, answer: Answer, queue_limit: int) -> None:
-        self.scheduler.add(frame, answer, queue_limit, time.monotonic())
-        self._start_batches()
+        if outcome := self._outcome_if_still(frame):
+            answer(outcome)
+        else:
+            self.scheduler.add(frame, answer, queue_limit, time.monotonic())
+            self._start_batches()
 
     def is_stuck(self) -> bool:
         return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())
@@ -54,6 +59,22 @@ class Dispatcher:
         self.close()
         for thread in self._threads:
             thread.join()
+
+    def _outcome_if_still(self, frame: Frame) -> Outcome | None:
+        """Check for an unchanged scene on the event loop, since waking a worker would add a quarter to the cost.
+
+        While no batch is running nothing is queued either, so this cannot overtake one of the stream's earlier frames.
+        """
+        small = isinstance(frame.content, bytes) and len(frame.content) <= _LOOP_FRAME_BYTES
+        if self._running_since or not small or self._loop_use.now() > _LOOP_SHARE:
+            return None
+        began = time.monotonic()
+        try:
+            return frame.stream.commit_if_still(frame)
+        except Exception as failure:
+            return failure
+        finally:
+            self._loop_use.add(time.monotonic() - began)
 
     def _start_batches(self) -> None:
         while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):

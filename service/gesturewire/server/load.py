@@ -13,7 +13,7 @@ _STEADY_S, _REPORTED_S = 4.0, 10.0
 _LOADS, _RATES = (0.45, 0.5, 0.65), (FULL_RATE, 15, ECONOMY_RATE)
 
 
-class _Rate:
+class MovingRate:
     """An exponential moving average of how much is added in a second."""
 
     def __init__(self, memory_s: float) -> None:
@@ -34,7 +34,7 @@ class LoadMeter:
 
     def __init__(self, workers: int, full_batch_s: float) -> None:
         self._workers, self._full_batch_s = workers, full_batch_s
-        self._all, self._recent, self._steady = _Rate(_REPORTED_S), _Rate(RECENT_S), _Rate(_STEADY_S)
+        self._all, self._recent, self._steady = map(MovingRate, (_REPORTED_S, RECENT_S, _STEADY_S))
 
     def add_batch(self, seconds: float, camera_share: float) -> None:
         # A GPU is always busy with something, and takes more streams by making its batches longer.
