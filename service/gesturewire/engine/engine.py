@@ -16,7 +16,7 @@ from gesturewire.engine.clock import MAX_GAP_MS
 from gesturewire.engine.device_choice import choose_device
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.state import SensorState
-from gesturewire.engine.stream import Frame, GestureStream
+from gesturewire.engine.stream import Frame, GestureStream, since_ms
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.models.base import ModelInput
@@ -116,9 +116,9 @@ class Engine:
         """The decoded frame, or its outcome at once if it is bad or shows an unchanged scene."""
         began, earlier, content = time.perf_counter(), frame.stream.state_before(frame), frame.content
         try:
+            if result := frame.stream.commit_if_still(frame):
+                return result
             if not isinstance(content, Observation):
-                if result := frame.stream.commit_if_still(frame):
-                    return result
                 options, side = frame.stream.options, self._working_side
                 pixels = decode_frame(
                     content, side, options.rotation, options.mirrored, frame.modality, self._size_limit
@@ -132,8 +132,8 @@ class Engine:
         tick_ms = 1000 / self.spec.fps
         # Dropped frames can leave a gap as long as a jump in time, which restarts the window too.
         if earlier and (elapsed_ms := frame.time.time_ms - earlier.time.time_ms) <= MAX_GAP_MS + tick_ms:
-            return _Work(frame, earlier, elapsed_ms, frame.time.tick - earlier.time.tick, content, _since_ms(began))
-        return _Work(frame, None, tick_ms, 1, content, _since_ms(began))
+            return _Work(frame, earlier, elapsed_ms, frame.time.tick - earlier.time.tick, content, since_ms(began))
+        return _Work(frame, None, tick_ms, 1, content, since_ms(began))
 
     def _recognise(self, batch: Sequence[_Work]) -> list[Outcome]:
         began = time.perf_counter()
@@ -143,7 +143,7 @@ class Engine:
         except Exception as error:
             # No stream has changed yet, so each frame can be tried again alone, and only the culprit fails.
             return [error] if len(batch) == 1 else [self._recognise([work])[0] for work in batch]
-        inference_ms = _since_ms(began)
+        inference_ms = since_ms(began)
         return [self._commit(work, inference_ms) for work in batch]
 
     def _perceive(self, batch: Sequence[_Work]) -> None:
@@ -196,7 +196,3 @@ class Engine:
             return frame.stream.commit(frame, state, work.decode_ms, inference_ms)
         except Exception as error:
             return error
-
-
-def _since_ms(began: float) -> float:
-    return 1000 * (time.perf_counter() - began)

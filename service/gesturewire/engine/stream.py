@@ -144,7 +144,7 @@ class GestureStream:
         began, earlier = time.perf_counter(), self.state_before(frame)
         if not earlier or isinstance(frame.content, Observation) or not earlier.stillness.can_skip(frame.content):
             return None
-        return self.commit(frame, earlier._replace(time=frame.time), 1000 * (time.perf_counter() - began), 0)
+        return self.commit(frame, earlier._replace(time=frame.time), since_ms(began), 0)
 
     def commit(self, frame: Frame, state: SensorState, decode_ms: float, inference_ms: float) -> Result:
         """Take the state that a frame has led to, and run the detector on its probabilities."""
@@ -211,6 +211,11 @@ class GestureStream:
         sensors = (sensor for sensor in self._sensors.values() if tick - sensor.time.tick <= _MISSING_AFTER_TICKS)
         present = [row for sensor in sensors for row in sensor.probabilities.get(person.id, {}).values()]
         return sum(present[1:], present[0]) / len(present)
+
+
+def since_ms(began: float) -> float:
+    """The milliseconds since a reading of `time.perf_counter`."""
+    return 1000 * (time.perf_counter() - began)
 
 
 def _detector_settings(spec: ModelSpec, options: Start) -> DetectorSettings:
