@@ -115,11 +115,15 @@ def search(measure_at: Callable[[int], Level], start: int, most: int) -> list[Le
     while levels[-1].in_time and levels[-1].streams < most:
         levels.append(measure_at(min(math.ceil(1.5 * levels[-1].streams), most)))
     while True:
-        held = max((level.streams for level in levels if level.held), default=0)
+        held = most_held(levels)
         failed = min((level.streams for level in levels if level.streams > held), default=held)
         if failed <= max(1.1 * held, held + 1):
             return sorted(levels, key=lambda level: level.streams)
         levels.append(measure_at((held + failed) // 2))
+
+
+def most_held(levels: Sequence[Level]) -> int:
+    return max((level.streams for level in levels if level.held), default=0)
 
 
 def _schedule(seconds: float, gradual: bool) -> CameraSchedule:

@@ -18,7 +18,7 @@ from gesturewire.bench.parts import SERVED, Part, Scene
 from gesturewire.bench.scenes import FPS, build_scenes, drawn_scenes
 from gesturewire.bench.servers import Server, our_command, peer_command, running
 from gesturewire.bench.sessions import measure_crowds
-from gesturewire.bench.streams import measure, ramp
+from gesturewire.bench.streams import measure, most_held, ramp
 from gesturewire.cores import allow_many_sockets, usable_cores
 from gesturewire.engine.engine import Engine
 from gesturewire.engine.tracking import Tracking
@@ -135,7 +135,7 @@ class Suite:
             # The ramp starts at the number of streams that would use 60% of the cores.
             start = max(int(600 * usable_cores() / FPS / max(cost[f"{name}_cpu_ms"], 0.5)), 1)
             levels = ramp(server, frames, start, self.max_streams, self.seconds, name == _OURS)
-            served[name] = max((level.streams for level in levels if level.held), default=0)
+            served[name] = most_held(levels)
             rising += [{"server": name} | _row(level) for level in levels]
         return served, rising
 
