@@ -23,7 +23,7 @@ import httpx
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageFilter
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -83,6 +83,11 @@ def encoded(image, kind="JPEG", **options):
 
 def repainted(data, change, kind="JPEG", **options):
     return encoded(change(Image.open(io.BytesIO(data))), kind, **options)
+
+
+def empty_room(image):
+    """The picture, blurred until nobody is left in it."""
+    return repainted(image, lambda picture: picture.filter(ImageFilter.GaussianBlur(40)))
 
 
 def write_video(path, pictures, times_ms, rotation=0, hflip=False, pixel_aspect=1):

@@ -5,30 +5,26 @@ import math
 import threading
 
 import pytest
-from PIL import ImageFilter
 from prometheus_client import CollectorRegistry
 
 from gesturewire.server import dispatcher
 from gesturewire.server.metrics import batch_size_histogram
-from support import repainted, swipe_frames
+from gesturewire_client.sources import SourceFrame
+from support import empty_room, fired, recognise, swipe_frames
 
 STILL_FRAMES = 80
 
 
 @pytest.fixture(scope="module")
-def images():
+def frames():
     """An empty room, a swipe, and the room again."""
     swipe = [frame.image for frame in swipe_frames("swipe_left")[::2]]
-    room = repainted(swipe[0], lambda image: image.filter(ImageFilter.GaussianBlur(40)))
-    return [room] * STILL_FRAMES + swipe + [room] * 5
+    room = empty_room(swipe[0])
+    pictures = [room] * STILL_FRAMES + swipe + [room] * 5
+    return [SourceFrame(image, tick * 1000 / 15) for tick, image in enumerate(pictures)]
 
 
-def pushed(engine, images):
-    stream = engine.stream()
-    return [stream.push(image, tick * 1000 / 15) for tick, image in enumerate(images)]
-
-
-def dispatched(engine, images, in_step):
+def dispatched(engine, frames, in_step):
     """The results in the order of their answers, and the number of batches.
 
     The first `in_step` frames go one at a time. The workers then stall until all the rest have been submitted.
@@ -41,13 +37,13 @@ def dispatched(engine, images, in_step):
     async def run():
         stream, answers, results = engine.stream(mode="lossless"), asyncio.Queue(), []
         stream.process = process
-        for tick, image in enumerate(images):
+        for tick, frame in enumerate(frames):
             free.set() if tick < in_step else free.clear()
-            workers.submit(stream.admit(image, tick * 1000 / 15), answers.put_nowait, len(images))
+            workers.submit(stream.admit(frame.image, frame.time_ms), answers.put_nowait, len(frames))
             if tick < in_step:
                 results.append(await answers.get())
         free.set()
-        return results + [await answers.get() for _ in images[in_step:]]
+        return results + [await answers.get() for _ in frames[in_step:]]
 
     free = threading.Event()
     workers = dispatcher.Dispatcher(2, 4, 0, batch_size_histogram(registry := CollectorRegistry()))
@@ -62,17 +58,17 @@ def described(results):
 
 
 @pytest.mark.parametrize("loop_share", [0, math.inf])
-def test_still_frames_need_no_worker_while_the_loop_has_time_for_them(engine, images, monkeypatch, loop_share):
+def test_still_frames_need_no_worker_while_the_loop_has_time_for_them(engine, frames, monkeypatch, loop_share):
     monkeypatch.setattr(dispatcher, "_LOOP_SHARE", loop_share)
-    expected, (results, batches) = pushed(engine, images), dispatched(engine, images, len(images))
+    expected, (results, batches) = recognise(engine, frames), dispatched(engine, frames, len(frames))
     still = sum(result.inference_ms == 0 for result in expected)
     assert still > 10
-    assert batches == len(images) - (still if loop_share else 0)
+    assert batches == len(frames) - (still if loop_share else 0)
     assert described(results) == described(expected)
-    assert [event.label for result in results for event in result.gestures] == ["swipe_left"]
+    assert fired(results) == ["swipe_left"]
 
 
-def test_a_still_frame_does_not_overtake_frames_that_are_queued(engine, images, monkeypatch):
+def test_a_still_frame_does_not_overtake_frames_that_are_queued(engine, frames, monkeypatch):
     monkeypatch.setattr(dispatcher, "_LOOP_SHARE", math.inf)
-    results, _ = dispatched(engine, images, STILL_FRAMES)
-    assert described(results) == described(pushed(engine, images))
+    results, _ = dispatched(engine, frames, STILL_FRAMES)
+    assert described(results) == described(recognise(engine, frames))

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from PIL import ImageFilter
 
 from gesturewire import Engine
 from gesturewire.backends import Device, open_backend
@@ -13,7 +12,16 @@ from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.regions import Region
 from gesturewire_client.sources import SourceFrame
-from support import NEEDS_CUDA, SWIPES, fired, probabilities, real_swipe_frames, recognise, repainted, swipe_frames
+from support import (
+    NEEDS_CUDA,
+    SWIPES,
+    empty_room,
+    fired,
+    probabilities,
+    real_swipe_frames,
+    recognise,
+    swipe_frames,
+)
 
 TORCH_DEVICES = [Device.TORCH_CPU, pytest.param(Device.CUDA, marks=NEEDS_CUDA)]
 
@@ -67,7 +75,7 @@ def test_a_fault_in_one_session_touches_no_other_in_its_batch(engine, monkeypatc
 
 def test_a_gesture_after_a_minute_of_stillness_is_caught_as_soon(engine):
     frames = swipe_frames("swipe_left")[::2]
-    room = repainted(frames[0].image, lambda image: image.filter(ImageFilter.GaussianBlur(40)))
+    room = empty_room(frames[0].image)
 
     def after(seconds):
         still = [SourceFrame(room, -tick * 1000 / 15) for tick in range(15 * seconds, 0, -1)]
