@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from gesturewire.arrays import Floats
+from gesturewire.events.poses import THRESHOLD
 from gesturewire.models.poses.vocabulary import LABELS
-from gesturewire.outputs.poses import THRESHOLD
 
 HAGRID_POSES = {
     **{label: label for label in ("stop", "fist", "one", "three", "four", "ok", "call", "rock")},

@@ -17,9 +17,9 @@ from gesturewire import Engine
 from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip, Split
 from gesturewire.datasets.reading import read_clips
+from gesturewire.events.hand_paths import HandPaths
 from gesturewire.models.base import ModelInput
 from gesturewire.models.hands.features import FRAME_MS
-from gesturewire.outputs.hand_paths import HandPaths
 from gesturewire.teaching.distances import Example, distances
 from gesturewire.teaching.takes import Recording, find_take, find_takes
 from gesturewire.threads import disable_library_threads

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.outputs.controls import Controls
-from gesturewire.outputs.selection import Selection
+from gesturewire.events.controls import Controls
+from gesturewire.events.selection import Selection
 from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
 from gesturewire.training.poses.simulated import SHAPES
 from gesturewire.training.simulator.rng import Rng

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import get_args
 
-from gesturewire.engine.messages import gesture_message, stage_times_ms
 from gesturewire.engine.stream import GestureStream
 from gesturewire.perception.decoding import BadFrame
+from gesturewire.runtime.messages import gesture_message, stage_times_ms
 from gesturewire_client.frames import DamageHandler
 from gesturewire_client.live import LiveFeed
 from gesturewire_client.protocol import Error, FrameStatus, Instants, Modality, Summary

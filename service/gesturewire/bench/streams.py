@@ -12,8 +12,8 @@ from pydantic import BaseModel, computed_field
 from gesturewire.bench.cameras import CameraLog, CameraSchedule, FrameStats, film
 from gesturewire.bench.recall import References, count_recognised, find_references
 from gesturewire.bench.servers import Server
-from gesturewire.engine.messages import STAGES
 from gesturewire.process_pool import ProcessPool
+from gesturewire.runtime.messages import STAGES
 
 HELD_P95_MS, _HELD_SHARE = 100, 0.95
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gesturewire.outputs.hands import FollowedHand
-from gesturewire.outputs.pinch import pinch_strength
+from gesturewire.events.hands import FollowedHand
+from gesturewire.events.pinch import pinch_strength
 from gesturewire.perception.observation import Person
 from gesturewire.perception.region_of_interest import RegionOfInterest
 from gesturewire_client.protocol import FaceInfo, HandInfo

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gesturewire.arrays import Floats
-from gesturewire.outputs.detector import Event
+from gesturewire.events.detector import Event
 from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Attention, Control, FaceInfo, HandInfo, Pointer, Pose, SessionWarning
 

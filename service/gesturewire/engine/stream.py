@@ -10,12 +10,12 @@ from gesturewire.engine.clock import FrameClock, FrameTime
 from gesturewire.engine.descriptions import describe_faces, describe_hand
 from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.state import SensorState
+from gesturewire.events.controls import Controls, Outputs
+from gesturewire.events.cooldown import FOR_EACH_PERSON_UP_TO_MS, Cooldown
+from gesturewire.events.detector import Event
+from gesturewire.events.events import EventMaker
+from gesturewire.events.selection import Selection
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.controls import Controls, Outputs
-from gesturewire.outputs.cooldown import FOR_EACH_PERSON_UP_TO_MS, Cooldown
-from gesturewire.outputs.detector import Event
-from gesturewire.outputs.events import EventMaker
-from gesturewire.outputs.selection import Selection
 from gesturewire.perception.budget import EVERY_FRAME_RATE
 from gesturewire.perception.decoding import BadFrame, RawFrame, check_frame
 from gesturewire.perception.observation import Observation, Person

@@ -12,9 +12,9 @@ from gesturewire.engine.clock import MAX_GAP_MS
 from gesturewire.engine.engine import Engine
 from gesturewire.engine.result import Result
 from gesturewire.errors import UserError
+from gesturewire.events.detector import Event
+from gesturewire.events.events import EventMaker
 from gesturewire.models.spec import DetectorSettings, ModelSpec
-from gesturewire.outputs.detector import Event
-from gesturewire.outputs.events import EventMaker
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.perception.observation import Observation
 from gesturewire_client import Ack, Error, Gesture, Start

@@ -6,7 +6,7 @@ A server that takes on too many loses every camera's gestures, and so it is bett
 import math
 from collections.abc import Sequence
 
-from gesturewire.server.load import RECENT_S
+from gesturewire.runtime.load import RECENT_S
 
 _FULL_LOAD = 0.72  # Tracking has stepped down to `economy` by now, and the rest absorbs bursts of gestures.
 _OVERLOAD = 0.88  # Past this, cameras still get their turns, but a tenth of a second late or more.

@@ -8,7 +8,7 @@ import numpy as np
 
 from gesturewire.engine.engine import Engine
 from gesturewire.engine.result import Outcome
-from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.runtime.dispatcher import Dispatcher
 from gesturewire_client.protocol import Modality
 
 _RETRY_S = 1.0

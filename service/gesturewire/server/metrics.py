@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from gesturewire.engine.messages import STAGES
+from gesturewire.runtime.messages import STAGES
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import FrameStatus
 

@@ -8,11 +8,11 @@ from fastapi import HTTPException
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import QueryParams
 
-from gesturewire.engine.messages import gesture_message, stage_times_ms
 from gesturewire.engine.result import Result
 from gesturewire.engine.text_options import TextOptions
 from gesturewire.errors import UserError
-from gesturewire.outputs.detector import Event
+from gesturewire.events.detector import Event
+from gesturewire.runtime.messages import gesture_message, stage_times_ms
 from gesturewire.server.upload import Upload
 from gesturewire_client.protocol import Gesture, SessionWarning, describe_problems
 

@@ -8,10 +8,10 @@ from typing import get_args
 
 import numpy as np
 
-from gesturewire.engine.messages import gesture_message, stage_times_ms
 from gesturewire.engine.result import Outcome, Result
-from gesturewire.outputs.detector import Event
+from gesturewire.events.detector import Event
 from gesturewire.perception.decoding import BadFrame
+from gesturewire.runtime.messages import gesture_message, stage_times_ms
 from gesturewire.server.channel import Channel
 from gesturewire.server.metrics import Metrics
 from gesturewire_client.protocol import Ack, Error, FrameStatus, Modality, Percentiles, Start, Summary

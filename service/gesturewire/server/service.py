@@ -12,10 +12,10 @@ from starlette.websockets import WebSocket
 from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
+from gesturewire.runtime.dispatcher import Dispatcher
 from gesturewire.server.access import FROM_ELSEWHERE, has_token, origin_is_allowed
 from gesturewire.server.admission import LoadShedder, has_room
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
-from gesturewire.server.dispatcher import Dispatcher
 from gesturewire.server.health import Health
 from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics

@@ -13,9 +13,9 @@ from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import session_id
 from gesturewire.perception.decoding import BadFrame
+from gesturewire.runtime.dispatcher import Dispatcher
+from gesturewire.runtime.dropped_frames import DroppedFrames
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
-from gesturewire.server.dispatcher import Dispatcher
-from gesturewire.server.dropped_frames import DroppedFrames
 from gesturewire.server.memory import FrameMemory
 from gesturewire.server.metrics import Metrics
 from gesturewire.server.replies import Arrival, Replies

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Points
+from gesturewire.events.hand_paths import HandPath, HandPaths, Sighting
 from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.taught.keyframes import palm_centre, path_rows, step_between
 from gesturewire.models.taught.shapes import PoseTemplates
-from gesturewire.outputs.hand_paths import HandPath, HandPaths, Sighting
 from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.taught import Kind
 

@@ -7,12 +7,12 @@ from functools import partial
 from itertools import count
 
 from gesturewire.engine.engine import Engine
-from gesturewire.engine.messages import gesture_message, stage_times_ms
 from gesturewire.engine.result import Outcome, Result
 from gesturewire.engine.tracking import Tracking
 from gesturewire.perception.decoding import BadFrame
-from gesturewire.server.dispatcher import Dispatcher
-from gesturewire.server.dropped_frames import DroppedFrames
+from gesturewire.runtime.dispatcher import Dispatcher
+from gesturewire.runtime.dropped_frames import DroppedFrames
+from gesturewire.runtime.messages import gesture_message, stage_times_ms
 from gesturewire.server.settings import MAX_IN_FLIGHT
 from gesturewire.watch.camera import Camera
 

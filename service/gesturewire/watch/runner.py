@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gesturewire.engine.engine import Engine
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
-from gesturewire.server.dispatcher import Dispatcher
+from gesturewire.runtime.dispatcher import Dispatcher
 from gesturewire.server.footprint import return_free_memory
 from gesturewire.server.health import Health
 from gesturewire.watch.camera import Camera

@@ -1,0 +1,163 @@
+"""The `stream` command."""
+
+import asyncio
+import ssl
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from gesturewire.backends import Device
+from gesturewire.cli.options import DeviceOption, TokenOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.engine.tracking import Tracking
+from gesturewire.errors import UserError
+from gesturewire_client import (
+    DEFAULT_URL,
+    Attention,
+    Error,
+    Gesture,
+    Modality,
+    Pointer,
+    Pose,
+    Start,
+    StreamError,
+    Summary,
+)
+from gesturewire_client.protocol import Control, describe_problems
+from gesturewire_client.stream import Message
+
+_NO_SERVER = "Start one with `gesturewire serve`, name another with --url, or add --local to need none."
+_EXIT_DAMAGED = 3  # Status 1 is a failure, and 2 is a mistake in the command line.
+
+
+def stream(
+    source: Annotated[
+        list[str] | None,  # Typer's own error for an extra argument would print it, with any password in it.
+        typer.Argument(metavar="[SOURCE]", help="Colour: a video file, a folder of frames, a camera index or a URL."),
+    ] = None,
+    depth: Annotated[str | None, typer.Option(help="A source of depth, beside the colour or instead of it.")] = None,
+    infrared: Annotated[str | None, typer.Option(help="A source of infrared, likewise.")] = None,
+    url: Annotated[str, setting("url", "The server.")] = DEFAULT_URL,
+    local: Annotated[bool, typer.Option("--local", help="Recognise in this process, with no server.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each message as a line of JSON.")] = False,
+    token: TokenOption = None,
+    model: Annotated[str, typer.Option(help="One of the server's models, or with --local a model folder.")] = "default",
+    gesture: Annotated[list[str] | None, typer.Option(help="Report only this gesture. Can be repeated.")] = None,
+    threshold: Annotated[float | None, typer.Option(help="Confidence needed to fire, up to 1.")] = None,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The picture is flipped, like a selfie.")] = False,
+    rotation: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright.")] = 0,
+    region: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="X Y WIDTH HEIGHT", help="Look only at this part, in fractions of the upright frame."),
+    ] = None,
+    max_people: Annotated[int | None, typer.Option(help="How many people to follow at once.", show_default="4")] = None,
+    wake: Annotated[str | None, typer.Option(help="Report a person's gestures only after they make this one.")] = None,
+    awake_ms: Annotated[float, typer.Option(help="How long a person stays awake after a gesture.")] = 5000,
+    hold_ms: Annotated[
+        list[str] | None, typer.Option(metavar="POSE=MS", help="How long a pose must be held. Can be repeated.")
+    ] = None,
+    poses: Annotated[bool, typer.Option("--poses", help="Print the start and end of each pose.")] = False,
+    pointer: Annotated[bool, typer.Option("--pointer", help="Print each person's pointer and pinches.")] = False,
+    fps: Annotated[
+        float | None,
+        typer.Option(min=1, help="A folder's frame rate (15 if not given), or a video's if its own is wrong."),
+    ] = None,
+    ca_file: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
+    ] = None,
+    device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.AUTO,
+    weights_dir: WeightsDirOption = None,
+) -> None:
+    """Print the gestures in a video or a camera, through a server or with --local.
+
+    The exit status is 3 if a file was damaged or cut off, so that gestures may be missing.
+    """
+    from gesturewire_client.sources import SourceError, log_damage
+    from gesturewire_client.watching import watch
+
+    damaged = False
+
+    def on_damage(message: str) -> None:
+        nonlocal damaged
+        damaged = True
+        log_damage(message)
+
+    colour, *extra = source or [""]
+    if extra:
+        raise UserError("Name one colour source, in quotes if it has spaces.")
+    sources = {modality: name for modality, name in zip(Modality, (colour, depth, infrared), strict=True) if name}
+    if not sources:
+        raise UserError("Name what to send: a video file, a folder of frames, a camera index or a URL.")
+    chosen = {"model": model, "gestures": gesture, "threshold": threshold, "mirrored": mirrored, "rotation": rotation}
+    control = {"wake": wake, "awake_ms": awake_ms, "hold_ms": _holds(hold_ms or []), "poses": poses, "pointer": pointer}
+    try:
+        options = Start.model_validate(chosen | control | {"token": token, "region": region, "max_people": max_people})
+        tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
+        messages: AsyncIterator[Message]
+        if local:
+            from gesturewire.engine.engine import Engine
+            from gesturewire.local import watch_locally
+
+            gesture_stream = Engine(model, device, weights_dir=weights_dir, tracking=tracking).stream(
+                options, model="default"
+            )
+            messages = watch_locally(gesture_stream, sources, fps, on_damage)
+        else:
+            messages = watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage)
+        asyncio.run(_print_all(messages, as_json))
+    except ValidationError as error:
+        raise UserError(describe_problems(error)) from error
+    except StreamError as error:
+        raise UserError(f"{error}. {_NO_SERVER}" if error.code == "unreachable" else str(error)) from error
+    except (SourceError, ssl.SSLError) as error:
+        raise UserError(str(error)) from error
+    if damaged:
+        print("gesturewire: The source is damaged or cut off, so gestures may be missing.", file=sys.stderr)
+        raise typer.Exit(_EXIT_DAMAGED)
+
+
+def _holds(pairs: list[str]) -> dict[str, float]:
+    try:
+        return {label: float(ms) for label, ms in (pair.split("=") for pair in pairs)}
+    except ValueError:
+        raise UserError("Give --hold-ms a pose and its milliseconds, as in --hold-ms stop=2000.") from None
+
+
+async def _print_all(messages: AsyncIterator[Message], as_json: bool) -> None:
+    """Print gestures and controls to standard output, and everything else to standard error."""
+    async for message in messages:
+        if isinstance(message, Gesture | Control):
+            print(message.model_dump_json(exclude_none=True) if as_json else _describe(message), flush=True)
+        elif isinstance(message, Error):
+            print(f"frame {message.seq}: {message.message}", file=sys.stderr)
+        elif isinstance(message, Summary):
+            counts = ", ".join(f"{count} {status}" for status, count in message.frames.items() if count)
+            print(f"gestures: {message.gestures}; frames: {counts or 'none'}", file=sys.stderr)
+            if message.frames["rejected"] and not message.frames["processed"]:
+                raise UserError("None of the frames could be read.")
+
+
+def _describe(message: Gesture | Control) -> str:
+    match message:
+        case Attention():
+            text = "awake" if message.awake else "asleep"
+        case Pose():
+            text = f"{message.label} pose {message.phase}"
+        case Pointer():
+            text = f"pointer {message.phase}  x {message.x:.3f}  y {message.y:.3f}  angle {message.angle:.0f}"
+        case Gesture():
+            text = _describe_gesture(message)
+    return f"{message.time_ms / 1000:7.2f} s  {text}  person {message.person}"
+
+
+def _describe_gesture(gesture: Gesture) -> str:
+    delay = gesture.delay
+    return (
+        f"{gesture.label}  confidence {gesture.confidence:.2f}"
+        f"  began {gesture.start_ms / 1000:.2f} s  delay: onset {delay.onset_ms:.0f} ms,"
+        f" server {delay.server_ms:.0f} ms, capture to receipt {delay.capture_to_receipt_ms:.0f} ms"
+    )

@@ -1,0 +1,81 @@
+"""The `watch` command."""
+
+import asyncio
+import logging
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gesturewire.backends import Device
+from gesturewire.cli.options import DeviceOption, TaughtOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.engine.tracking import Tracking
+from gesturewire.logs import LogFormat, start_logging
+
+log = logging.getLogger(__name__)
+
+
+def watch(
+    file: Annotated[Path, typer.Argument(help="The camera file, in YAML.")],
+    check: Annotated[bool, typer.Option("--check", help="Try every camera and output once, and exit.")] = False,
+    pictures: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, help="Check, and save each camera's picture here with its region and people."),
+    ] = None,
+    port: Annotated[int | None, setting("port", "Serve health and metrics on this port.", min=0, max=65535)] = None,
+    host: Annotated[str, setting("host", "The address for --port.")] = "127.0.0.1",
+    token: Annotated[str | None, setting("token", "The secret for /metrics. Any but loopback needs one.")] = None,
+    taught: TaughtOption = None,
+    device: DeviceOption = Device.AUTO,
+    tracking: TrackingOption = Tracking.AUTO,
+    log_format: Annotated[LogFormat, setting("log-format", "How log lines are written.")] = LogFormat.TEXT,
+    weights_dir: WeightsDirOption = None,
+) -> None:
+    """Run cameras unattended, and send their gestures to MQTT, Home Assistant and webhooks."""
+    from gesturewire.cores import allow_many_sockets
+    from gesturewire.engine.precompiling import compile_in_child
+    from gesturewire.models.taught.files import read_taught
+    from gesturewire.server.access import is_loopback
+    from gesturewire.server.footprint import skip_model_converter
+    from gesturewire.server.runner import listen
+    from gesturewire.server.settings import Settings
+    from gesturewire.threads import disable_library_threads, tune_interpreter
+    from gesturewire.watch.camera_file import load_camera_file
+    from gesturewire.watch.check import check_all
+    from gesturewire.watch.engines import Engines
+    from gesturewire.watch.runner import Watcher, say_how_to_wake
+    from gesturewire.watch.status import serve_status
+
+    start_logging(log_format)
+    logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
+    skip_model_converter()
+    compile_in_child(weights_dir)
+    engines = Engines(device, tracking, weights_dir)
+    config = load_camera_file(file, engines, read_taught(taught) if taught else [])
+    say_how_to_wake(config)
+    allow_many_sockets()
+    disable_library_threads()
+
+    if check or pictures:
+        if pictures:
+            pictures.mkdir(parents=True, exist_ok=True)
+        findings = asyncio.run(check_all(config, engines, pictures))
+        for finding in findings:
+            print(f"{'ok' if finding.ok else 'FAILED':6} {finding.what}: {finding.detail}")
+        raise typer.Exit(0 if all(finding.ok for finding in findings) else 1)
+
+    listener = None if port is None else listen(host, port)
+    settings = Settings(token or (None if is_loopback(host) else secrets.token_urlsafe(16)))
+    watcher = Watcher(config, engines)
+
+    async def run() -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(watcher.run())
+            if listener:
+                closed = " Set --token to read the metrics." if settings.token and not token else ""
+                log.info("Health and metrics are on %s:%d.%s", *listener.getsockname()[:2], closed)
+                tasks.create_task(serve_status(watcher, listener, settings))
+
+    tune_interpreter()
+    asyncio.run(run())

@@ -1,0 +1,68 @@
+"""The detector, which turns probabilities into gesture events."""
+
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gesturewire.events.detector import Detector
+from gesturewire.models.spec import DetectorSettings, GestureSpec, ModelSpec
+
+PAPER = DetectorSettings(threshold=0.6, smoothing_ms=0, cooldown_ms=300)
+SPEC = ModelSpec(
+    name="test",
+    architecture="test",
+    labels=["-", "a", "b"],
+    gestures=[GestureSpec(label=label, description="", lead_ms=150) for label in "ab"],
+    fps=10,
+    window_frames=1,
+    detector=PAPER,
+    licence="",
+)
+
+
+def detect(rows, **changes):
+    detector = Detector(SPEC, PAPER.model_copy(update=changes))
+    return [event for index, row in enumerate(rows) for event in detector.update(100 * index, np.array(row))]
+
+
+def fires(script, **changes):
+    """The events for a script in which each character is the label that has probability 0.9 for 100 ms."""
+    rows = [[0.9 if label == sure else 0.05 for label in SPEC.labels] for sure in script]
+    return [(event.label, event.time_ms) for event in detect(rows, **changes)]
+
+
+def test_the_papers_rule_fires_again_after_the_cooldown_and_never_for_background():
+    assert fires("--aaaaa---") == [("a", 200), ("a", 500)]
+
+
+def test_rearming_fires_a_held_gesture_once():
+    assert fires("-aaaaaaaa-a", rearm_below=0.5) == [("a", 100), ("a", 1000)]
+
+
+def test_smoothing_ignores_a_blip():
+    assert fires("--a--aaa", smoothing_ms=300) == [("a", 600)]
+
+
+def test_the_quiet_time_holds_back_other_gestures():
+    assert fires("ab---b") == [("a", 0), ("b", 100), ("b", 500)]
+    assert fires("ab---b", quiet_ms=200) == [("a", 0), ("b", 500)]
+
+
+def test_a_gesture_can_have_its_own_threshold():
+    assert fires("a-b", thresholds={"a": 0.95}) == [("b", 200)]
+
+
+def test_the_onset_is_the_rise_less_the_lead_and_never_before_the_stream():
+    rising = [[0.7, 0.3, 0], [0.1, 0.9, 0]]
+    assert [event.start_ms for event in detect([[1, 0, 0]] * 4 + rising)] == [250]
+    assert [event.start_ms for event in detect(rising)] == [0]
+
+
+@given(st.lists(st.lists(st.floats(0, 1), min_size=3, max_size=3), max_size=40), st.floats(0, 1000))
+def test_events_are_sound_for_any_probabilities(rows, smoothing_ms):
+    events = detect(rows, smoothing_ms=smoothing_ms)
+    assert all(0.6 < event.confidence <= 1 and 0 <= event.start_ms <= event.time_ms for event in events)
+    for label in "ab":
+        assert all(b - a >= 300 for a, b in pairwise(event.time_ms for event in events if event.label == label))

@@ -1,0 +1,149 @@
+"""The server's timeouts and health, on a real uvicorn that runs in this process so that they can be shortened."""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import httpx
+import psutil
+import pytest
+from websockets.client import ClientProtocol
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+from websockets.uri import parse_uri
+
+from gesturewire.runtime import dispatcher
+from gesturewire.server import session
+from gesturewire.server.settings import Settings
+from support import Wire, serving_in_process, swipe_frames, wait_until
+
+
+@pytest.fixture
+def short_timeouts(engine, request):
+    swipe_frames("swipe_left")  # Drawing it for the first time takes longer than these timeouts.
+    settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
+    with serving_in_process(engine, replace(settings, **getattr(request, "param", {})), send_buffer=4096) as running:
+        yield running
+
+
+@pytest.mark.parametrize("starts", [False, True])
+def test_a_silent_client_is_told_and_let_go(short_timeouts, starts):
+    with Wire(short_timeouts[1]) as wire:
+        if starts:
+            wire.start()
+        assert wire.read()["code"] == "idle"
+        assert wire.read_until_closed() == 1008
+
+
+def test_a_client_that_never_reads_loses_its_session(short_timeouts, caplog):
+    service, port = short_timeouts
+    caplog.set_level("INFO", "gesturewire")
+    deaf = socket.create_connection(("127.0.0.1", port))
+    deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    with connect(f"ws://127.0.0.1:{port}/v1/stream", sock=deaf, max_queue=1, close_timeout=0) as client:
+        with suppress(ConnectionClosed):
+            for _ in range(1500):
+                client.send(b"")
+        wait_until(lambda: "ended" in caplog.text)
+        wait_until(lambda: not [c for c in psutil.Process().net_connections() if c.laddr.port == port and c.raddr])
+    assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 1500
+
+
+QUICK_PINGS = pytest.mark.parametrize(
+    "short_timeouts", [{"ping_interval_s": 0.3, "idle_timeout_s": 600}], indirect=True
+)
+
+
+@QUICK_PINGS
+def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(short_timeouts, monkeypatch):
+    def stall_at_first(batch):
+        time.sleep(stalls.pop() if stalls else 0)
+        return real_process(batch)
+
+    service, port = short_timeouts
+    stalls, real_process = [3], service.find("hands").process
+    monkeypatch.setattr(service.find("hands"), "process", stall_at_first)
+    with Wire(port) as wire:
+        wire.start(mode="lossless")
+        wire.play(swipe_frames("swipe_left"))
+        assert wire.finish() == ["swipe_left"]
+
+
+@QUICK_PINGS
+def test_a_client_that_stops_answering_pings_loses_its_session(short_timeouts):
+    service, port = short_timeouts
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as vanished:
+        protocol = ClientProtocol(parse_uri(f"ws://127.0.0.1:{port}/v1/stream"))
+        protocol.send_request(protocol.connect())
+        vanished.sendall(b"".join(protocol.data_to_send()))
+        protocol.receive_data(vanished.recv(4096))
+        protocol.send_text(b'{"type": "start"}')
+        vanished.sendall(b"".join(protocol.data_to_send()))
+        wait_until(lambda: service.shared.sessions == 1)
+        wait_until(lambda: service.shared.sessions == 0, timeout=15)
+
+
+def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(short_timeouts, monkeypatch):
+    def hang_then_fail(batch):
+        release.wait(30)
+        raise ZeroDivisionError
+
+    service, port = short_timeouts
+    release, health = threading.Event(), f"http://127.0.0.1:{port}/healthz"
+    monkeypatch.setattr(dispatcher, "_STUCK_S", 0)
+    monkeypatch.setattr(service.find("hands"), "process", hang_then_fail)
+    with Wire(port) as wire:
+        wire.frame(swipe_frames("swipe_left")[0].image, 0)
+        wait_until(lambda: httpx.get(health).status_code == 503)
+        release.set()
+        assert wire.read_until_closed() == 1011
+    assert wire.of("error")[0]["code"] == "internal"
+    monkeypatch.setattr(dispatcher, "_STUCK_S", 30)
+    wait_until(lambda: httpx.get(health).status_code == 503)  # The health check's blank frame fails too.
+    monkeypatch.undo()
+    wait_until(lambda: httpx.get(health).status_code == 200)
+
+
+def test_a_camera_that_waits_for_a_stalled_server_has_not_paused(short_timeouts, monkeypatch):
+    def stall(batch):
+        release.wait(30)
+        return real_process(batch)
+
+    service, port = short_timeouts
+    release, real_process = threading.Event(), service.find("hands").process
+    monkeypatch.setattr(session, "_PAUSED_AFTER_S", 0)
+    monkeypatch.setattr(service.find("hands"), "process", stall)
+    with Wire(port) as wire:
+        wire.start()
+        wire.frame(swipe_frames("swipe_left")[0].image, 0)
+        wait_until(lambda: len(service._cameras()) == 1, 10)
+        release.set()
+        assert wire.read()["type"] == "ack"
+        wait_until(lambda: not service._cameras())
+        assert service.shared.sessions == 1
+
+
+def test_a_flood_of_messages_is_slowed_and_then_let_go(short_timeouts):
+    with Wire(short_timeouts[1]) as wire:
+        allowed = wire.start()["limits"]["max_controls_a_second"]
+        for _ in range(100 * allowed):
+            wire.say("reset")
+        assert wire.read()["code"] == "flooding"
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /healthz HTTP/1.1\r\n"])
+def test_a_request_that_never_arrives_whole_is_cut_off(short_timeouts, sent):
+    with socket.create_connection(("127.0.0.1", short_timeouts[1]), timeout=30) as mute:
+        mute.sendall(sent)
+        assert mute.recv(1) == b""
+
+
+def test_while_draining_readiness_fails_and_new_sessions_are_sent_away(short_timeouts):
+    service, port = short_timeouts
+    service.shared.own.draining = True
+    assert [httpx.get(f"http://127.0.0.1:{port}/{path}").status_code for path in ("readyz", "healthz")] == [503, 200]
+    with Wire(port) as wire:
+        assert wire.start()["code"] == "restarting"
+        assert wire.read_until_closed() == 1012
