@@ -6,13 +6,14 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
-from support import GESTUREWIRE, swipe_frames, wait_until
+from support import GESTUREWIRE, require, swipe_frames, wait_until
 
-TIMEOUT_S = 20
+TIMEOUT_S = 120
 
 
 class Job:
@@ -95,16 +96,47 @@ def test_bench_stops_with_its_server_and_does_not_segfault(tmp_path, number):
         job.assert_stops_on(number)
 
 
-def test_sigterm_stops_a_download_and_leaves_no_files(tmp_path):
+@contextmanager
+def downloading(folder, *arguments, **options):
+    """Yield a job whose pip is waiting for an index that never answers."""
     with socket.create_server(("127.0.0.1", 0)) as silent_index:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
         address = f"http://127.0.0.1:{silent_index.getsockname()[1]}"
         environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": address, "no_proxy": "127.0.0.1"}
-        with started(tmp_path, "weights", tmp_path / "weights", env=environment) as job:
-            silent_index.settimeout(60)
+        environment |= {"PIP_TIMEOUT": "600"}
+        with started(folder, *arguments, env=environment, **options) as job:
+            silent_index.settimeout(TIMEOUT_S)
             with silent_index.accept()[0]:
-                job.assert_stops_on(signal.SIGTERM)
+                yield job
+
+
+def test_sigterm_stops_a_download_and_leaves_no_files(tmp_path):
+    with downloading(tmp_path, "weights", tmp_path / "weights", stdin=subprocess.PIPE) as job:
+        assert standard_inputs(job) == [os.devnull]
+        job.assert_stops_on(signal.SIGTERM)
     assert not list((tmp_path / "weights").iterdir())
+
+
+def test_the_compiling_child_of_a_first_start_holds_no_pipe_and_ends_with_its_parent(tmp_path):
+    """On Windows, Python hangs as it starts if its standard input is a pipe that another thread is reading."""
+    script = """
+import pathlib, sys
+from gesturewire.engine.precompiling import compile_in_child
+from gesturewire.kernel_cache import KernelCache
+compile_in_child(pathlib.Path(sys.argv[1]))
+KernelCache.fill()
+"""
+    with downloading(tmp_path, "-c", script, tmp_path, command=[sys.executable], stdin=subprocess.PIPE) as job:
+        assert standard_inputs(job) == [os.devnull, os.devnull]
+        job.process.kill()
+        wait_until(lambda: not any("precompiling" in line for line in job.processes()), TIMEOUT_S)
+
+
+def standard_inputs(job):
+    """What each of the job's descendants has as its standard input."""
+    require(sys.platform == "linux", "needs /proc")
+    children = psutil.Process(job.process.pid).children(recursive=True)
+    return [str(Path(f"/proc/{child.pid}/fd/0").readlink()) for child in children]
 
 
 SCRIPTS = {

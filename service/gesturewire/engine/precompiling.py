@@ -4,11 +4,17 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import psutil
+
 from gesturewire.engine.engine import Engine
 from gesturewire.kernel_cache import KernelCache
+
+_POLL_S = 0.1
 
 
 def compile_in_child(weights_dir: Path | None) -> None:
@@ -18,16 +24,20 @@ def compile_in_child(weights_dir: Path | None) -> None:
 
 def _run_child(weights_dir: Path | None) -> None:
     # If the child fails, this process compiles for itself, and so meets and reports the same problem.
-    command = [sys.executable, "-P", "-m", __name__, weights_dir or ""]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        child.wait()
+    command = [sys.executable, "-P", "-m", __name__, str(os.getpid()), weights_dir or ""]
+    subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # The parent writes nothing, so this returns only when it has gone.
+def _exit_with(parent: psutil.Process) -> None:
+    # Reading a pipe from the parent would also show its end. But on Windows a waiting read blocks every other use of
+    # that pipe, and Python hangs as it starts if it has inherited one (https://github.com/python/cpython/issues/78961).
+    with suppress(psutil.NoSuchProcess):
+        while parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_S)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    Engine("hands", "cpu", weights_dir=sys.argv[1])
+    parent_id, weights_dir = sys.argv[1:]
+    threading.Thread(target=_exit_with, args=[psutil.Process(int(parent_id))], daemon=True).start()
+    Engine("hands", "cpu", weights_dir=weights_dir)
