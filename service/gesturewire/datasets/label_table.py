@@ -113,7 +113,7 @@ def _read_rows(table: Path) -> tuple[list[tuple[str, Cells]], bool]:
     place, header = found
     columns = find_columns(header, place)
     for name in near_misses(header, columns):
-        log.warning("%s: the column %r is ignored. If it should count, name it as docs/data.md does.", place, name)
+        log.warning("%s: the column %r is ignored. If it should count, name it as docs/training.md does.", place, name)
     named: list[tuple[str, Cells]] = []
     for place, cells in rows:
         if any(cells[len(header) :]):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from gesturewire.engine.text_options import TextOptions
+from gesturewire_client.tls import trusting
 
 EventType = Literal["gesture", "attention", "pose", "pointer"]
 
@@ -135,7 +136,7 @@ class MqttConfig(_Section):
         return self
 
     def tls_context(self) -> ssl.SSLContext | None:
-        context = ssl.create_default_context(cafile=self.ca_file) if self.tls else None
+        context = trusting(self.ca_file) if self.tls else None
         if context and self.cert_file:
             context.load_cert_chain(self.cert_file, self.key_file, password="")  # Without one, OpenSSL would prompt.
         return context
