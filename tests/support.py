@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -28,6 +28,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
+from gesturewire.runtime.overload import Overload
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire.sample.video import save_video
 from gesturewire.server.runner import DrainingServer, listen
@@ -40,6 +41,9 @@ SWIPES = ["swipe_left", "swipe_right"]
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 GESTUREWIRE = [sys.executable, "-m", "gesturewire"]
 NO_FOOTAGE = "needs real footage"
+
+# A busy machine must not make a command that a test starts shed work, unless the test asks with `--overload shed`.
+os.environ["GESTUREWIRE_OVERLOAD"] = Overload.QUEUE
 
 _DRAWN_CLIPS = tempfile.TemporaryDirectory()
 
@@ -174,9 +178,9 @@ def serving(*arguments, port=0, command=GESTUREWIRE, **options):
 
 
 @contextmanager
-def serving_in_process(engine, settings, send_buffer=None):
+def serving_in_process(engine, settings, send_buffer=None, overload=Overload.QUEUE):
     """Yield the service and the port of a real uvicorn on a thread. It starts far sooner than a process does."""
-    server = DrainingServer(service := Service([engine], settings), None, None)
+    server = DrainingServer(service := Service([engine], replace(settings, overload=overload)), None, None)
     with listen("127.0.0.1", 0) as listener:
         if send_buffer:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, send_buffer)

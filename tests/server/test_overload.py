@@ -22,7 +22,9 @@ FULL = "gesturewire_refusals_total server_full"
 
 @pytest.fixture(scope="module")
 def own():
-    with running(our_command("--device", "cpu", "--processes", 1, "--max-sessions", 40)) as server:
+    with running(
+        our_command("--device", "cpu", "--processes", 1, "--max-sessions", 40, "--overload", "shed")
+    ) as server:
         yield server
 
 

@@ -7,6 +7,7 @@ import typer
 
 from gesturewire.backends import Device
 from gesturewire.engine.tracking import Tracking
+from gesturewire.runtime.overload import Overload
 
 
 def setting(name: str, description: str, **details: Any) -> Any:
@@ -19,6 +20,10 @@ def setting(name: str, description: str, **details: Any) -> Any:
 DeviceOption = Annotated[Device, setting("device", "auto is cuda for a paper's model if a GPU works, otherwise cpu.")]
 TrackingOption = Annotated[
     Tracking, setting("tracking", "How often the hand networks run. auto is full, until a server is busy.")
+]
+OverloadOption = Annotated[
+    Overload,
+    setting("overload", "When too busy: shed work so that the rest is on time, or queue it and let all run late."),
 ]
 WeightsDirOption = Annotated[
     Path | None,

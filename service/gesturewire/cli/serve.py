@@ -8,6 +8,7 @@ from urllib.parse import quote
 from gesturewire.backends import Device
 from gesturewire.cli.options import (
     DeviceOption,
+    OverloadOption,
     TaughtOption,
     TokenOption,
     TrackingOption,
@@ -17,6 +18,7 @@ from gesturewire.cli.options import (
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
 from gesturewire.logs import LogFormat, start_logging
+from gesturewire.runtime.overload import Overload
 
 _EVERYWHERE = "0.0.0.0"
 
@@ -30,6 +32,7 @@ def serve(
     taught: TaughtOption = None,
     device: DeviceOption = Device.AUTO,
     tracking: TrackingOption = Tracking.AUTO,
+    overload: OverloadOption = Overload.SHED,
     token: TokenOption = None,
     no_token: Annotated[bool, setting("no-token", "Do not generate a token when listening beyond loopback.")] = False,
     allow_origin: Annotated[
@@ -79,7 +82,7 @@ def serve(
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
 
     uploads, names = (max_uploads, max_upload_mib, max_upload_minutes), model or ["hands"]
-    settings = Settings(token or generated, origins, max_sessions, ca_certificate, *uploads)
+    settings = Settings(token or generated, origins, max_sessions, ca_certificate, *uploads, overload=overload)
     gestures = read_taught(taught) if taught else []
     device = choose_device(device, names, weights_dir)
     plan = Plan(names, device, tracking, weights_dir, settings, tls_cert, tls_key, log_format, gestures)

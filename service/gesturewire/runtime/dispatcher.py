@@ -14,6 +14,7 @@ from prometheus_client import Histogram
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.stream import Frame
 from gesturewire.runtime.load import RECENT_S, LoadMeter, MovingRate
+from gesturewire.runtime.overload import Overload
 from gesturewire.runtime.scheduler import Batch, Scheduler
 
 Answer = Callable[[Outcome | None], None]
@@ -27,8 +28,16 @@ _LOOP_SHARE, _LOOP_FRAME_BYTES = 0.1, 256 * 1024
 class Dispatcher:
     """A scheduler with a pool of inference threads. Call its methods only on the event loop."""
 
-    def __init__(self, workers: int, max_batch: int, full_batch_s: float, batch_sizes: Histogram) -> None:
-        self.scheduler = Scheduler[Answer](workers, max_batch)
+    def __init__(
+        self,
+        workers: int,
+        max_batch: int,
+        full_batch_s: float,
+        batch_sizes: Histogram,
+        overload: Overload = Overload.SHED,
+    ) -> None:
+        self.sheds = overload is Overload.SHED
+        self.scheduler = Scheduler[Answer](workers, max_batch, self.sheds)
         self._batch_sizes = batch_sizes
         # A plain queue saves about 0.1 ms a batch over an executor's futures and locks.
         self._work: SimpleQueue[tuple[asyncio.AbstractEventLoop, int, Batch[Answer]] | None] = SimpleQueue()

@@ -68,7 +68,8 @@ class Scheduler(Generic[Tag]):
     worker free.
     """
 
-    def __init__(self, workers: int, max_batch: int) -> None:
+    def __init__(self, workers: int, max_batch: int, drops_stale: bool = True) -> None:
+        self._stale_s = _STALE_S if drops_stale else math.inf
         self._workers, self._max_batch = workers, max_batch
         self._queues: dict[GestureStream, _Queue[Tag]] = {}
         self._waiting: dict[_Group, dict[_Queue[Tag], float]] = defaultdict(dict)
@@ -157,7 +158,7 @@ class Scheduler(Generic[Tag]):
         """The stream's oldest frame. A live stream first drops the stale ones that a newer frame replaces."""
         while True:
             job = queue.jobs.popleft()
-            stale = queue.stream.options.mode == "live" and now - job.arrived_at > _STALE_S
+            stale = queue.stream.options.mode == "live" and now - job.arrived_at > self._stale_s
             if not (stale and any(newer.frame.modality is job.frame.modality for newer in queue.jobs)):
                 return job
             self._dropped.append(job.tag)

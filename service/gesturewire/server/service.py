@@ -13,6 +13,7 @@ from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
 from gesturewire.runtime.dispatcher import Dispatcher
+from gesturewire.runtime.overload import Overload
 from gesturewire.server.access import FROM_ELSEWHERE, has_token, origin_is_allowed
 from gesturewire.server.admission import LoadShedder, has_room
 from gesturewire.server.channel import Channel, ClientGone, CloseCode, Refusal
@@ -45,7 +46,9 @@ class Service:
         if len(self.engines) < len(engines):
             raise UserError("Two models have the same name: change `name` in one model.json.")
         self.default_model, backend = engines[0].spec.name, engines[0].backend
-        self.dispatcher = Dispatcher(backend.workers, backend.max_batch, backend.full_batch_s, self.metrics.batch_size)
+        self.dispatcher = Dispatcher(
+            backend.workers, backend.max_batch, backend.full_batch_s, self.metrics.batch_size, settings.overload
+        )
         self.health = Health(engines, self.dispatcher)
         self._pending = PendingConnections(settings.max_unstarted)
         self._sessions: list[Session] = []
@@ -79,6 +82,8 @@ class Service:
 
     def _cameras(self) -> dict[Session, float]:
         """The sessions that are sending live frames, oldest first, each with the seconds for which it has been."""
+        if self.settings.overload is Overload.QUEUE:
+            return {}
         now = time.monotonic()
         return {session: age_s for session in self._sessions if (age_s := session.streaming_for_s(now)) is not None}
 

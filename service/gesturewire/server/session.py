@@ -42,7 +42,7 @@ class Session:
         self.replies = Replies(channel, self.id, engine.spec.name, metrics, options)
         self._channel, self._spec, self._dispatcher, self._memory = channel, engine.spec, dispatcher, memory
         self._stream, self._lossless = engine.stream(options), options.mode == "lossless"
-        self._follows_load = engine.tracking is Tracking.AUTO and not self._lossless
+        self._follows_load = engine.tracking is Tracking.AUTO and not self._lossless and dispatcher.sheds
         self._opened, self._next_seq = time.monotonic(), 0
         self._unanswered = 0
         self._answers: deque[tuple[Arrival, Outcome | None]] = deque()

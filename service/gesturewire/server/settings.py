@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gesturewire.perception.decoding import SizeLimit
+from gesturewire.runtime.overload import Overload
 from gesturewire_client.protocol import Limits
 from gesturewire_client.taught import MAX_GESTURES
 
@@ -36,6 +37,7 @@ class Settings:
     max_upload_minutes: float = 60
     upload_timeout_s: float = 1800
     """The time that an upload's body may take to arrive."""
+    overload: Overload = Overload.SHED
     large_frame_bytes: int = 768 * 1024 * 1024
     """The memory that all sessions with large frames may reserve together."""
     first_message_timeout_s: float = 30
