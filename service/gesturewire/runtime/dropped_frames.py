@@ -1,9 +1,8 @@
 """Notices that a session is losing frames, and words the `overloaded` warning."""
 
-import math
 from collections import deque
 
-from gesturewire.engine.stream import WARN_EVERY_S
+from gesturewire.throttle import WarningThrottle
 from gesturewire_client.protocol import SessionWarning, WarningCode
 
 _FRAMES, _WITHIN_S = 4, 2.0  # A gesture survives the loss of fewer frames than this.
@@ -16,13 +15,11 @@ _MESSAGE = (
 class DroppedFrames:
     def __init__(self) -> None:
         self._dropped_at: deque[float] = deque(maxlen=_FRAMES)
-        self._warned_at = -math.inf
+        self._throttle = WarningThrottle()
 
     def add(self, now: float) -> SessionWarning | None:
         """Count a dropped frame, and return the warning if it is due."""
         self._dropped_at.append(now)
         losing = len(self._dropped_at) == _FRAMES and now - self._dropped_at[0] < _WITHIN_S
-        if not losing or now - self._warned_at < WARN_EVERY_S:
-            return None
-        self._warned_at = now
-        return SessionWarning(code=WarningCode.OVERLOADED, message=_MESSAGE)
+        warning = SessionWarning(code=WarningCode.OVERLOADED, message=_MESSAGE)
+        return warning if losing and self._throttle.due([warning]) else None

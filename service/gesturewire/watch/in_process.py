@@ -1,5 +1,6 @@
 """Recognises a camera's gestures with an engine in this process, which the cameras take turns on."""
 
+import asyncio
 import logging
 import secrets
 import time
@@ -25,8 +26,19 @@ class InProcessRecogniser:
         self._stream = engine.stream(camera.config.to_start(), model="default")
         self._dropped = DroppedFrames()
         self._session, self._gestures = secrets.token_hex(8), count(1)
+        self._closed = asyncio.Event()
+
+    def close(self) -> None:
+        """Take no more frames, and have `run` return."""
+        self._closed.set()
 
     async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            submitting = tasks.create_task(self._submit_frames())
+            await self._closed.wait()
+            submitting.cancel()
+
+    async def _submit_frames(self) -> None:
         self._camera.describe(self._stream.gestures)
         self._camera.feed.take(self._engine.spec.fps)
         for seq in count():
