@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from PIL import Image
 
+from gesturewire.sample.clips import GESTURES, film
 from gesturewire_client import SessionWarning, Start, connect
-from support import swipe_frames
+from support import encoded, swipe_frames
 
 CLOCKS = {
     "seconds": (lambda time_ms: time_ms / 1000, "seconds"),
@@ -64,3 +66,15 @@ def test_reset_clears_a_cooldown(wire):
     wire.say("reset")
     wire.play(swipe_frames("swipe_left"))
     assert wire.finish() == ["swipe_left"] * 2
+
+
+@pytest.mark.parametrize(("options", "kind"), [({}, "gesture"), ({"wake": "stop", "awake_ms": 60_000}, "attention")])
+def test_stray_timestamps_neither_repeat_a_held_palm_nor_put_its_owner_to_sleep(wire, options, kind):
+    rising = [encoded(Image.fromarray(picture)) for picture in list(film(GESTURES["stop"]))[::2]]
+    wire.start(mode="lossless", **options)
+    for tick, image in enumerate(rising + rising[-1:] * 90):
+        error_ms = 0 if tick % 30 < 29 else 7e6 * (-1) ** (tick // 30)
+        wire.frame(image, 1000 * tick / 15 + error_ms)
+    wire.finish()
+    assert [message.get("awake", True) for message in wire.of(kind)].count(True) == 1
+    assert not wire.of("warning")

@@ -25,8 +25,23 @@ class FrameTime:
     """How many times the client has asked for a fresh start."""
 
 
+@dataclass(slots=True)
+class _Timeline:
+    """One modality's place in the present run."""
+
+    last_ms: float
+    before_last_ms: float = math.inf
+    """It is infinite until two frames have agreed on this timeline."""
+    tick: int | None = None
+    has_strayed: bool = False
+    """True when the last frame's time did not fit, and the frame was skipped."""
+
+
 class FrameClock:
-    """One stream's clock. Its modalities share the grid, and each has its own place on it."""
+    """One stream's clock. Its modalities share the grid, and each has its own place on it.
+
+    A frame whose time does not fit is skipped as an outlier. If the next does not fit either, time has jumped.
+    """
 
     def __init__(self, fps: float) -> None:
         self._period_ms = 1000 / fps
@@ -34,26 +49,41 @@ class FrameClock:
         self.problem: str | None = None
         """What is wrong with the latest capture times, if no gesture could be recognised from them."""
         self._origin_ms = math.nan
-        self._ticks: dict[Modality, int] = {}
-        self._last_ms: dict[Modality, float] = {}
+        self._timelines: dict[Modality, _Timeline] = {}
+        self._stamped_ms: dict[Modality, float] = {}
 
     def restart(self) -> None:
-        self._last_ms, self._resets = {}, self._resets + 1
+        self._timelines, self._stamped_ms, self._resets = {}, {}, self._resets + 1
 
     def admit(self, time_ms: float, modality: Modality = Modality.COLOUR) -> FrameTime | None:
-        """Give a finite capture time its tick, or None if the frame is above the model's rate."""
-        if modality in self._last_ms:
-            self._check_step(time_ms - self._last_ms[modality])
-        runs_forward = time_ms >= self._last_ms.get(modality, time_ms)
-        if not (runs_forward and abs(time_ms - max(self._last_ms.values(), default=math.inf)) <= MAX_GAP_MS):
-            self._run, self._origin_ms, self._ticks, self._last_ms = self._run + 1, time_ms, {}, {}
-        self._last_ms[modality] = time_ms
-        position, last_tick = (time_ms - self._origin_ms) / self._period_ms, self._ticks.get(modality)
-        if last_tick is not None and position < last_tick + 1 - _EARLY_TOLERANCE:
+        """Give a finite capture time its tick, or None if the frame is an outlier or is above the model's rate."""
+        if modality in self._stamped_ms:
+            self._check_step(time_ms - self._stamped_ms[modality])
+        self._stamped_ms[modality] = time_ms
+        if not (timeline := self._follow(time_ms, modality)):
             return None
-        tick = math.floor(position) if last_tick is None else max(last_tick + 1, math.floor(position))
-        self._ticks[modality] = tick
-        return FrameTime(time_ms, tick, self._run, self._resets)
+        position = (time_ms - self._origin_ms) / self._period_ms
+        if timeline.tick is not None and position < timeline.tick + 1 - _EARLY_TOLERANCE:
+            return None
+        timeline.tick = math.floor(position) if timeline.tick is None else max(timeline.tick + 1, math.floor(position))
+        return FrameTime(time_ms, timeline.tick, self._run, self._resets)
+
+    def _follow(self, time_ms: float, modality: Modality) -> _Timeline | None:
+        """The modality's timeline once it has moved on to this time, or None if the frame must be skipped."""
+        timeline = self._timelines.get(modality)
+        latest_ms = max((other.last_ms for other in self._timelines.values()), default=math.inf)
+        is_near = abs(time_ms - latest_ms) <= MAX_GAP_MS
+        if timeline and is_near and time_ms >= timeline.last_ms:
+            timeline.before_last_ms, timeline.last_ms, timeline.has_strayed = timeline.last_ms, time_ms, False
+            return timeline
+        if timeline and timeline.before_last_ms < time_ms < timeline.last_ms:
+            return None  # The last frame was stamped a little late, and the true times have yet to catch up with it.
+        if timeline and math.isfinite(timeline.before_last_ms) and not timeline.has_strayed:
+            timeline.has_strayed = True
+            return None
+        if timeline or not is_near:
+            self._run, self._origin_ms, self._timelines = self._run + 1, time_ms, {}
+        return self._timelines.setdefault(modality, _Timeline(time_ms))
 
     def _check_step(self, step_ms: float) -> None:
         self._odd_steps = 0 if _SHORTEST_STEP_MS < step_ms <= MAX_GAP_MS else self._odd_steps + 1
