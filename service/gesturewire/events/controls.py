@@ -55,7 +55,7 @@ class Controls:
         """What to report for a frame in which the model's detector gave these events."""
         in_view = [person.id for person in people]
         hands = self._follower.update(time_ms, people) if self._follower else []
-        asleep = self._awake.expire(time_ms, in_view)
+        asleep = self._awake.expire(time_ms, people)
         pointers = self._point(time_ms, in_view, hands) if self._options.pointer else []
         poses = self._holds.update(time_ms, hands, self._counts)
         shapes = [(hand, self._holds.shape(hand)) for hand in hands if hand.seen_ms == time_ms]

@@ -1,9 +1,10 @@
 """Keeps track of who is awake: who has made the wake gesture, or used a control, within the last `awake_ms`."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gesturewire.events.detector import Event
+from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Attention
 
 _GONE_MS = 1000.0  # In a crowd, someone can lose their place among those followed for a moment.
@@ -36,12 +37,12 @@ class Wakefulness:
         if awake := self._people.get(person):
             awake.active_ms = time_ms
 
-    def expire(self, time_ms: float, in_view: Collection[int]) -> list[Attention]:
+    def expire(self, time_ms: float, people: Sequence[Person]) -> list[Attention]:
         """Put to sleep those whose time is up, and those who have left."""
-        messages = []
+        messages, in_view, left = [], {person.id for person in people}, {person.former_id for person in people}
         for person, awake in list(self._people.items()):
             awake.seen_ms = time_ms if person in in_view else awake.seen_ms
-            if time_ms - awake.active_ms >= self._awake_ms or time_ms - awake.seen_ms > _GONE_MS:
+            if person in left or time_ms - awake.active_ms >= self._awake_ms or time_ms - awake.seen_ms > _GONE_MS:
                 del self._people[person]
                 messages.append(Attention(person=person, awake=False, time_ms=time_ms))
         return messages

@@ -175,7 +175,9 @@ def _plan_close_ups(tracks: FaceTracks, new: list[Face], item: FaceInput) -> tup
     wanted: list[Face | TrackedFace] = list(new[:_MAX_CONFIRMATIONS])
     visible = (face for face in tracks.faces if face.id not in item.covered)
     stalest = max(visible, key=lambda face: face.unchecked_ms, default=None)
-    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS * (1 + item.slowdown) / 2:
+    # A missing face is checked again promptly even in economy, since a second miss means that its owner has left.
+    slowdown = 1 if stalest and stalest.is_missing else (1 + item.slowdown) / 2
+    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS * slowdown:
         wanted.append(stalest)
         faces = (face._replace(unchecked_ms=0) if face is stalest else face for face in tracks.faces)
         tracks = tracks._replace(faces=tuple(faces))

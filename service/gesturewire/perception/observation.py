@@ -87,6 +87,8 @@ class Person:
     """The face's clockwise tilt in the picture, in radians."""
     still_ms: float = 0
     """The time since something last moved in the view."""
+    former_id: int | None = None
+    """The id of the last person to leave this view. Nobody gets it again."""
 
     @property
     def lead_hand(self) -> TrackedHand | None:

@@ -17,6 +17,9 @@ _MOVING_FOR_MS = 1000.0
 _STIRRING = 0.005  # A hand has moved once its part of the foreground map averages more than this.
 _SAME_HAND = 0.4  # A hand within this share of its region's side from where one was is the same hand.
 _COVERS = 0.6  # This is in face widths, between the middles of the hand and the face.
+# Someone has left once two close-ups in a row have missed their face, and their view has come to rest. If it goes on
+# moving, or they never showed a face, they may only have turned away or lowered their hand, and are given longer.
+_LEFT_AFTER_MS, _AT_REST_MS, _SURELY_LEFT_AFTER_MS = 600.0, 250.0, 3000.0
 
 
 class PersonState(NamedTuple):
@@ -33,6 +36,15 @@ class PersonState(NamedTuple):
     """The time since something last moved in the view."""
     live_hands_at: tuple[complex | None, ...] = None, None
     """For each of the track's slots, the last place, in the picture's pixels, of a hand that had been seen to move."""
+    absent_ms: float = math.inf
+    """The time since a face or a live hand was seen in the view. It is infinite until one has been."""
+    former_id: int | None = None
+    """The id of the last person to leave this view."""
+
+    @property
+    def has_left(self) -> bool:
+        is_surely_empty = self.face is not None and self.still_ms > _AT_REST_MS
+        return (_LEFT_AFTER_MS if is_surely_empty else _SURELY_LEFT_AFTER_MS) < self.absent_ms < math.inf
 
     @property
     def priority(self) -> tuple[bool, bool, float]:
@@ -69,7 +81,18 @@ class PersonState(NamedTuple):
                 points, depths = corner + hand.points * scale, hand.depths * region.side * scale
                 hands.append(TrackedHand(points, hand.handedness, slot, self._has_moved(region), depths, leads))
         box, turn, roll = (self.face.box, self.face.turn, self.face.roll) if self.face else (None, 0, 0)
-        return Person(self.id, self.view, tuple(hands), box, motion, new_view, turn, roll, self.still_ms)
+        return Person(
+            self.id, self.view, tuple(hands), box, motion, new_view, turn, roll, self.still_ms, self.former_id
+        )
+
+    def aged(self, elapsed_ms: float) -> "PersonState":
+        has_face = self.face is not None and not self.face.is_missing
+        has_hand = any(hand and self._has_moved(hand.region) for hand in self.track.hands)
+        return self._replace(absent_ms=0 if has_face or has_hand else self.absent_ms + elapsed_ms)
+
+    def vacated(self, new_id: int) -> "PersonState":
+        """The same view under a new id, so that whoever comes next inherits nothing."""
+        return self._replace(id=new_id, former_id=self.id, absent_ms=math.inf)
 
     def _has_moved(self, hand: Region) -> bool:
         return any(at is not None and abs(hand.centre - at) < _SAME_HAND * hand.side for at in self.live_hands_at)
@@ -97,6 +120,8 @@ class People(NamedTuple):
             ideal, person = views[face.id], by_face.get(face.id)
             if not person and spare and ideal == frame:
                 person, spare = spare, None
+                if person.face:  # The newcomer has stepped in front of the one who had it.
+                    person, next_id = person.vacated(next_id), next_id + 1
             if not person:
                 person, next_id = PersonState(next_id, face, ideal, Track(InferenceBudget())), next_id + 1
             others = [other.centre for other in faces if other is not face]
@@ -107,4 +132,12 @@ class People(NamedTuple):
             if not spare:
                 spare, next_id = PersonState(next_id, None, frame, Track(InferenceBudget())), next_id + 1
             members.append(spare._replace(face=None))
+        return People(tuple(members), next_id)
+
+    def aged(self, elapsed_ms: float) -> "People":
+        """The people a frame later. The view of anyone who has left gets a new id."""
+        members, next_id = [person.aged(elapsed_ms) for person in self.members], self.next_id
+        for index, person in enumerate(members):
+            if person.has_left:
+                members[index], next_id = person.vacated(next_id), next_id + 1
         return People(tuple(members), next_id)

@@ -101,8 +101,8 @@ class Perceiver:
                 orientation = state.orientation.after(self._faces, seen.reduced, slowed_ms, upright)
                 states[index] = state._replace(orientation=orientation)
         return [
-            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame))
-            for state, own in zip(states, faces, strict=True)
+            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame).aged(item.elapsed_ms))
+            for item, state, own in zip(inputs, states, faces, strict=True)
         ]
 
     def _compile_kernels(self) -> None:
