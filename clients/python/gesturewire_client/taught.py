@@ -19,6 +19,14 @@ Kind = Literal["motion", "pose"]
 # These are the categories of control characters, lone surrogates and line breaks, and the marks that reorder text.
 _UNPRINTABLE, _REORDERING = {"Cc", "Cs", "Zl", "Zp"}, {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
+# These are spaces, format characters and lone marks. The fillers count as letters or symbols, but are drawn as blanks.
+_INVISIBLE, _FILLERS = {"Zs", "Cf", "Mn", "Me"}, "\u115f\u1160\u2800\u3164\uffa0"
+
+
+def is_blank(label: str) -> bool:
+    """True when nothing of a label would show."""
+    return all(unicodedata.category(c) in _INVISIBLE or c in _FILLERS for c in label.strip())
+
 
 def _plain_label(label: str) -> str:
     if any(unicodedata.category(c) in _UNPRINTABLE or unicodedata.bidirectional(c) in _REORDERING for c in label):
@@ -28,7 +36,16 @@ def _plain_label(label: str) -> str:
     return label
 
 
-Label = Annotated[str, Field(max_length=MAX_LABEL_LENGTH), AfterValidator(_plain_label)]
+def _visible_label(label: str) -> str:
+    if is_blank(label):
+        raise ValueError("a name cannot be blank")
+    return label
+
+
+_SavedLabel = Annotated[str, Field(max_length=MAX_LABEL_LENGTH), AfterValidator(_plain_label)]
+
+Label = Annotated[_SavedLabel, AfterValidator(_visible_label)]
+"""The name of a new gesture. A saved one opens even if its name is invisible, so that it can be renamed."""
 
 _Coordinate = Annotated[int, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE, strict=False)]
 _Keyframe = Annotated[list[_Coordinate], Field(min_length=42, max_length=42, fail_fast=True)]
@@ -41,7 +58,7 @@ class TaughtGesture(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     format_version: Literal[1]
-    label: Label
+    label: _SavedLabel
     kind: Kind
     max_distance: Annotated[float, Field(ge=0.01, le=1)]
     """The threshold: a hand that is nearer than this to a template makes the gesture."""

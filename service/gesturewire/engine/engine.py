@@ -19,6 +19,7 @@ from gesturewire.engine.state import SensorState
 from gesturewire.engine.stream import Frame, GestureStream, since_ms
 from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
+from gesturewire.events.selection import with_model_labels
 from gesturewire.models.base import ModelInput
 from gesturewire.models.loading import load_model
 from gesturewire.models.spec import HAND_FEATURES
@@ -101,6 +102,7 @@ class Engine:
             raise UserError(f"model: this engine runs {self.spec.name!r}. Make another Engine for {options.model!r}.")
         token_rate = ECONOMY_RATE if self.tracking is Tracking.ECONOMY else FULL_RATE
         taught = merge_taught(self.model.spec, self.tracks_hands, self.taught, options.taught)
+        options = with_model_labels(options, with_taught(self.model.spec, taught), self.tracks_hands)
         return GestureStream(self.model.spec, options, self.process, token_rate, self.tracks_hands, taught)
 
     def process(self, batch: Sequence[Frame]) -> list[Outcome]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gesturewire.errors import UserError
 from gesturewire.events.poses import THRESHOLD
+from gesturewire.labels import find_label
 from gesturewire.models.hands.vocabulary import POSES
 from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
@@ -63,6 +64,22 @@ class Selection:
             taught=Repertoire(taught),
             taught_motions={g.label for g in taught if g.kind == "motion" and g.label in asked},
         )
+
+
+def with_model_labels(options: Start, spec: ModelSpec, tracks_hands: bool) -> Start:
+    """The options with each label spelled as the model has it. One that it lacks is left for `Selection` to refuse."""
+    labels = [gesture.label for gesture in offered_gestures(spec, tracks_hands)]
+
+    def spell(typed: str) -> str:
+        return find_label(typed, labels) or typed
+
+    spelled = {
+        "gestures": options.gestures and list(map(spell, options.gestures)),
+        "wake": options.wake and spell(options.wake),
+        "thresholds": {spell(typed): threshold for typed, threshold in options.thresholds.items()},
+        "hold_ms": {spell(typed): hold_ms for typed, hold_ms in options.hold_ms.items()},
+    }
+    return options.model_copy(update=spelled)
 
 
 def _check_labels(problem: str, named: Iterable[str], known: Sequence[str]) -> None:
