@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 
 from gesturewire.cli import bench, evaluate, fuse, sample, serve, stream, teach, train, watch, weights
 from gesturewire.errors import UserError, describe_os_error
-from gesturewire.logs import start_logging
+from gesturewire.logs import flush_log, start_logging
 from gesturewire.shutdown import exit_on_signals
 
 _HANDLE_THEIR_OWN_SIGNALS = "serve", "stream"
@@ -63,7 +63,7 @@ def _before_command(
 
 
 def main() -> None:
-    start_logging()
+    start_logging(may_block=True)
     # A redirected log gets each line as it is printed, and a failure to write it is raised where it can be reported.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(line_buffering=True)
@@ -78,6 +78,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
+    flush_log()
     with suppress(OSError):
         sys.stdout.close()  # If its disk is full, Python would report the unwritten output again at exit.
     sys.exit(f"gesturewire: {message}")
