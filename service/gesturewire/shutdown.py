@@ -1,23 +1,28 @@
-"""Ends a command at once on Ctrl-C or SIGTERM, stopping its child processes and removing its half-written files.
+"""Ends a command on Ctrl-C or SIGTERM, stopping its child processes and removing its half-written files.
 
 No exception is raised, as it would be by default. A KeyboardInterrupt inside a numba kernel becomes a SystemError, and
 one elsewhere waits for every thread and pool to finish its work.
 """
 
+import asyncio
 import os
 import shutil
 import signal
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn
 
 import psutil
 
+from gesturewire.logs import flush_log
+
 _SIGNALS = signal.SIGINT, signal.SIGTERM
+_GRACE_S = 9.0  # Docker kills a process ten seconds after its SIGTERM.
 _STDERR = 2
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
@@ -25,16 +30,43 @@ _staging_folders: set[str] = set()
 
 
 def exit_on_signals() -> None:
-    """Install the handlers. This is not for the server, which drains its sessions first."""
+    """Exit at once on a signal. This is not for the server, which drains its sessions first."""
     # Python runs handlers on the main thread, which can be inside one call to torch for minutes. So a thread also
     # waits for the signal's number, which the interpreter writes to this socket at once.
     reader, writer = socket.socketpair()
     writer.setblocking(False)
     signal.set_wakeup_fd(writer.detach())
     threading.Thread(target=_wait_for_signal, args=[reader], daemon=True).start()
-    for number in _SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN:  # A script's background jobs must ignore its Ctrl-C.
-            signal.signal(number, lambda received, _: _exit(received))
+    _handle_signals(lambda number, _: _exit(number))
+
+
+def run_until_signal(main: Awaitable[None]) -> None:
+    """Run an event loop. A signal cancels `main`, and the process exits once that has wound down.
+
+    A second signal ends it at once, and so does the end of the grace period.
+    """
+
+    async def run() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(main)
+        received: list[int] = []
+
+        def wind_down(number: int, _: FrameType | None) -> None:
+            if received:
+                _exit(number)
+            received.append(number)
+            threading.Timer(_GRACE_S, _exit, [number]).start()
+            loop.call_soon_threadsafe(task.cancel)
+
+        _handle_signals(wind_down)
+        try:
+            await task
+        except asyncio.CancelledError:
+            # An ordinary exit would wait for every thread, and one may be writing to a pipe that nobody reads.
+            flush_log()
+            _exit(received[0])
+
+    signal.set_wakeup_fd(-1)  # The thread of `exit_on_signals` would end the process at once.
+    asyncio.run(run())
 
 
 @contextmanager
@@ -46,6 +78,12 @@ def staging_folder(parent: Path) -> Iterator[Path]:
             yield Path(folder)
         finally:
             _staging_folders.discard(folder)
+
+
+def _handle_signals(handler: Callable[[int, FrameType | None], None]) -> None:
+    for number in _SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # A script's background jobs must ignore its Ctrl-C.
+            signal.signal(number, handler)
 
 
 def _wait_for_signal(reader: socket.socket) -> None:

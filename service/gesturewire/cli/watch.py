@@ -12,6 +12,7 @@ from gesturewire.backends import Device
 from gesturewire.cli.options import DeviceOption, TaughtOption, TrackingOption, WeightsDirOption, setting
 from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import LogFormat, start_logging
+from gesturewire.shutdown import run_until_signal
 
 log = logging.getLogger(__name__)
 
@@ -78,4 +79,4 @@ def watch(
                 tasks.create_task(serve_status(watcher, listener, settings))
 
     tune_interpreter()
-    asyncio.run(run())
+    run_until_signal(run())

@@ -41,6 +41,11 @@ class Camera:
                 tasks.create_task(outbox.output.run())
                 tasks.create_task(outbox.run())
 
+    async def drain(self) -> None:
+        """Wait until each output has taken or dropped every event so far."""
+        for outbox in self._outboxes:
+            await outbox.drain()
+
     def describe(self, labels: Sequence[str]) -> None:
         for label in labels:
             self._metrics.events(label)

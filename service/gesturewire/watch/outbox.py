@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
+import math
 import time
-from collections import deque
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ DEADLINE_S = 5.0
 """An event is dropped this long after its frame was captured."""
 
 NO_ANSWER = "No answer came in time."
+_STOPPED = "The command is stopping."
 _MAX_WAITING = 256
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,10 @@ class CameraEvent(NamedTuple):
     json: bytes
     deadline: float
     """The last moment to deliver it, on the monotonic clock."""
+
+
+CHECK = CameraEvent("check", b'{"type":"check"}', math.inf)
+"""The test message that `--check` sends to each output."""
 
 
 class Undelivered(Exception):
@@ -55,22 +60,29 @@ class Outbox:
 
     def __init__(self, output: Output, metrics: CameraMetrics) -> None:
         self.output = output
-        self._waiting, self._arrived = deque[CameraEvent](), asyncio.Event()
+        self._waiting = asyncio.Queue[CameraEvent](_MAX_WAITING)
         self._delivered, self._dropped = (metrics.deliveries(output.link.part, s) for s in ("delivered", "dropped"))
 
     def put(self, event: CameraEvent) -> None:
         if event.type not in self.output.types:
             return
-        if len(self._waiting) == _MAX_WAITING:
-            self._drop(self._waiting.popleft(), "Too many events are waiting.")
-        self._waiting.append(event)
-        self._arrived.set()
+        if self._waiting.full():
+            self._drop_oldest("Too many events are waiting.")
+        self._waiting.put_nowait(event)
 
     async def run(self) -> None:
-        while await self._arrived.wait():
-            while self._waiting:
-                await self._deliver(self._waiting.popleft())
-            self._arrived.clear()
+        """Deliver until cancelled. Whatever is left then is dropped, and logged like any other loss."""
+        try:
+            while True:
+                await self._deliver(await self._waiting.get())
+                self._waiting.task_done()
+        finally:
+            while not self._waiting.empty():
+                self._drop_oldest(_STOPPED)
+
+    async def drain(self) -> None:
+        """Wait until every event so far is delivered or dropped, which is at most `DEADLINE_S`."""
+        await self._waiting.join()
 
     async def _deliver(self, event: CameraEvent) -> None:
         if (left_s := event.deadline - time.monotonic()) <= 0:
@@ -79,6 +91,9 @@ class Outbox:
         try:
             async with asyncio.timeout(left_s):
                 await self.output.send(event)
+        except asyncio.CancelledError:
+            self._drop(event, _STOPPED)
+            raise
         except Exception as error:  # A fault in one output must not end the others. Its text could hold a secret.
             reason = NO_ANSWER if isinstance(error, TimeoutError) else f"Sending failed: {type(error).__name__}."
             self.output.link.fail(reason := str(error) if isinstance(error, Undelivered) else reason)
@@ -86,6 +101,10 @@ class Outbox:
         else:
             self._delivered.inc()
             self.output.link.work()
+
+    def _drop_oldest(self, reason: str) -> None:
+        self._drop(self._waiting.get_nowait(), reason)
+        self._waiting.task_done()
 
     def _drop(self, event: CameraEvent, reason: str) -> None:
         self._dropped.inc()

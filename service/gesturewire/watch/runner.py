@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from gesturewire.engine.engine import Engine
@@ -16,13 +16,14 @@ from gesturewire.watch.config import Config
 from gesturewire.watch.in_process import InProcessRecogniser
 from gesturewire.watch.metrics import CameraMetrics, WatchMetrics
 from gesturewire.watch.mqtt import MqttOutput
-from gesturewire.watch.network import trusting
 from gesturewire.watch.outbox import Output
 from gesturewire.watch.remote import RemoteRecogniser
 from gesturewire.watch.stdout import StandardOutput
 from gesturewire.watch.webhook import Webhook
+from gesturewire_client.tls import trusting
 
 _TRIM_EVERY_S = 30
+_LAST_RESULTS_S = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -60,23 +61,41 @@ class Watcher:
         return [StandardOutput(name), *([MqttOutput(name, mqtt, wakes)] if mqtt else []), *webhooks]
 
     async def run(self) -> None:
-        """Run until cancelled."""
+        """Run until cancelled, and then deliver the last events."""
         # Names are looked up in this pool, where a slow lookup must not make another wait for a thread.
         lookups = 4 * len(self.cameras) * (len(self._config.webhooks) + 1)
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(lookups, "lookup"))
+        recognisers = [asyncio.create_task(self._recogniser(camera).run()) for camera in self.cameras]
+        cameras = [asyncio.create_task(camera.run()) for camera in self.cameras]
+        tasks = [*recognisers, *cameras, asyncio.create_task(self.health.watch()), asyncio.create_task(_trim_memory())]
         try:
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self.health.watch())
-                for camera in self.cameras:
-                    tasks.create_task(self._recogniser(camera).run())
-                    tasks.create_task(camera.run())
-                while True:
-                    await asyncio.sleep(_TRIM_EVERY_S)
-                    return_free_memory()
+            # These are in no task group, which would cancel the outputs together with the recognisers that feed them.
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            await ended.pop()
         finally:
+            log.info("Stopping")
+            if await _cancel(recognisers, _LAST_RESULTS_S):
+                log.warning("The last frames were not recognised in time, so a gesture in them is lost")
+            for camera in self.cameras:
+                await camera.drain()
+            await _cancel(tasks, _LAST_RESULTS_S)
             self._dispatcher.close()
 
     def _recogniser(self, camera: Camera) -> InProcessRecogniser | RemoteRecogniser:
         if camera.config.url:
             return RemoteRecogniser(camera, camera.config.url, trusting(self._config.ca_file))
         return InProcessRecogniser(camera, self._engines[camera.config.model], self._dispatcher)
+
+
+async def _cancel(tasks: Collection[asyncio.Task[None]], timeout_s: float) -> set[asyncio.Task[None]]:
+    """Cancel the tasks and wait for them to end. Return those that did not end in time."""
+    for task in tasks:
+        task.cancel()
+    _, unfinished = await asyncio.wait(tasks, timeout=timeout_s)
+    return unfinished
+
+
+async def _trim_memory() -> None:
+    while True:
+        await asyncio.sleep(_TRIM_EVERY_S)
+        return_free_memory()
