@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import secrets
 import time
 from collections.abc import Awaitable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,16 +13,16 @@ from typing import NamedTuple
 from gesturewire.engine.engine import Engine
 from gesturewire.perception.decoding import BadFrame, decode_frame
 from gesturewire.server.settings import FRAME_SIZE_LIMIT
-from gesturewire.watch.broker import Broker
-from gesturewire.watch.config import CameraConfig, Config, MqttConfig
-from gesturewire.watch.network import trusting
-from gesturewire.watch.outbox import DEADLINE_S, NO_ANSWER, CameraEvent, Undelivered
+from gesturewire.watch.config import CameraConfig, Config
+from gesturewire.watch.mqtt import check_broker
+from gesturewire.watch.outbox import CHECK, DEADLINE_S, NO_ANSWER, Undelivered
 from gesturewire.watch.snapshot import save_snapshot
 from gesturewire.watch.sources import Image, read_camera
 from gesturewire.watch.webhook import Webhook
 from gesturewire_client import StreamError, connect
 from gesturewire_client.frames import SourceError
 from gesturewire_client.redaction import redact_url
+from gesturewire_client.tls import trusting
 
 _SAMPLE_FRAMES = 20  # A webcam sets its exposure over about this many.
 _LOOKS = 30  # A face must be seen, and then confirmed, before it counts as a person.
@@ -46,7 +45,7 @@ async def check_all(config: Config, engines: Mapping[str, Engine], pictures: Pat
             if camera.url:
                 checks[f"server of {name}"] = _check_server(camera, camera.url, config.ca_file)
         if config.mqtt:
-            checks["mqtt"] = _check_broker(config.mqtt)
+            checks["mqtt"] = asyncio.wait_for(check_broker(config.mqtt, config.cameras), 2 * DEADLINE_S)
         for number, webhook in enumerate(config.webhooks, 1):
             checks[f"webhook {number}"] = _check_webhook(Webhook("", number, webhook))
         return await asyncio.gather(*map(_finding, checks, checks.values()))
@@ -95,20 +94,7 @@ async def _check_server(camera: CameraConfig, url: str, ca_file: Path | None) ->
         return f"{redact_url(url)} runs {stream.ready.model}"
 
 
-async def _check_broker(config: MqttConfig) -> str:
-    """It has its own client id and no will, so that it does not disturb a `watch` that is running."""
-    broker, changed = Broker(config, f"gesturewire-{secrets.token_hex(4)}"), asyncio.Event()
-    running = asyncio.create_task(broker.run(changed.set, lambda _: None))
-    try:
-        async with asyncio.timeout(2 * DEADLINE_S):
-            await changed.wait()
-            await broker.ping()
-    finally:
-        running.cancel()
-    return f"connected to {broker.address}"
-
-
 async def _check_webhook(webhook: Webhook) -> str:
-    async with asyncio.timeout(DEADLINE_S):
-        await webhook.send(CameraEvent("check", b'{"type":"check"}', math.inf))
-    return f"{webhook.address} took a test message"
+    await asyncio.wait_for(webhook.send(CHECK), DEADLINE_S)
+    caveat = ", but Home Assistant answers 200 even to an unknown webhook" if webhook.is_home_assistant else ""
+    return f"{webhook.address} took a test message{caveat}"
