@@ -1,7 +1,9 @@
 cameras:
   lounge:
-    source: rtsp://viewer:${LOUNGE_PASSWORD}@camera.local/live
+    # Give your camera's address, or a name that your router's DNS knows. A container cannot look up `.local` names.
+    source: rtsp://viewer:${LOUNGE_PASSWORD}@192.0.2.10/live
 mqtt:
+  # The compose file sets this to its own broker, and the systemd unit to this machine.
   host: ${MQTT_HOST}
   username: home
   password: ${MQTT_PASSWORD}

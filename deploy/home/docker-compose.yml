@@ -1,10 +1,14 @@
-# This runs the cameras in cameras.yaml beside a Mosquitto broker. Put MQTT_PASSWORD and the cameras' passwords in .env.
+# This runs the cameras in cameras.yaml beside a Mosquitto broker, and needs Docker Compose 2.30 or later.
+# Put MQTT_PASSWORD and the cameras' passwords in a file called `secrets`, as NAME=password with no quotes.
 name: gesturewire-home
 services:
   gesturewire:
     build: ../..
     command: [watch, /config/cameras.yaml]
-    env_file: .env
+    env_file: &passwords
+      # Compose cuts a value in .env at a $ or a #, and prints the rest in a warning. This file is taken as it is.
+      - path: secrets
+        format: raw
     environment:
       MQTT_HOST: mosquitto
     volumes:
@@ -21,11 +25,12 @@ services:
     user: mosquitto
     entrypoint: [sh, -c]
     command:
+      # The broker is started with an empty environment, since it has no need of the cameras' passwords.
       - >-
-        umask 077 && echo "home:$$MQTT_PASSWORD" > /tmp/passwords && mosquitto_passwd -U /tmp/passwords
-        && exec mosquitto -c /config/mosquitto.conf
-    environment:
-      MQTT_PASSWORD: ${MQTT_PASSWORD:?choose a password for the broker, and put it in .env}
+        umask 077
+        && mosquitto_passwd -c -b /tmp/passwords home "$${MQTT_PASSWORD:?add it to the file called secrets}"
+        && exec env -i "$$(command -v mosquitto)" -c /config/mosquitto.conf
+    env_file: *passwords
     ports:
       # Set MQTT_BIND to this machine's address on the network if Home Assistant runs elsewhere.
       - "${MQTT_BIND:-127.0.0.1}:1883:1883"

@@ -1,14 +1,28 @@
-"""The deployment files, validated against their published schemas."""
+"""The deployment files, validated against their published schemas, and run as far as they can be without Docker."""
 
+import asyncio
+import getpass
+import os
+import re
+import shlex
+import subprocess
 import sys
+from pathlib import Path
 
 import kubernetes_validate
 import pytest
 import yaml
 
 from gesturewire.server.settings import Settings
-from support import ROOT, run_cli
+from gesturewire.watch.camera_file import load_camera_file
+from gesturewire.watch.config import MqttConfig
+from gesturewire.watch.mqtt import check_broker
+from gesturewire.watch.outbox import Undelivered
+from receivers import MOSQUITTO, free_port, is_listening, require_mosquitto
+from support import ROOT, run_cli, wait_until
 
+HOME = ROOT / "deploy/home"
+HOME_SERVICES = yaml.safe_load((HOME / "docker-compose.yml").read_text())["services"]
 MANIFESTS = [path for path in sorted(ROOT.glob("deploy/kubernetes/*/*.yaml")) if path.name != "kustomization.yaml"]
 
 
@@ -31,3 +45,49 @@ def test_compose_files_fit_the_schema_and_publish_on_loopback_only():
     services = [service for path in files for service in yaml.safe_load(path.read_text())["services"].values()]
     ports = {port for service in services for port in service.get("ports", [])}
     assert ports == {"127.0.0.1:8000:8000", "${MQTT_BIND:-127.0.0.1}:1883:1883"}
+
+
+def test_compose_reads_the_home_passwords_raw_and_interpolates_none():
+    for service in HOME_SERVICES.values():
+        assert service["env_file"] == [{"path": "secrets", "format": "raw"}]
+    assert re.findall(r"(?<!\$)\$\{?(\w+)", yaml.safe_dump(HOME_SERVICES)) == ["MQTT_BIND"]
+
+
+@pytest.mark.parametrize(("password", "part"), [("Xy$tr0ng #1", "Xy"), ("ab:cd", "ab"), ("-n \\t'ü\"`id`", "-n")])
+def test_the_home_broker_takes_the_whole_password_and_no_part_of_it(tmp_path, password, part):
+    def relocated(text):
+        return re.sub(r"/(tmp|config)/", f"{tmp_path}/", text)
+
+    def log_in(attempt):
+        config = MqttConfig(host="127.0.0.1", port=port, username="home", password=attempt)
+        return asyncio.run(check_broker(config, ["lounge"]))
+
+    require_mosquitto()
+    port, service = free_port(), HOME_SERVICES["mosquitto"]
+    settings = relocated((HOME / "mosquitto.conf").read_text()).replace("1883", f"{port} 127.0.0.1")
+    (tmp_path / "mosquitto.conf").write_text(f"user {getpass.getuser()}\n{settings}")
+    command = [*service["entrypoint"], relocated(service["command"][0]).replace("$$", "$")]
+    environment = {"PATH": f"{os.environ['PATH']}:{Path(MOSQUITTO).parent}", "MQTT_PASSWORD": password}
+    with subprocess.Popen(command, env=environment) as broker:
+        try:
+            wait_until(lambda: is_listening(port))
+            assert "connected" in log_in(password)
+            with pytest.raises(Undelivered, match="Not authorized"):
+                log_in(part)
+        finally:
+            broker.kill()
+
+
+@pytest.mark.parametrize("runner", ["compose", "systemd"])
+def test_the_home_camera_file_needs_only_its_passwords(engine, monkeypatch, runner):
+    lines = re.findall(r"^Environment=(.*)", (HOME / "gesturewire.service").read_text(), re.MULTILINE)
+    variables = {
+        "compose": HOME_SERVICES["gesturewire"]["environment"],
+        "systemd": dict(pair.split("=") for line in lines for pair in shlex.split(line)),
+    }
+    passwords = dict.fromkeys(["MQTT_PASSWORD", "LOUNGE_PASSWORD"], "Xy$tr0ng #1")
+    monkeypatch.setattr(os, "environ", variables[runner] | passwords)
+    config = load_camera_file(HOME / "cameras.yaml", {"default": engine})
+    assert config.mqtt.password == "Xy$tr0ng #1"
+    assert ":Xy%24tr0ng%20%231@" in config.cameras["lounge"].source
+    assert ".local" not in config.cameras["lounge"].source + config.mqtt.host

@@ -15,7 +15,6 @@ ONE = "cameras:\n  lounge:\n    source: rtsp://camera.local/live\n"
 def variables(monkeypatch):
     for name in ("LOUNGE_PASSWORD", "SERVER_TOKEN", "MQTT_PASSWORD", "HOOK_TOKEN"):
         monkeypatch.setenv(name, f"{SECRET}/#@ %")
-    monkeypatch.setenv("MQTT_HOST", "127.0.0.1")
 
 
 @pytest.fixture
@@ -39,10 +38,6 @@ def test_the_released_format_opens(load):
     assert [hook.types for hook in config.webhooks] == [["gesture", "attention"], ["gesture"]]
     assert config.webhooks[0].headers == {"Authorization": f"Bearer {SECRET}/#@ %"}
     assert SECRET not in repr(config)
-
-
-def test_the_deployment_s_example_opens(load):
-    assert load((ROOT / "deploy/home/cameras.yaml").read_bytes()).mqtt.host == "127.0.0.1"
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ class Document:
             self.note(keys, "write a variable as ${NAME}, with no default")
             return ""
         if not (value := os.environ.get(name)):
-            self.note(keys, f"the environment variable {name} is not set, or is empty: export it, or add it to .env")
+            self.note(keys, f"the environment variable {name} is not set, or is empty: set it where `watch` runs")
             return ""
         before, after = match.string[: match.start()], match.string[match.end() :]
         is_in_credentials = re.fullmatch(r"\w+://[^/]*", before) and re.match(r"[^/]*@", after)
