@@ -3,10 +3,12 @@
 import pytest
 
 from gesturewire.errors import UserError
+from gesturewire.models.taught.files import read_taught
 from gesturewire.watch.camera_file import load_camera_file
 from support import ROOT
 
 RELEASED = ROOT / "tests/released/cameras-1.yaml"
+TAUGHT = ROOT / "tests/released/taught-1"
 SECRET = "hunter2"
 ONE = "cameras:\n  lounge:\n    source: rtsp://camera.local/live\n"
 
@@ -19,9 +21,9 @@ def variables(monkeypatch):
 
 @pytest.fixture
 def load(tmp_path, engine):
-    def load_(content):
+    def load_(content, taught=()):
         (path := tmp_path / "cameras.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_camera_file(path, {"default": engine})
+        return load_camera_file(path, {"default": engine}, taught)
 
     return load_
 
@@ -58,6 +60,28 @@ def test_values_that_look_like_numbers_or_booleans_stay_text(load):
     assert (list(config.cameras), config.mqtt.username, config.mqtt.password) == (["no", "1"], "on", "0123")
 
 
+def test_labels_are_read_as_people_type_them(load, engine):
+    typed = "    wake: STOP\n    gestures: [Swipe Left, THUMB-UP]\n    thresholds: {Swipe Left: 0.9}\n"
+    camera = load(ONE + typed + "    hold_ms: {Thumb Up: 300}\n").cameras["lounge"]
+    assert (camera.wake, engine.stream(camera.to_start()).gestures) == ("stop", ["swipe_left", "thumb_up"])
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_off"),
+    [
+        ("gestures: [swipe_left]", True),
+        ("gestures: [swipe_left]\n    url: ws://server", True),
+        ("gestures: [swipe_left, MUTE]", False),
+        ("gestures: [swipe_left]\n    wake: Mute", False),
+        ("mirrored: false", False),
+    ],
+)
+def test_a_taught_gesture_that_the_list_omits_is_named(load, caplog, setting, is_off):
+    taught = read_taught(TAUGHT)[0].model_copy(update={"label": "Mute"})
+    load(f"{ONE}    {setting}\n", [taught])
+    assert ("lounge will not report the taught `Mute`" in caplog.text) is is_off
+
+
 def test_the_file_s_token_goes_only_to_the_file_s_server(load):
     config = load("url: ws://a\ntoken: t\ncameras: {near: 0, far: {source: 1, url: 'ws://b'}}")
     assert [(camera.url, camera.token) for camera in config.cameras.values()] == [("ws://a", "t"), ("ws://b", None)]
@@ -79,7 +103,11 @@ def test_the_file_s_token_goes_only_to_the_file_s_server(load):
         (ONE + "    mqtt: {host: b}\n", "line 4: cameras.lounge.mqtt: this belongs at the top level"),
         (ONE + "  lounge: 0\n", "line 4: cameras.lounge: this is given twice"),
         (ONE + "  a/#: 0\n", "line 4: cameras....: use up to 64 of a-z"),
-        (ONE + "wake: stop\n", "line 4: wake: this belongs under `cameras`"),
+        (ONE + "wake: stop\n", "line 4: wake: this belongs to one camera: put it under that camera's name"),
+        (ONE + "threshold: 0.8\n", "line 4: threshold: this belongs to one camera"),
+        (ONE + "  threshold: 0.8\n", "line 4: cameras.threshold: this belongs to one camera"),
+        (ONE + "  gestures: [stop]\n", "line 4: cameras.gestures: this belongs to one camera"),
+        (ONE + "probe: false\n", "line 4: probe: this belongs to one of the `webhooks`"),
         (ONE + "\twake: stop\n", "line 4, column 1: found character"),
         (ONE + "\0", "line 4: there is a control character"),
         ("cameras:\n  lounge:\n    wake: stop\n", "line 2: cameras.lounge.source: this is needed"),

@@ -1,5 +1,6 @@
 """Loads a camera file, and reports all of its mistakes at once, each with its line and a likely fix."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError, name_all
+from gesturewire.labels import find_label
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.watch.config import CameraConfig, Config, MqttConfig, WebhookConfig
@@ -16,6 +18,11 @@ from gesturewire.watch.document import Document, Keys
 from gesturewire_client.taught import TaughtGesture
 
 _SECTIONS: dict[str | int, type[BaseModel]] = {"cameras": CameraConfig, "mqtt": MqttConfig, "webhooks": WebhookConfig}
+_PLACES: dict[str | int, str] = {
+    "cameras": "this belongs to one camera: put it under that camera's name, beside its `source:`",
+    "mqtt": "this belongs under `mqtt`, beside its `host:`",
+    "webhooks": "this belongs to one of the `webhooks`, beside its `url:`",
+}
 _NEEDS_MAPPING = "expected `name: value` lines here, indented and with no dash"
 _NEEDS_NUMBER = "expected a plain number, with a point for any decimals and no unit"
 _ADVICE = {
@@ -29,6 +36,8 @@ _ADVICE = {
     "int_parsing": "expected a whole number",
     "bool_parsing": "expected true or false",
 }
+
+log = logging.getLogger(__name__)
 
 
 def load_camera_file(path: Path, engines: Mapping[str, Engine], taught: Sequence[TaughtGesture] = ()) -> Config:
@@ -53,18 +62,37 @@ def load_camera_file(path: Path, engines: Mapping[str, Engine], taught: Sequence
     if len(problems := list(document.problems.values())) == 1:
         raise UserError(problems[0])
     name_all("settings are wrong", problems)
+    for name, camera in config.cameras.items():
+        _warn_of_omitted(name, camera, [*camera.taught, *([] if camera.url else engines[camera.model].taught)])
     return config
+
+
+def _warn_of_omitted(name: str, camera: CameraConfig, taught: Sequence[TaughtGesture]) -> None:
+    """Say which taught gestures are off, since someone who has just taught one expects it to work."""
+    labels = list(dict.fromkeys(gesture.label for gesture in taught))
+    named = {find_label(typed, labels) for typed in [*(camera.gestures or labels), camera.wake or ""]}
+    if omitted := ", ".join(f"`{label}`" for label in labels if label not in named):
+        log.warning("%s will not report the taught %s, which its `gestures` does not list", name, omitted)
 
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys = tuple(key for key in error["loc"] if key != "[key]")
     if error["type"] == "extra_forbidden":
         return keys, _unknown_setting(keys)
+    if _is_setting_taken_for_camera(keys):
+        return keys[:2], _PLACES["cameras"]
     if keys[2:] == ("taught",):
         return keys, "give the folder of taught gestures on the command line, as --taught FOLDER"
     if "region" in keys[2:3] and error["type"] in ("missing", "too_long"):
         return keys[:3], "give four numbers, as [x, y, width, height] with a point for any decimals"
     return keys, _ADVICE.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "this")
+
+
+def _is_setting_taken_for_camera(keys: Keys) -> bool:
+    match keys:
+        case ("cameras", name) | ("cameras", name, "source"):
+            return name in CameraConfig.model_fields
+    return False
 
 
 def _unknown_setting(keys: Keys) -> str:
@@ -76,7 +104,7 @@ def _unknown_setting(keys: Keys) -> str:
     if section is not Config and name in _SECTIONS:
         return "this belongs at the top level: remove its indentation"
     if section is Config and homes:
-        return f"this belongs under `{homes[0]}`: indent it"
+        return _PLACES[homes[0]]
     if close := get_close_matches(name.lower(), known, n=1):
         return f"unknown setting. Did you mean `{close[0]}`? If not, remove it"
     return f"unknown setting. The known ones here are {', '.join(known)}"
@@ -97,8 +125,9 @@ def _with_checked_model(
         return camera
     engine = engines[model]
     try:
-        engine.stream(camera.to_start(), model="default")
+        stream = engine.stream(camera.to_start(), model="default")
     except UserError as error:
         option, _, problem = str(error).partition(": ")
         document.note(("cameras", name, option), problem)
-    return camera.model_copy(update={"model": model})
+        return camera
+    return camera.model_copy(update={"model": model, "wake": stream.options.wake})
