@@ -5,6 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from torch import nn
@@ -43,7 +44,7 @@ def train_paper_model(out: Path, options: Options, context: DistributedContext) 
     spec = initial_spec(out.resolve().name, clips, options)
     assert spec.input
     recipe = hyperparameters(options, spec)
-    workspace = Workspace(out, options.cache, (options, clips), context)
+    workspace = Workspace(out, options.cache, (options, clips, version("gesturewire")), context)
     network = starting_network(spec, options.start_from, options.seed, recipe.online).to(context.device)
     network.reusable_part().requires_grad_(not options.freeze)
     for layer in network.modules():

@@ -70,7 +70,8 @@ class WindowTask:
         self.network.eval()
         loss, accuracy = self._validate()
         self._keep_if_best(accuracy)
-        figures = {"validation loss": loss, "validation top-1": accuracy, "rate": self._optimising.rate}
+        # This is not the top-1 of the final report, which judges whole clips, and in which background competes.
+        figures = {"validation loss": loss, "window accuracy": accuracy, "rate": self._optimising.rate}
         self._optimising.end_epoch(loss)
         self._enter_training()
         return figures
@@ -92,7 +93,7 @@ class WindowTask:
         self._best, self._epoch = state["best"], state["epoch"]
 
     def _keep_if_best(self, accuracy: float) -> None:
-        """The best epoch is the latest whose validation top-1 is within one standard error of the highest.
+        """The best epoch is the latest whose window accuracy is within one standard error of the highest.
 
         On a handful of clips the single highest is luck, and often comes early, before the network has settled.
         """
@@ -103,7 +104,7 @@ class WindowTask:
             self._best = {"highest": highest, "epoch": self._epoch, "weights": weights}
 
     def _validate(self) -> tuple[float, float]:
-        """The mean loss, and the top-1 accuracy of the windows in which a gesture is complete."""
+        """The mean loss, and the share of the windows with a complete gesture in which that one is the likeliest."""
         mine, totals = self._checks[self.context.rank :: self.context.size], torch.zeros(4, device=self.context.device)
         for start in range(0, len(mine), 2 * self.recipe.batch):
             batch = mine[start : start + 2 * self.recipe.batch]
