@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gesturewire.datasets.clips import Clip, Span
+from gesturewire.datasets.clips import Clip, Span, Split
+from gesturewire.datasets.reading import held_out
 from gesturewire.evaluation.playback import Playback
+from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.ranking import rank
-from gesturewire.evaluation.scoring import is_right, score
+from gesturewire.evaluation.scoring import ScoredClips, is_right, score
 from gesturewire.evaluation.shares import Share
 from gesturewire.events.detector import Event
 from gesturewire.models.papers.catalogue import published_spec
@@ -62,6 +64,20 @@ def test_top_k_ranks_the_last_window_and_background_competes_only_if_the_data_ha
     assert (ranking.top1.right, ranking.top3.right, ranking.top5.right, ranking.top1.total) == (1, 2, 4, 5)
 
 
+@pytest.mark.parametrize(
+    ("splits", "words"),
+    [
+        ([Split.TRAIN, Split.TRAIN], "2, its training split. A model that was trained"),
+        ([Split.TRAIN, Split.VALIDATION], "1, its validation split. A model that was trained on this folder was tuned"),
+        ([Split.TRAIN, Split.VALIDATION, Split.TEST], "1, its test split.\n"),
+    ],
+)
+def test_the_report_says_which_clips_it_scored(capsys, splits, words):
+    clips = held_out([Clip(Path("clip"), split=split) for split in splits], None)
+    print_report(score([]).model_copy(update={"data": [ScoredClips.of(Path("data"), clips)]}))
+    assert words in capsys.readouterr().out
+
+
 def test_intervals_are_wilsons():
     assert Share(right=81, total=263).interval == (0.255, 0.366)
 
@@ -74,9 +90,11 @@ def test_evaluate_names_failures_draws_them_and_agrees_with_the_socket(server, t
 
     text = run_cli("evaluate", "--data", tmp_path, "--plots", tmp_path / "plots").stdout
     assert f"Failed: {names[1]}: expected stop; got swipe_right" in text
+    assert f"Clips scored in {tmp_path}: 2, none of them held out. A model that was trained" in text
     drawn = {path.name for path in (tmp_path / "plots").iterdir()}
     assert drawn == {"confusion.png", "sweep.png", f"timeline-2-{names[1]}.png"}
 
     direct = json.loads(run_cli("evaluate", "--data", tmp_path, "--json").stdout)
     assert direct == json.loads(run_cli("evaluate", "--data", tmp_path, "--json", "--url", server.url).stdout)
+    assert direct["data"] == [{"folder": str(tmp_path), "split": None, "clips": 2}]
     assert (direct["gesture_clips"]["right"], direct["delay"]["events"]) == (1, 1)

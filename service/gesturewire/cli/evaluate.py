@@ -1,3 +1,5 @@
+"""The `evaluate` command."""
+
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,7 +43,7 @@ def evaluate(
     from gesturewire.evaluation.printing import print_report
     from gesturewire.evaluation.ranking import rank
     from gesturewire.evaluation.running import play_all
-    from gesturewire.evaluation.scoring import score
+    from gesturewire.evaluation.scoring import ScoredClips, score
     from gesturewire.models.folder import read_spec
     from gesturewire.models.loading import find_model_folder, taught_in
     from gesturewire.models.taught.files import read_taught
@@ -54,14 +56,16 @@ def evaluate(
     model_folder, added = find_model_folder(model), read_taught(taught) if taught else []
     spec = read_spec(model_folder)
     spec = with_taught(spec, merge_taught(spec, True, taught_in(model_folder), added))
-    clips = [clip for folder in data for clip in held_out(read_clips(folder, spec), split)]
+    chosen = {folder: held_out(read_clips(folder, spec), split) for folder in data}
+    clips = [clip for folder_clips in chosen.values() for clip in folder_clips]
     if url:
         player = partial(play_over_socket, url, Start(model=spec.name, token=token, taught=added))
     else:
         player = partial(play_directly, Engine(model, device, weights_dir=weights_dir, tracking=tracking, taught=added))
     disable_library_threads()
     playbacks = play_all(player, clips, modalities=spec.wire_modalities)
-    report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks)})
+    scored = [ScoredClips.of(folder, folder_clips) for folder, folder_clips in chosen.items()]
+    report = score(playbacks).model_copy(update={"rankings": rank(spec, playbacks), "data": scored})
     if as_json:
         print(report.model_dump_json(indent=2))
     else:

@@ -4,9 +4,20 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gesturewire.evaluation.scoring import Report
+from gesturewire.datasets.clips import Split
+from gesturewire.evaluation.scoring import Report, ScoredClips
 from gesturewire.evaluation.shares import Share
 from gesturewire.models.spec import BACKGROUND
+
+_SPLITS = {
+    Split.TEST: "its test split.",
+    Split.VALIDATION: "its validation split. A model that was trained on this folder was tuned on them.",
+    Split.TRAIN: "its training split. A model that was trained or taught on them scores higher than on new clips.",
+    None: (
+        "none of them held out. A model that was trained or taught on them scores higher than on new clips, "
+        "so keep some in a test split."
+    ),
+}
 
 
 def describe_share(share: Share, with_interval: bool = False) -> str:
@@ -16,9 +27,15 @@ def describe_share(share: Share, with_interval: bool = False) -> str:
     return f"{share.right}/{share.total} ({share.right / share.total:.0%}{interval})"
 
 
+def _describe_scored(scored: ScoredClips) -> str:
+    return f"Clips scored in {scored.folder}: {scored.clips}, {_SPLITS[scored.split]}"
+
+
 def print_report(report: Report) -> None:
     # File names must be printed as they are, and not read as markup.
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for scored in report.data:
+        console.print(_describe_scored(scored))
     table = Table("gesture", "clips right", "precision", "recall", box=box.SIMPLE_HEAD)
     for label, result in report.gestures.items():
         table.add_row(label, *map(describe_share, (result.clips, result.precision, result.recall)))

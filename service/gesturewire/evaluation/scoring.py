@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
-from gesturewire.datasets.clips import Span
+from gesturewire.datasets.clips import Clip, Span, Split
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.ranking import Ranking
 from gesturewire.evaluation.shares import Share
@@ -37,6 +38,20 @@ class Failure(BaseModel):
     got: list[str]
 
 
+class ScoredClips(BaseModel):
+    """Which of a folder's clips were scored."""
+
+    folder: str
+    split: Split | None
+    """None when the clips are of no split, or of several."""
+    clips: int
+
+    @classmethod
+    def of(cls, folder: Path, clips: Sequence[Clip]) -> "ScoredClips":
+        splits = {clip.split for clip in clips}
+        return cls(folder=str(folder), split=splits.pop() if len(splits) == 1 else None, clips=len(clips))
+
+
 class Report(BaseModel):
     gesture_clips: Share
     """The share of clips with gestures whose events are exactly their labels."""
@@ -53,6 +68,7 @@ class Report(BaseModel):
     """The confusion matrix: counts by true label and then by emitted label."""
     failures: list[Failure]
     rankings: list[Ranking] = []
+    data: list[ScoredClips] = []
 
 
 @dataclass
