@@ -42,7 +42,7 @@ class _Row(BaseModel):
         return SPLIT_NAMES.get(value.lower(), value)
 
 
-def read(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
+def read_label_table(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
     """Read the clips, or return None if the folder has no `labels.csv`.
 
     Rows that name the same file are the gestures of one continuous recording.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gesturewire.datasets import label_folders, label_table
-from gesturewire.datasets.clips import Clip, Split
-from gesturewire.datasets.public import briareo, egogesture, ipn_hand, jester, nvgesture
+from gesturewire.datasets.clips import SPLIT_NAMES, Clip, Split
+from gesturewire.datasets.files import entries, subfolders
+from gesturewire.datasets.label_table import read_label_table
+from gesturewire.datasets.public import read_briareo, read_egogesture, read_ipn_hand, read_jester, read_nvgesture
 from gesturewire.datasets.vocabulary import Vocabulary
 from gesturewire.errors import UserError
 from gesturewire.models.spec import ModelSpec
-
-_LAYOUTS = label_table, jester, nvgesture, egogesture, ipn_hand, briareo, label_folders
+from gesturewire_client.sources import VIDEO_SUFFIXES
 
 
 def read_clips(folder: Path, spec: ModelSpec | None = None, known: Sequence[str] = ()) -> list[Clip]:
@@ -20,8 +20,10 @@ def read_clips(folder: Path, spec: ModelSpec | None = None, known: Sequence[str]
     spelling.
     """
     vocabulary = Vocabulary(spec, known)
+    public = read_jester, read_nvgesture, read_egogesture, read_ipn_hand, read_briareo
+    readers = read_label_table, *public, _read_label_folders
     try:
-        clips: list[Clip] | None = next(filter(None, (layout.read(folder, vocabulary) for layout in _LAYOUTS)), None)
+        clips = next(filter(None, (read(folder, vocabulary) for read in readers)), None)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from error
     if not clips:
@@ -40,3 +42,23 @@ def held_out(clips: Sequence[Clip], split: Split | None) -> list[Clip]:
     if split:
         raise UserError(f"The data has no {split} split.")
     return list(clips)
+
+
+def _read_label_folders(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
+    """Read `DIR/<label>/<video or frame folder>`, which may sit inside `train`, `validation` and `test` folders."""
+    parts: dict[Path, Split | None] = {path: SPLIT_NAMES.get(path.name.lower()) for path in subfolders(folder)}
+    if not all(parts.values()):
+        parts = {folder: None}
+    if not any(_clips_in(label) for part in parts for label in subfolders(part)):
+        return None
+    clips = []
+    for part, split in parts.items():
+        for label in subfolders(part):
+            if not (paths := _clips_in(label)):
+                raise UserError(f"{label} holds no clips: give it videos, or a folder of frames for each clip.")
+            clips += [vocabulary.label_whole(Clip(path, split=split), label.name, label) for path in paths]
+    return clips
+
+
+def _clips_in(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
