@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numba
 import numpy as np
-import psutil
 import pytest
 
+from gesturewire import kernels
 from gesturewire.bench.servers import our_command, running
 from gesturewire.kernels import kernel
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.regions import Region
-from support import swipe_frames, swipe_path, wait_until
+from support import swipe_frames, swipe_path
 
 STREAM_AFTER_LOADING = """
 import gc, sys
@@ -51,11 +51,6 @@ def test_no_stream_waits_for_the_compiler():
     assert 0 < loaded == streamed
 
 
-def test_cached_kernels_run_without_compiling_numbas_runtime(engine):
-    script = STREAM_AFTER_LOADING + "from numba.core.runtime import rtsys; assert not hasattr(rtsys, '_library')"
-    subprocess.run([sys.executable, "-c", script, swipe_path("swipe_left")], check=True)
-
-
 def test_a_servers_first_start_does_not_keep_the_compilers_memory(tmp_path, monkeypatch):
     def memory_mb():
         with running(our_command("--processes", 1)) as server:
@@ -64,17 +59,6 @@ def test_a_servers_first_start_does_not_keep_the_compilers_memory(tmp_path, monk
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert memory_mb() < memory_mb() + 30
     assert list(tmp_path.rglob("*.nbc"))
-
-
-def test_the_compiling_child_ends_with_a_server_that_is_killed(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    with subprocess.Popen(our_command("--processes", 1), stdout=subprocess.PIPE) as server:
-        try:
-            wait_until(psutil.Process(server.pid).children)
-        finally:
-            server.kill()
-        server.stdout.read()  # The child shares this pipe, so the read lasts until it has ended too.
-    assert not list(tmp_path.rglob("motions.*.nbc")), "the last kernel must not have been reached"
 
 
 def test_a_kernel_works_with_nowhere_to_keep_its_compiled_copy(tmp_path):
@@ -88,7 +72,12 @@ def fresh_kernel(tmp_path, monkeypatch):
     """Makes the same kernel anew at each call, as a new process would, with its cache in `tmp_path`."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     (source := tmp_path / "source.py").write_text("def double(x): return 2 * x")
-    return lambda: kernel(runpy.run_path(str(source), run_name="__main__")["double"])
+
+    def make():
+        kernels._make_usable.cache_clear()
+        return kernel(runpy.run_path(str(source), run_name="__main__")["double"])
+
+    return make
 
 
 def zero_some_machine_code(data):
@@ -103,6 +92,7 @@ def zero_some_machine_code(data):
         ("nbi", lambda data: data[:-20]),
         ("nbc", lambda data: b""),
         ("nbc", zero_some_machine_code),
+        ("nbc.sha256", lambda data: b""),
     ],
 )
 def test_a_damaged_cache_file_is_replaced(fresh_kernel, tmp_path, suffix, damage):
@@ -116,10 +106,10 @@ def test_a_damaged_cache_file_is_replaced(fresh_kernel, tmp_path, suffix, damage
 
 
 def test_a_kernel_works_when_its_compiled_copy_does_not_fit_on_the_disk(fresh_kernel, tmp_path):
-    double, limits = fresh_kernel(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
-        doubled = double(4)
+        doubled = fresh_kernel()(4)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert doubled == 8

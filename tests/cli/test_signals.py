@@ -120,11 +120,13 @@ def test_sigterm_stops_a_download_and_leaves_no_files(tmp_path):
 def test_the_compiling_child_of_a_first_start_holds_no_pipe_and_ends_with_its_parent(tmp_path):
     """On Windows, Python hangs as it starts if its standard input is a pipe that another thread is reading."""
     script = """
-import pathlib, sys
+import pathlib, runpy, sys
 from gesturewire.engine.precompiling import compile_in_child
-from gesturewire.kernel_cache import KernelCache
+from gesturewire.kernels import kernel
 compile_in_child(pathlib.Path(sys.argv[1]))
-KernelCache.fill()
+source = pathlib.Path(sys.argv[1], "source.py")
+source.write_text("def double(x): return 2 * x")
+kernel(runpy.run_path(str(source), run_name="__main__")["double"])(4)
 """
     with downloading(tmp_path, "-c", script, tmp_path, command=[sys.executable], stdin=subprocess.PIPE) as job:
         assert standard_inputs(job) == [os.devnull, os.devnull]

@@ -47,7 +47,14 @@ def find_device_problem(device: Device, folders: Sequence[Path], weights_dir: Pa
         return "There is no NVIDIA driver, and so no CUDA device."
     command = [sys.executable, "-P", "-m", "gesturewire.engine.device_check", device, weights_dir or "", *folders]
     try:
-        check = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_CHECK_TIMEOUT_S)
+        check = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_CHECK_TIMEOUT_S,
+        )
     except subprocess.TimeoutExpired:
         return f"Its check did not finish in {_CHECK_TIMEOUT_S} s."
     return (check.stdout.strip() or f"Its check crashed with status {check.returncode}.") if check.returncode else None

@@ -12,14 +12,14 @@ from pathlib import Path
 import psutil
 
 from gesturewire.engine.engine import Engine
-from gesturewire.kernel_cache import KernelCache
+from gesturewire.kernels import before_first_compilation
 
 _POLL_S = 0.1
 
 
 def compile_in_child(weights_dir: Path | None) -> None:
     """From now on, the first kernel that is not in the disk cache has a child fill it. Call this before loading."""
-    KernelCache.fill = partial(_run_child, weights_dir)
+    before_first_compilation(partial(_run_child, weights_dir))
 
 
 def _run_child(weights_dir: Path | None) -> None:
