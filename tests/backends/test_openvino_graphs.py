@@ -1,5 +1,6 @@
 """The kernels that are chosen for the processor are really used, and change no result."""
 
+import platform
 import tempfile
 
 import numpy as np
@@ -15,7 +16,7 @@ PICTURE = np.random.default_rng(0).integers(0, 256, (1, LANDMARK_SPEC.size, LAND
 @pytest.fixture
 def compiled(monkeypatch):
     def compile_landmarks(jit):
-        monkeypatch.setattr(openvino_graphs, "prefers_jit_kernels", lambda: jit)
+        monkeypatch.setattr(openvino_graphs, "is_amd_before_zen_4", lambda core: jit)
         openvino_graphs._read.cache_clear()
         model = openvino_graphs.read_network(ensure_tracker_weights() / LANDMARK_SPEC.file, LANDMARK_SPEC.size, 0)
         return openvino_graphs.CORE.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
@@ -34,9 +35,9 @@ def test_the_jit_kernels_give_the_default_ones_results(compiled):
         np.testing.assert_allclose(ours, default, atol=1e-3)
 
 
-@pytest.mark.skipif(not openvino_graphs.prefers_jit_kernels(), reason="this processor keeps the default kernels")
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="these kernels are for x86")
 def test_openvino_uses_the_jit_kernels_when_asked(compiled):
-    assert all(name.startswith("jit_avx2") for name in convolutions(compiled(jit=True)))
+    assert all(name.startswith("jit_avx") for name in convolutions(compiled(jit=True)))
 
 
 def test_without_a_temporary_folder_the_default_kernels_are_used(compiled, monkeypatch, tmp_path):

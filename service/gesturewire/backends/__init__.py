@@ -12,6 +12,9 @@ from gesturewire.cores import usable_cores
 from gesturewire.errors import UserError
 from gesturewire.regions import View
 
+# Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
 ImageNetwork = Callable[[Sequence[View]], list[Floats]]
 """A thread-safe function that crops and brightens each view, and returns the network's outputs, batch first."""
 

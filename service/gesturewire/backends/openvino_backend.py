@@ -4,17 +4,14 @@ import math
 import queue
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from openvino import InferRequest
 
 from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork, NetworkSpec
 from gesturewire.backends.openvino_graphs import CORE, read_network
 from gesturewire.regions import View, brightened
-
-if TYPE_CHECKING:
-    from openvino import InferRequest
 
 _SETTINGS = {
     "NUM_STREAMS": 1,
