@@ -15,6 +15,7 @@ from gesturewire.models.hands.torch_head import TorchHead
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.models.spec import Architecture
 from gesturewire.perception.budget import FULL_RATE
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.perception.perceiver import Perceiver, PerceptionInput
 from gesturewire.training import dispatch
@@ -74,8 +75,8 @@ def all_served(trained):
 def as_in_training(task, engine, images, ticks, folder):
     """The windows that end at `ticks`, each computed whole: no session, no cache, and never saved."""
     if engine.spec.architecture == Architecture.HANDS:
-        perceiver, perceived, described = Perceiver(engine.backend, None, find_faces=False), None, FeatureState()
-        rows = []
+        perceiver = Perceiver(engine.backend, None, TrackerConfig(find_faces=False))
+        perceived, described, rows = None, FeatureState(), []
         for image, elapsed_ms in zip(images, np.diff(1000 * np.arange(-1, len(images)) / 15), strict=True):
             [(perceived, seen)] = perceiver.perceive(
                 [PerceptionInput(decode_frame(image, 640), elapsed_ms, perceived, 1, FULL_RATE)]

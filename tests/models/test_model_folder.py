@@ -15,6 +15,7 @@ from gesturewire import Engine
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, write_model
 from gesturewire.models.loading import DEFAULT_MODEL_FOLDER
+from gesturewire.models.spec import FORMAT_VERSION
 from gesturewire_client.sources import SourceFrame
 from support import ROOT, SWIPES, fired, probabilities, real_swipe_frames, recognise, swipe_frames
 
@@ -42,7 +43,7 @@ def save_as_bfloat16(folder):
         (lambda folder: (folder / "weights.safetensors").unlink(), "weights.safetensors"),
         (lambda folder: (folder / "weights.safetensors").write_bytes(b"cut"), "not a whole model"),
         (lambda folder: (folder / "model.json").write_text("{"), "not a whole model"),
-        (edit_spec(format_version=4), "upgrade gesturewire"),
+        (edit_spec(format_version=FORMAT_VERSION + 1), "upgrade gesturewire"),
         (save_as_bfloat16, "unsupported number type"),
         (edit_spec(features="hand-and-motion-9"), "hand-and-motion-9"),
         (edit_spec(features=None), "reads the features None"),
@@ -76,8 +77,8 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path
 def test_a_released_folder_opens_unchanged_and_recognises(engine, version):
     folder = ROOT / f"tests/released/format-{version}"
     released = Engine(folder, engine.backend)
-    saved = {"features": "hand-and-motion-1"} | json.loads((folder / "model.json").read_text())
-    assert released.spec.model_dump(exclude_unset=True) == saved
+    saved = json.loads((folder / "model.json").read_text())
+    assert saved.items() <= released.spec.model_dump(exclude_unset=True).items()
     assert [fired(recognise(released, swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
 
 

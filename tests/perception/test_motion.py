@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
+from gesturewire.perception.config import MotionConfig
 from gesturewire.perception.decoding import decode_frame
-from gesturewire.perception.denoising import denoised
 from gesturewire.perception.motion import make_thumbnail, update_motion
+from gesturewire.perception.pictures import denoised
 from support import real_swipe_frames, swipe_frames
 
 
@@ -18,7 +19,7 @@ def room():
 def motion_after(*pictures):
     state = None
     for picture in pictures:
-        state, motion = update_motion(state, make_thumbnail(picture), 67)
+        state, motion = update_motion(state, make_thumbnail(picture), 67, MotionConfig())
     return motion
 
 

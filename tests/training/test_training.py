@@ -17,6 +17,7 @@ from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import jitter
 from gesturewire.training.hands.corpus import Corpus
 from gesturewire.training.hands.fitting import HeadTask, random_weights
+from gesturewire.training.hands.recipe import TRACKER
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
 from support import data_path
@@ -24,8 +25,8 @@ from support import data_path
 
 def test_examples_depend_only_on_their_seed_and_number():
     landmarks = data_path("landmarks")
-    examples = [Corpus(7, landmarks).example(number) for number in range(20)]
-    np.testing.assert_equal(asdict(Corpus(7, landmarks).example(5)), asdict(examples[5]))
+    examples = [Corpus(TRACKER, 7, landmarks).example(number) for number in range(20)]
+    np.testing.assert_equal(asdict(Corpus(TRACKER, 7, landmarks).example(5)), asdict(examples[5]))
     assert len({example.maps.tobytes() for example in examples}) > 15
     assert all(np.isfinite(example.features).all() for example in examples)
 
@@ -54,7 +55,7 @@ def test_a_stroke_is_a_target_from_before_its_end():
 
 
 def test_fitting_learns_its_examples():
-    sources, cpu = [partial(jitter, Corpus(3).example(number)) for number in range(8)], torch.device("cpu")
+    sources, cpu = [partial(jitter, Corpus(TRACKER, 3).example(number)) for number in range(8)], torch.device("cpu")
     curves = fit(HeadTask(random_weights(13, 0), sources, 4e-3, cpu), Schedule(30, 8, 0), DistributedContext(cpu))
     assert curves[-1]["loss"] < curves[0]["loss"] / 4
 

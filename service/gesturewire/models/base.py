@@ -1,11 +1,13 @@
 """The interface that every architecture provides to the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from gesturewire.arrays import Floats
+from gesturewire.errors import UserError
 from gesturewire.models.spec import ModelSpec
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.observation import Observation, Person
 from gesturewire_client.protocol import Modality
 from gesturewire_client.taught import TaughtGesture
@@ -48,8 +50,15 @@ class Model:
 
     spec: ModelSpec
     members: Sequence[StreamingModel[Any]]
+    tracker: TrackerConfig | None
+    """How to track hands for it, or None if every member reads only pixels."""
     taught: Sequence[TaughtGesture] = ()
 
     @property
     def parameters(self) -> int:
         return sum(member.parameters for member in self.members)
+
+
+def check_shapes(spec: ModelSpec, weights: Mapping[str, Floats], expected: Mapping[str, tuple[int, ...]]) -> None:
+    if {name: array.shape for name, array in weights.items()} != expected:
+        raise UserError(f"The weights of model {spec.name!r} do not fit its model.json: restore or retrain it.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,23 +13,13 @@ from safetensors.numpy import load, save
 
 from gesturewire.arrays import Floats
 from gesturewire.errors import UserError, describe_os_error
-from gesturewire.models.spec import (
-    FORMAT_VERSION,
-    HAND_FEATURES,
-    PICTURE_FEATURES,
-    WHOLE_FRAME_HAND_FEATURES,
-    Architecture,
-    ModelSpec,
-)
+from gesturewire.models.migrations import upgraded_fields, upgraded_weights
+from gesturewire.models.spec import FORMAT_VERSION, HAND_FEATURES, PICTURE_FEATURES, Architecture, ModelSpec
 from gesturewire.shutdown import staging_folder
 from gesturewire_client.protocol import describe_problems
 
 SPEC_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
-
-# Formats 1 and 2 did not name their features. These are the ones that they read, so the names must never change.
-_FEATURES_BEFORE_FORMAT_3 = {"hands": "hand-and-motion-1", "fused": None}
-_FEATURES = {"hands": [HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES]}
 
 
 def read_spec(folder: Path) -> ModelSpec:
@@ -37,16 +27,13 @@ def read_spec(folder: Path) -> ModelSpec:
         fields = json.loads((folder / SPEC_FILE).read_bytes())
         if (version := fields["format_version"]) > FORMAT_VERSION:
             raise UserError(f"{folder} has model format {version}, newer than {FORMAT_VERSION}: upgrade gesturewire.")
-        if version < 3:
-            fields["features"] = _FEATURES_BEFORE_FORMAT_3.get(fields["architecture"], "pictures-1")
-        spec = ModelSpec.model_validate(fields)
+        spec = ModelSpec.model_validate(upgraded_fields(fields))
     except ValidationError as error:
         raise UserError(f"{folder / SPEC_FILE} is not valid: {describe_problems(error)}") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
-    if spec.features not in _FEATURES.get(spec.architecture, [PICTURE_FEATURES]) and spec.architecture in list(
-        Architecture
-    ):
+    computed = HAND_FEATURES if spec.architecture == Architecture.HANDS else PICTURE_FEATURES
+    if spec.architecture in list(Architecture) and spec.features not in (computed, "hand-and-motion-1"):
         raise UserError(
             f"{folder} reads the features {spec.features!r}, which this version does not compute: "
             "upgrade gesturewire, or train the model again."
@@ -66,12 +53,7 @@ def read_weights(folder: Path, spec: ModelSpec) -> dict[str, Floats]:
         raise UserError(f"{folder / WEIGHTS_FILE} has an unsupported number type, {error}: save float32.") from error
     if spec.weights_sha256 not in (None, hashlib.sha256(data).hexdigest()):
         raise UserError(f"{folder / WEIGHTS_FILE} is damaged, or is another model's: restore the folder.")
-    return weights
-
-
-def check_shapes(spec: ModelSpec, weights: Mapping[str, Floats], expected: Mapping[str, tuple[int, ...]]) -> None:
-    if {name: array.shape for name, array in weights.items()} != expected:
-        raise UserError(f"The weights of model {spec.name!r} do not fit its model.json: restore or retrain it.")
+    return upgraded_weights(weights)
 
 
 def refuse_to_overwrite(folder: Path) -> None:

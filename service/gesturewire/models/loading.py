@@ -10,6 +10,7 @@ from gesturewire.errors import UserError
 from gesturewire.models.base import Model, StreamingModel
 from gesturewire.models.folder import read_spec, read_weights
 from gesturewire.models.hands.model import HandsModel
+from gesturewire.models.migrations import TwoHeadModel, has_second_head
 from gesturewire.models.spec import FUSED, Architecture, ModelSpec
 from gesturewire.models.taught.files import read_taught
 from gesturewire_client.taught import TaughtGesture
@@ -33,7 +34,10 @@ def load_model(name_or_folder: str | Path, device: Device) -> Model:
     if spec.architecture == FUSED:
         parts = {folder / name: read_spec(folder / name) for name in spec.members}
         check_members([spec, *parts.values()])
-    return Model(spec, [_load_member(*part, device) for part in parts.items()], taught_in(folder))
+    tracker = next((part.tracker for part in parts.values() if part.tracker), None)
+    if tracker and spec.architecture == FUSED:  # Members that read pixels know of one person only.
+        tracker = tracker.model_copy(update={"find_faces": False})
+    return Model(spec, [_load_member(*part, device) for part in parts.items()], tracker, taught_in(folder))
 
 
 def check_members(specs: Sequence[ModelSpec]) -> None:
@@ -56,7 +60,8 @@ def _load_member(folder: Path, spec: ModelSpec, device: Device) -> StreamingMode
         known = ", ".join(Architecture)
         raise UserError(f"{folder} has the architecture {spec.architecture!r}; this version runs {known}.")
     if spec.architecture == Architecture.HANDS:
-        return HandsModel(spec, read_weights(folder, spec))
+        weights = read_weights(folder, spec)
+        return TwoHeadModel(spec, weights) if has_second_head(weights) else HandsModel(spec, weights)
     if not find_spec("torch"):
         raise UserError(f"{spec.architecture} needs the papers extra: run pip install '.[papers]' in the checkout.")
     from gesturewire.models.papers.model import load_paper_model

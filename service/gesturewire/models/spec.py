@@ -5,12 +5,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
+from gesturewire.perception.config import TrackerConfig
 from gesturewire_client.protocol import Modality
 
-FORMAT_VERSION = 3
-"""Each version has only added fields, so every earlier one opens."""
+FORMAT_VERSION = 4
+"""`migrations` opens every earlier one."""
 
-HAND_FEATURES, WHOLE_FRAME_HAND_FEATURES, PICTURE_FEATURES = "people-and-context-1", "hand-and-motion-1", "pictures-1"
+HAND_FEATURES, PICTURE_FEATURES = "people-and-context-1", "pictures-1"
 """The names of the feature sets that this version computes. A change to what one holds needs a new name."""
 
 BACKGROUND = "none"
@@ -112,6 +113,8 @@ class ModelSpec(_Frozen):
     """How many ticks the window spans."""
     stride: PositiveInt = 1
     """The ticks from one frame that a paper's network reads to the next."""
+    tracker: TrackerConfig | None = None
+    """The tracker that a `hands` head was trained behind, and so is served behind."""
     detector: DetectorSettings
     licence: str
     accuracy: list[Measurement] = []

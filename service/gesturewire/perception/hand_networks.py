@@ -38,7 +38,9 @@ class Palm:
 
 
 @dataclass(frozen=True, slots=True)
-class Hand:
+class Landmarks:
+    """What the landmark network makes of one crop."""
+
     points: Points
     """MediaPipe's 21 landmarks, in pixels."""
     presence: float
@@ -47,8 +49,8 @@ class Hand:
     depths: Floats
     """Each landmark's distance behind the wrist, in the sides of the hand's region."""
 
-    def moved_to(self, points: Points) -> "Hand":
-        return Hand(points, self.presence, self.handedness, self.depths)
+    def moved_to(self, points: Points) -> "Landmarks":
+        return Landmarks(points, self.presence, self.handedness, self.depths)
 
     def region(self) -> Region:
         """Where to look for this hand in the next frame."""
@@ -76,14 +78,14 @@ class HandNetworks:
         boxes, logits = self._palms[size](views)
         return [_decode_palms(boxes[i], logits[i, :, 0], region, size) for i, (_, region) in enumerate(views)]
 
-    def find_landmarks(self, views: Sequence[View]) -> list[Hand]:
+    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]:
         if not views:
             return []
         xyz, presence, right_handed, _ = self._landmarks(views)
         points = (xyz[:, 0::3] + 1j * xyz[:, 1::3]).astype(complex)
         depths, sides = xyz[:, 2::3] / _LANDMARK_INPUT, 2 * right_handed - 1
         return [
-            Hand(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), sides[i].item(), depths[i])
+            Landmarks(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), sides[i].item(), depths[i])
             for i, (_, region) in enumerate(views)
         ]
 

@@ -1,28 +1,66 @@
-"""Follows up to two hands in each view, within the person's inference budget. The one that moves more leads."""
+"""Follows up to two hands in each view, within the person's inference budget. The one that moves more leads.
+
+A hand is carried by optical flow while that can be trusted, and is otherwise measured by the landmark network.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from gesturewire.arrays import Pixels, Points
 from gesturewire.perception.budget import InferenceBudget
-from gesturewire.perception.hand_networks import PALM_INPUTS, Hand, Palm
-from gesturewire.perception.hand_track import HandSensors, HandTrack, LandmarkRequest
+from gesturewire.perception.config import TrackerConfig
+from gesturewire.perception.hand_networks import PALM_INPUTS, Landmarks, Palm
 from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.optical_flow import Flow, FlowPatch
 from gesturewire.perception.palm_search import PalmSearch, SearchRequest
-from gesturewire.regions import Region
+from gesturewire.regions import Region, View
 
-# Hysteresis: a new hand must be more certain than one already tracked, which keeps most false detections out.
-_NEW_HAND_PRESENCE = 0.7
-_CLEAR_PALM = 0.5  # Nine in ten fainter palms have no landmarks, but a distant hand can be among them.
-_LEAD_FLOW_MS, _SECOND_FLOW_MS = 290.0, 600.0  # Optical flow alone carries a hand for no longer than this.
-_UNAFFORDABLE_MS = 1500.0  # A second hand that could not be measured for this long is let go.
-_LEAD_KEPT_MS = 500.0  # A hand that is lost in mid-stroke is still the lead hand when it is found again.
-_ACTIVITY_MS = 120.0
-_STROKE_MOTION = 12.0  # A nodding head seldom moves this much, and guesses at one would find hands in collars.
+_MIN_STEP_MS = 30  # Frames that come closer together than this would make a hand's velocity mostly noise.
+
+
+class HandSensors(Protocol):
+    """Everything that the tracker reads from pixels. The simulator has its own, so training runs the real policy."""
+
+    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]: ...
+
+    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]: ...
+
+    def take_patch(self, frame: Pixels, region: Region) -> FlowPatch: ...
+
+    def find_flow(self, earlier: FlowPatch, later: FlowPatch, points: Points) -> Flow: ...
+
+
+class HandTrack(NamedTuple):
+    """One hand that is being followed, in the pixels of its view's picture."""
+
+    hand: Landmarks
+    region: Region
+    """The square around the hand. Only the landmark network turns or resizes it."""
+    flow_patch: FlowPatch | None
+    """The picture of the hand in the last frame."""
+    velocity: complex = 0
+    """In pixels a millisecond."""
+    flow_agreed: bool = False
+    """True when flow predicted the last measurement. It fails to while a hand turns over or changes shape."""
+    flowed_ms: float = 0
+    """The time since the landmark network last ran."""
+    flow_error: float = 0
+    """Summed over that time."""
+
+    def rescaled(self, factor: float) -> "HandTrack":
+        region = Region(self.region.centre * factor, self.region.across * factor)
+        return HandTrack(self.hand.moved_to(self.hand.points * factor), region, None, self.velocity * factor)
+
+    def is_at(self, region: Region) -> bool:
+        """True when the region is around this same hand."""
+        return abs(region.centre - self.region.centre) < 0.3 * max(self.region.side, 0.7 * region.side)
 
 
 class Track(NamedTuple):
-    """One view's tracker state. Every method returns a new one."""
+    """One view's tracker state."""
 
     budget: InferenceBudget
     hands: tuple[HandTrack | None, HandTrack | None] = None, None
@@ -42,120 +80,163 @@ class Track(NamedTuple):
         return self._replace(hands=(self.hands[0], hand) if slot else (hand, self.hands[1]))
 
     def rested(self, elapsed_ms: float) -> "Track":
-        """The track after a frame in which it had no hand, and none was looked for."""
+        """The state after a frame in which it had no hand, and none was looked for."""
         search = self.search._replace(since_search_ms=math.inf)
         return Track(self.budget.refilled(elapsed_ms), lead=self.lead, lead_lost_ms=math.inf, search=search)
 
-    def advance(self, sensors: HandSensors, frame: FrameMotion) -> tuple["Track", dict[int, LandmarkRequest]]:
-        """Move the hands into a new frame. Also returns what the landmark network must measure, by slot."""
-        track, requests = self._replace(budget=self.budget.refilled(frame.elapsed_ms)), dict[int, LandmarkRequest]()
-        for slot, hand in enumerate(self.hands):
-            if not hand:
-                continue
-            budget, leads = track.budget, slot == self.lead or not self.hands[self.lead]
-            affordable = budget.can_measure(hand.flowed_ms + frame.elapsed_ms) if leads else budget.is_ample()
-            max_flow_ms = 0 if budget.measures_every_frame else _LEAD_FLOW_MS if leads else _SECOND_FLOW_MS
-            step = hand.advance(sensors, frame, affordable, max_flow_ms)
-            if isinstance(step, LandmarkRequest):
-                track, requests[slot] = track._replace(budget=budget.after_landmarks()), step
-            else:
-                track = track.with_hand(slot, step if step.flowed_ms < _UNAFFORDABLE_MS else None)
-        return track, requests
 
-    def plan_search(self, frame: FrameMotion) -> tuple["Track", SearchRequest | None]:
-        lead, second = self.hands[self.lead], self.hands[1 - self.lead]
+class _LandmarkRequest(NamedTuple):
+    region: Region
+    expected: Points | None = None
+    """Where optical flow put the landmarks, so that the measurement can check it."""
+
+
+class HandTracker:
+    """It holds no view's state, so threads and streams can share it."""
+
+    def __init__(self, sensors: HandSensors, config: TrackerConfig) -> None:
+        self._sensors, self._config, self._search_config = sensors, config.following, config.search
+
+    def update(self, states: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+        """Each view's state after its frame. Each network runs as one batch across the views."""
+        states = self._search(self._follow(states, frames), frames)
+        return [self._choose_lead(state, frame) for state, frame in zip(states, frames, strict=True)]
+
+    def start_track(self, hand: Landmarks, frame: FrameMotion) -> HandTrack:
+        region = hand.region()
+        return HandTrack(hand, region, self._sensors.take_patch(frame.pixels, region))
+
+    def _follow(self, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+        advanced = [self._advance(state, frame) for state, frame in zip(earlier, frames, strict=True)]
+        states = [state for state, _ in advanced]
+        requests = [(i, slot, request) for i, (_, own) in enumerate(advanced) for slot, request in own.items()]
+        hands = self._sensors.find_landmarks([(frames[i].pixels, request.region) for i, _, request in requests])
+        for (i, slot, request), hand in zip(requests, hands, strict=True):
+            before = states[i].hands[slot]
+            states[i] = states[i].with_hand(slot, before and self._measured(before, hand, request, frames[i]))
+        return states
+
+    def _advance(self, earlier: Track, frame: FrameMotion) -> tuple[Track, dict[int, _LandmarkRequest]]:
+        """Move the hands into a new frame. Also returns what the landmark network must measure, by slot."""
+        state, requests = earlier._replace(budget=earlier.budget.refilled(frame.elapsed_ms)), {}
+        for slot, track in enumerate(earlier.hands):
+            if not track:
+                continue
+            budget, leads = state.budget, slot == earlier.lead or not earlier.hands[earlier.lead]
+            affordable = budget.can_measure(track.flowed_ms + frame.elapsed_ms) if leads else budget.is_ample()
+            max_flow_ms = self._config.max_flow_ms if leads else self._config.max_second_flow_ms
+            step = self._flow(track, frame, affordable, 0 if budget.measures_every_frame else max_flow_ms)
+            if isinstance(step, _LandmarkRequest):
+                state, requests[slot] = state._replace(budget=budget.after_landmarks()), step
+            else:
+                state = state.with_hand(slot, step if step.flowed_ms < self._config.unmeasured_ms else None)
+        return state, requests
+
+    def _flow(
+        self, track: HandTrack, frame: FrameMotion, affordable: bool, max_flow_ms: float
+    ) -> HandTrack | _LandmarkRequest:
+        """Move a hand into a new frame by optical flow, or ask for the landmark network to measure it there."""
+        config = self._config
+        # Half of the last step is near the truth whether the hand keeps going or stops dead.
+        ahead = track.region.shifted(0.5 * track.velocity * min(frame.elapsed_ms, config.max_look_ahead_ms))
+        if not track.flow_patch or (affordable and frame.elapsed_ms >= config.max_flow_step_ms):
+            return _LandmarkRequest(ahead)
+        patch, flowed_ms = self._sensors.take_patch(frame.pixels, ahead), track.flowed_ms + frame.elapsed_ms
+        flow = self._sensors.find_flow(track.flow_patch, patch, track.hand.points)
+        error, moved = track.flow_error + flow.error, track.region.shifted(flow.moved)
+        if not affordable or (track.flow_agreed and error < config.max_flow_error and flowed_ms < max_flow_ms):
+            hand, velocity = track.hand.moved_to(flow.points), flow.moved / max(frame.elapsed_ms, _MIN_STEP_MS)
+            return HandTrack(hand, moved, patch, velocity, track.flow_agreed, flowed_ms, error)
+        return (
+            _LandmarkRequest(ahead) if flow.error > config.useless_flow_error else _LandmarkRequest(moved, flow.points)
+        )
+
+    def _measured(
+        self, track: HandTrack, hand: Landmarks, request: _LandmarkRequest, frame: FrameMotion
+    ) -> HandTrack | None:
+        """The track after the landmark network has measured its hand, or None if it found the hand gone."""
+        if hand.presence < self._config.min_presence:
+            return None
+        count = len(hand.points)
+        miss = math.inf if request.expected is None else np.abs(request.expected - hand.points).sum() / count
+        velocity = complex((hand.points - track.hand.points).sum()) / count / max(frame.elapsed_ms, _MIN_STEP_MS)
+        agreed = bool(miss < self._config.max_flow_miss * track.region.side)
+        return self.start_track(hand, frame)._replace(velocity=velocity, flow_agreed=agreed)
+
+    def _search(self, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+        planned = [self._plan_search(state, frame) for state, frame in zip(earlier, frames, strict=True)]
+        states, chosen = [state for state, _ in planned], dict[int, Palm]()
+        if not any(request for _, request in planned):
+            return states
+        for size in PALM_INPUTS:
+            regions = {i: request.region for i, (_, request) in enumerate(planned) if request and request.size == size}
+            found = self._sensors.find_palms([(frames[i].pixels, region) for i, region in regions.items()], size)
+            for i, palms in zip(regions, found, strict=True):
+                if palm := self._choose_palm(states[i], palms, frames[i]):
+                    chosen[i] = palm
+        hands = self._sensors.find_landmarks([(frames[i].pixels, palm.region) for i, palm in chosen.items()])
+        for i, hand in zip(chosen, hands, strict=True):
+            states[i] = self._add_hand(states[i], hand, frames[i])
+        return states
+
+    def _plan_search(self, state: Track, frame: FrameMotion) -> tuple[Track, SearchRequest | None]:
+        lead, second, budget = state.hands[state.lead], state.hands[1 - state.lead], state.budget
         # A second hand that is up must not slow the search for a lead hand that has just been lost.
         tracked = lead.region if lead else None
-        wants_second = not second and self.budget.is_generous()
-        search, request = self.search.plan(frame, tracked, self.budget.can_search(), wants_second)
-        budget = self.budget.after_search(request.size) if request else self.budget
-        return self._replace(search=search, budget=budget), request
+        wants_second = not second and budget.is_generous()
+        search, request = state.search.plan(self._search_config, frame, tracked, budget.can_search(), wants_second)
+        return state._replace(search=search, budget=budget.after_search(request.size) if request else budget), request
 
-    def choose(self, palms: list[Palm], frame: FrameMotion) -> Palm | None:
+    def _choose_palm(self, state: Track, palms: list[Palm], frame: FrameMotion) -> Palm | None:
         """The likeliest new palm, with a moving one preferred."""
-        lead, tracked = self.hands[self.lead], [hand for hand in self.hands if hand]
-        palms = [palm for palm in palms if not any(hand.is_at(palm.region) for hand in tracked)]
-        if not self.budget.is_ample():
-            palms = [palm for palm in palms if palm.score > _CLEAR_PALM]
+        lead, tracks, clear = state.hands[state.lead], [t for t in state.hands if t], self._config.clear_palm
+        palms = [palm for palm in palms if not any(track.is_at(palm.region) for track in tracks)]
+        if not state.budget.is_ample():
+            palms = [palm for palm in palms if palm.score > clear]
         if lead:
             # With no slot or tokens to spare, a palm is worth a look only if it would take the lead.
-            spare = len(tracked) < 2 and self.budget.is_generous()
+            spare = len(tracks) < 2 and state.budget.is_generous()
             bar = _bar_to_lead(frame.activity(lead.region))
-            palms = [p for p in palms if (spare and p.score > _CLEAR_PALM) or frame.activity(p.region) > bar]
-        elif not palms and self.budget.is_generous():
-            return _palm_from_motion(frame, tracked[0] if tracked else None)
+            palms = [palm for palm in palms if (spare and palm.score > clear) or frame.activity(palm.region) > bar]
+        elif not palms and state.budget.is_generous():
+            return self._palm_from_motion(frame, tracks[0] if tracks else None)
         return max(palms, key=lambda palm: palm.score * (0.05 + frame.activity(palm.region)), default=None)
 
-    def found(self, sensors: HandSensors, hand: Hand, frame: FrameMotion) -> "Track":
-        """The track after the landmark network has looked at a newly detected palm."""
-        track = self._replace(budget=self.budget.after_landmarks())
-        if hand.presence < _NEW_HAND_PRESENCE:
-            return track
-        # A palm's crop is rough, and so are the landmarks from it, so the next frame is measured too.
-        new = HandTrack.of(sensors, hand, frame)
-        if any(old and old.is_at(new.region) for old in self.hands):
-            return track
-        slot = 1 - self.lead if self.hands[self.lead] else self.lead
-        return track.with_hand(slot, new)._replace(search=self.search._replace(failures=0))
+    def _palm_from_motion(self, frame: FrameMotion, tracked: HandTrack | None) -> Palm | None:
+        """A guess at an upright hand where much moves. The landmark network knows blurs that the detector misses."""
+        motion = frame.motion(tracked.region if tracked else None)
+        if motion.elsewhere < self._config.stroke_motion:
+            return None
+        # The hand is above the middle of the motion, which includes the forearm.
+        return Palm(Region(motion.centre - 0.4j * motion.spread, max(3.2 * motion.spread, 8)), self._config.clear_palm)
 
-    def with_lead_chosen(self, frame: FrameMotion) -> "Track":
-        lead, second = self.hands[self.lead], self.hands[1 - self.lead]
-        lost_ms = 0 if lead else self.lead_lost_ms + frame.elapsed_ms
+    def _add_hand(self, earlier: Track, hand: Landmarks, frame: FrameMotion) -> Track:
+        """The state after the landmark network has looked at a newly detected palm."""
+        state = earlier._replace(budget=earlier.budget.after_landmarks())
+        if hand.presence < self._config.new_hand_presence:
+            return state
+        # A palm's crop is rough, and so are the landmarks from it, so the next frame is measured too.
+        new = self.start_track(hand, frame)
+        if any(old and old.is_at(new.region) for old in state.hands):
+            return state
+        slot = 1 - state.lead if state.hands[state.lead] else state.lead
+        return state.with_hand(slot, new)._replace(search=state.search._replace(failures=0))
+
+    def _choose_lead(self, state: Track, frame: FrameMotion) -> Track:
+        lead, second = state.hands[state.lead], state.hands[1 - state.lead]
+        lost_ms = 0 if lead else state.lead_lost_ms + frame.elapsed_ms
         if not second:
-            return self._replace(lead_lost_ms=lost_ms, dominance=0)
+            return state._replace(lead_lost_ms=lost_ms, dominance=0)
         if lead and lead.is_at(second.region):  # Both have slid onto one hand.
-            return self.with_hand(1 - self.lead, None)
+            return state.with_hand(1 - state.lead, None)
         dominance = 0.0
         if lead:
             excess = frame.activity(second.region) - _bar_to_lead(frame.activity(lead.region))
-            dominance = excess + math.exp(-frame.elapsed_ms / _ACTIVITY_MS) * (self.dominance - excess)
-        if dominance > 0 or lost_ms > _LEAD_KEPT_MS:
-            return self._replace(lead=1 - self.lead, lead_lost_ms=0, dominance=0)
-        return self._replace(lead_lost_ms=lost_ms, dominance=dominance)
-
-
-def track_hands(sensors: HandSensors, tracks: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-    """Each view's track after its frame. Each network runs as one batch across the views."""
-    tracks = _search(sensors, _follow(sensors, tracks, frames), frames)
-    return [track.with_lead_chosen(frame) for track, frame in zip(tracks, frames, strict=True)]
+            dominance = excess + math.exp(-frame.elapsed_ms / self._config.dominance_ms) * (state.dominance - excess)
+        if dominance > 0 or lost_ms > self._config.lead_kept_ms:
+            return state._replace(lead=1 - state.lead, lead_lost_ms=0, dominance=0)
+        return state._replace(lead_lost_ms=lost_ms, dominance=dominance)
 
 
 def _bar_to_lead(lead_activity: float) -> float:
     return 2 * lead_activity + 0.03
-
-
-def _palm_from_motion(frame: FrameMotion, tracked: HandTrack | None) -> Palm | None:
-    """A guess at an upright hand where much moves. The landmark network knows blurs that the detector misses."""
-    motion = frame.motion(tracked.region if tracked else None)
-    if motion.elsewhere < _STROKE_MOTION:
-        return None
-    # The hand is above the middle of the motion, which includes the forearm.
-    return Palm(Region(motion.centre - 0.4j * motion.spread, max(3.2 * motion.spread, 8)), _CLEAR_PALM)
-
-
-def _follow(sensors: HandSensors, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-    advanced = [track.advance(sensors, frame) for track, frame in zip(earlier, frames, strict=True)]
-    tracks = [track for track, _ in advanced]
-    requests = [(i, slot, request) for i, (_, own) in enumerate(advanced) for slot, request in own.items()]
-    hands = sensors.find_landmarks([(frames[i].pixels, request.region) for i, _, request in requests])
-    for (i, slot, request), hand in zip(requests, hands, strict=True):
-        before = tracks[i].hands[slot]
-        tracks[i] = tracks[i].with_hand(slot, before and before.measured(sensors, hand, request, frames[i]))
-    return tracks
-
-
-def _search(sensors: HandSensors, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-    planned = [track.plan_search(frame) for track, frame in zip(earlier, frames, strict=True)]
-    tracks, chosen = [track for track, _ in planned], dict[int, Palm]()
-    if not any(request for _, request in planned):
-        return tracks
-    for size in PALM_INPUTS:
-        regions = {i: request.region for i, (_, request) in enumerate(planned) if request and request.size == size}
-        found = sensors.find_palms([(frames[i].pixels, region) for i, region in regions.items()], size)
-        for i, palms in zip(regions, found, strict=True):
-            if palm := tracks[i].choose(palms, frames[i]):
-                chosen[i] = palm
-    hands = sensors.find_landmarks([(frames[i].pixels, palm.region) for i, palm in chosen.items()])
-    for i, hand in zip(chosen, hands, strict=True):
-        tracks[i] = tracks[i].found(sensors, hand, frames[i])
-    return tracks

@@ -12,18 +12,15 @@ import numpy as np
 from gesturewire.arrays import Floats, Pixels, Points
 from gesturewire.kernels import kernel
 from gesturewire.perception.block_flow import block_flow
+from gesturewire.perception.config import MotionConfig
 from gesturewire.perception.stabilising import aligned, find_camera_motion
 
 MAP_SIZE = 24
 THUMBNAIL_SIZE = 2 * MAP_SIZE
 
-_BACKGROUND_MS = 600.0
-_NOISE_FLOOR = 0.02
-_HALF_SATURATION = 0.12
-_CUT = 0.13  # When two thirds of the picture change by more than this, it shows another scene.
 _CLIPPED = 235.0  # A brighter thumbnail pixel may hold clipped ones, so it can be darker than the exposure predicts.
 _BLACK = 2.0
-_MIN_SMEARED_ROWS, _MAX_SMEAR_MS = 6, 1000.0
+_MIN_SMEARED_ROWS = 6
 
 
 class ViewMotion(NamedTuple):
@@ -52,19 +49,22 @@ class MotionState(NamedTuple):
     smeared_ms: float = 0
 
 
-def update_motion(state: MotionState | None, thumbnail: Pixels, elapsed_ms: float) -> tuple[MotionState, ViewMotion]:
+def update_motion(
+    state: MotionState | None, thumbnail: Pixels, elapsed_ms: float, config: MotionConfig
+) -> tuple[MotionState, ViewMotion]:
     current, maps = thumbnail.astype(np.float32), np.zeros(NO_MOTION.maps.shape, np.float32)
     previous, background, maps[1], smeared_ms = state or MotionState(current, current, NO_MOTION.maps[0])
-    smeared = smeared_ms < _MAX_SMEAR_MS and _conceal_smear(current, previous)
+    smeared = smeared_ms < config.max_smear_ms and _conceal_smear(current, previous)
     previous, background = _at_exposure_of(current, previous, background)
     shift = 0j
     if (camera := find_camera_motion(previous, current)) is not None:
         previous, background = aligned(previous, camera, current), aligned(background, camera, current)
         shift = complex(*camera[:2]) / THUMBNAIL_SIZE
-    if (noise := _map_difference(current, previous, maps[0])) > _CUT:
+    response = config.noise_floor, config.half_saturation
+    if (noise := _map_difference(current, previous, maps[0], *response)) > config.cut:
         maps[0], background = 0, current
-    _map_difference(current, background, maps[2])
-    kept = math.exp(-elapsed_ms / _BACKGROUND_MS)
+    _map_difference(current, background, maps[2], *response)
+    kept = math.exp(-elapsed_ms / config.background_ms)
     background = np.asarray(cv2.addWeighted(background, kept, current, 1 - kept, 0))
     later = MotionState(current, background, maps[0], smeared * (smeared_ms + elapsed_ms))
     return later, ViewMotion(maps, block_flow(previous, current, maps[0]), shift, noise)
@@ -126,7 +126,7 @@ def _at_exposure_of(current: Floats, previous: Floats, background: Floats) -> tu
 
 
 @kernel
-def _map_difference(current: Floats, other: Floats, cells: Floats) -> float:
+def _map_difference(current: Floats, other: Floats, cells: Floats, noise_floor: float, half_saturation: float) -> float:
     """Write two thumbnails' relative difference to the zeroed `cells`, as a map from 0 to 1. Returns its noise."""
     now, before, flat, total = current.reshape(-1), other.reshape(-1), cells.reshape(-1), 0.0
     for index in range(0, len(now), 7):
@@ -146,8 +146,8 @@ def _map_difference(current: Floats, other: Floats, cells: Floats) -> float:
         count += current[index // MAP_SIZE * 2, index % MAP_SIZE * 2, 1] > _BLACK
     noise = float(_quantile(lit[:count], 1 / 3)) if count else 0.0
     for index in range(len(flat)):
-        excess = max(flat[index] - 2 * noise - _NOISE_FLOOR, 0.0)
-        flat[index] = excess / (excess + _HALF_SATURATION)
+        excess = max(flat[index] - 2 * noise - noise_floor, 0.0)
+        flat[index] = excess / (excess + half_saturation)
     return noise
 
 

@@ -9,19 +9,17 @@ import numpy as np
 from gesturewire.arrays import Pixels
 from gesturewire.backends import Backend
 from gesturewire.perception.budget import InferenceBudget, search_slowdown
-from gesturewire.perception.denoising import denoised
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.face_tracker import FaceInput, FaceTracks, track_faces
-from gesturewire.perception.hand_networks import Hand, HandNetworks
-from gesturewire.perception.hand_track import HandTrack
-from gesturewire.perception.hand_tracker import Track, track_hands
+from gesturewire.perception.hand_networks import HandNetworks, Landmarks
+from gesturewire.perception.hand_tracker import HandTracker, Track
 from gesturewire.perception.motion import NO_MOTION, ViewMotion, make_thumbnail, update_motion
 from gesturewire.perception.motion_regions import FrameMotion
 from gesturewire.perception.observation import Box, Observation
 from gesturewire.perception.orientation import Orientation, is_upright
-from gesturewire.perception.palm_search import MIN_MOTION
 from gesturewire.perception.people import People, PersonState
-from gesturewire.perception.pictures import blank_motion, blank_picture, cut_out, reduce_picture
+from gesturewire.perception.pictures import blank_motion, blank_picture, cut_out, denoised, reduce_picture
 from gesturewire.perception.stillness import preview_change
 from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.perception.views import body_area
@@ -72,21 +70,24 @@ class _View(NamedTuple):
 
 
 class Perceiver:
-    """It holds no stream's state, so threads and streams can share it. Without `find_faces` a frame is one view."""
+    """It holds no stream's state, so threads and streams can share it."""
 
-    def __init__(self, backend: Backend, weights_dir: Path | None, find_faces: bool = True) -> None:
-        folder = ensure_tracker_weights(weights_dir)
-        self._hands, self._faces = HandNetworks(backend, folder), FaceNetwork(backend, folder) if find_faces else None
+    def __init__(self, backend: Backend, weights_dir: Path | None, config: TrackerConfig | bool) -> None:
+        if isinstance(config, bool):
+            config = TrackerConfig(find_faces=config)
+        folder, self._config = ensure_tracker_weights(weights_dir), config
+        self._hands = HandTracker(HandNetworks(backend, folder), config)
+        self._faces = FaceNetwork(backend, folder) if config.find_faces else None
         self._compile_kernels()
 
     def perceive(self, inputs: Sequence[PerceptionInput]) -> list[tuple[PerceptionState, Observation]]:
         """Each stream's new state, and what its frame shows."""
         reduced = [reduce_picture(item.pixels) for item in inputs]
         states = self._find_people(inputs, reduced)
-        views = [_measure_views(*parts) for parts in zip(inputs, reduced, states, strict=True)]
+        views = [_measure_views(self._config, *parts) for parts in zip(inputs, reduced, states, strict=True)]
         followed = [v for item, own in zip(inputs, views, strict=True) for v in own[: item.max_people]]
         searched = [view for view in followed if not view.is_resting]
-        tracks = iter(track_hands(self._hands, [v.person.track for v in searched], [v.frame for v in searched]))
+        tracks = iter(self._hands.update([v.person.track for v in searched], [v.frame for v in searched]))
         return [_observe(*parts, tracks) for parts in zip(inputs, states, views, strict=True)]
 
     def _find_people(self, inputs: Sequence[PerceptionInput], reduced: Sequence[Pixels]) -> list[PerceptionState]:
@@ -107,9 +108,9 @@ class Perceiver:
 
     def _compile_kernels(self) -> None:
         """Searches a blank frame and follows a made-up hand in it, so that no stream has to wait for the compiler."""
-        pixels, hand = np.zeros((64, 64, 3), np.uint8), Hand(np.arange(21) * (1 + 1j), 1, 0, np.zeros(21))
+        pixels, hand = np.zeros((64, 64, 3), np.uint8), Landmarks(np.arange(21) * (1 + 1j), 1, 0, np.zeros(21))
         frame = FrameMotion(pixels, NO_MOTION.maps[0].copy(), 50)
-        track_hands(self._hands, [Track(InferenceBudget(), (HandTrack.of(self._hands, hand, frame), None))], [frame])
+        self._hands.update([Track(InferenceBudget(), (self._hands.start_track(hand, frame), None))], [frame])
         self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
         preview_change(pixels, pixels)
 
@@ -131,21 +132,27 @@ def _face_input(item: PerceptionInput, reduced: Pixels, state: PerceptionState) 
     )
 
 
-def _measure_views(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> list[_View]:
+def _measure_views(
+    config: TrackerConfig, item: PerceptionInput, reduced: Pixels, state: PerceptionState
+) -> list[_View]:
     """Each person's picture and motion, in order of priority."""
     bodies = [body_area(person.face, state.frame) for person in state.people.members if person.face]
-    views = [_measure_view(p, item, reduced, state.frame, [] if p.face else bodies) for p in state.people.members]
+    views = [
+        _measure_view(config, p, item, reduced, state.frame, [] if p.face else bodies) for p in state.people.members
+    ]
     return sorted(views, key=lambda view: view.person.priority, reverse=True)
 
 
-def _measure_view(person: PersonState, item: PerceptionInput, reduced: Pixels, whole: Box, others: list[Box]) -> _View:
+def _measure_view(
+    config: TrackerConfig, person: PersonState, item: PerceptionInput, reduced: Pixels, whole: Box, others: list[Box]
+) -> _View:
     """`others` are the parts of the view that belong to other people."""
     picture = reduced if person.view == whole else reduce_picture(cut_out(item.pixels, person.view))
     elapsed_ms, height, is_new = item.elapsed_ms, len(picture), person.motion is None
-    motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms)
+    motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms, config.motion)
     moved = blank_motion(moved, others, whole.width) if others else moved
     frame = FrameMotion(picture, moved.maps[0], elapsed_ms)
-    still_ms = 0 if frame.motion(None).elsewhere >= MIN_MOTION else person.still_ms + elapsed_ms
+    still_ms = 0 if frame.motion(None).elsewhere >= config.search.min_motion else person.still_ms + elapsed_ms
     may_rest = bool(others) or (search_slowdown(item.token_rate) > 1 and not is_new)
     is_resting = may_rest and still_ms > _REST_AFTER_MS and not any(person.track.hands)
     if not is_resting:

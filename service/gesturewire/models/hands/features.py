@@ -1,21 +1,13 @@
 """Turns one person in one frame into the head's feature vector. Serving and the simulator share this code."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gesturewire.arrays import Floats, Points
-from gesturewire.models.hands import context
-from gesturewire.models.hands.hand_features import (
-    HAND_DIRECTED,
-    HAND_PLAIN,
-    MAPS_DIRECTED,
-    MAPS_PLAIN,
-    describe_hand,
-    hand_scale,
-)
+from gesturewire.arrays import Floats, Integers, Points
+from gesturewire.models.hands import hand_features
+from gesturewire.models.hands.hand_features import MIDDLE_KNUCKLE
 from gesturewire.perception.motion import NO_MOTION
 from gesturewire.perception.observation import Person
 
@@ -26,26 +18,114 @@ _BRIDGE_MS = 420.0  # A hand that is found again within this time is taken to ha
 _TURN_MS = 400.0
 _NO_HAND = np.zeros(0, complex)
 
-# The features are the x of every 2D vector, then every y, then the scalars. These are each source's counts of both.
-_SOURCES = {
-    "hand": (HAND_DIRECTED, HAND_PLAIN),
-    "maps": (MAPS_DIRECTED, MAPS_PLAIN),
-    "camera": (0, 2),
-    "body": (context.BODY_DIRECTED, context.BODY_PLAIN),
-    "other hand": (context.OTHER_DIRECTED, context.OTHER_PLAIN),
-    "flow": (context.FLOW_DIRECTED, context.FLOW_PLAIN),
-    "lead": (0, 1),
+Source = Literal["hand", "maps", "camera", "body", "other hand", "flow", "lead"]
+VECTOR, SCALAR = np.complex64, np.float32
+
+TABLE: dict[Source, dict[str, Any]] = {
+    "hand": {
+        "landmarks": (VECTOR, 21),
+        "hand_place": VECTOR,
+        "landmark_steps": (VECTOR, 6),
+        "step_in_view": VECTOR,
+        "step_in_palms": VECTOR,
+        "hand_seen": SCALAR,
+        "hand_size": SCALAR,
+        "palm_faces_camera": SCALAR,
+        "tips_from_wrist": (SCALAR, 5),
+        "tips_from_knuckles": (SCALAR, 5),
+        "step_known": SCALAR,
+        "approach": SCALAR,
+        "step_bridges_gap": SCALAR,
+    },
+    "maps": {
+        "change_centre": VECTOR,
+        "foreground_centre": VECTOR,
+        "change_drift": VECTOR,
+        "change_from_hand": VECTOR,
+        "change_slant": VECTOR,
+        "foreground_slant": VECTOR,
+        "masses_and_spreads": (SCALAR, 6),  # Each of the three maps has a pair.
+        "change_near_hand": SCALAR,
+        "change_peak": SCALAR,
+        "maps_known": SCALAR,
+    },
+    "camera": {
+        "aspect": SCALAR,
+        "frame_gap": SCALAR,
+    },
+    "body": {
+        "head_roll": VECTOR,
+        "face_place": VECTOR,
+        "hand_from_face": VECTOR,
+        "face_seen": SCALAR,
+        "face_size": SCALAR,
+        "head_turn": SCALAR,
+        "hand_size_by_face": SCALAR,
+        "hand_lowness": SCALAR,
+        "hand_aside": SCALAR,
+        "hand_at_face": SCALAR,
+        "speed_by_face": SCALAR,
+        "hand_and_face_seen": SCALAR,
+    },
+    "other hand": {
+        "other_step": VECTOR,
+        "other_from_face": VECTOR,
+        "other_from_lead": VECTOR,
+        "other_seen": SCALAR,
+        "other_speed": SCALAR,
+        "other_openness": SCALAR,
+        "other_lowness": SCALAR,
+        "hands_together": SCALAR,
+        "steps_agree_across": SCALAR,
+        "steps_agree_down": SCALAR,
+    },
+    "flow": {
+        "mean_flows": (VECTOR, 4),  # Of everything, of the highest moving parts, near the hand and away from it.
+        "total_flow": VECTOR,
+        "camera_shift": VECTOR,
+        "flow_speed": SCALAR,
+        "flow_coherence": SCALAR,
+        "flow_divergence": SCALAR,  # Two hands that part or meet have no mean flow, and show here.
+        "camera_moved": SCALAR,
+        "picture_noise": SCALAR,
+    },
+    "lead": {
+        "lead_changed": SCALAR,
+    },
 }
-_COLUMN_SOURCES = np.concatenate([np.repeat(list(_SOURCES), [n[i] for n in _SOURCES.values()]) for i in (0, 0, 1)])
-DIRECTED, FEATURE_SIZE = sum(directed for directed, _ in _SOURCES.values()), len(_COLUMN_SOURCES)
+"""Every feature's name and type, by its source. A change here needs a new `spec.HAND_FEATURES`, and new weights.
+
+The head's columns are the x of every vector, then every y, then the scalars, each in this order.
+"""
+
+_ROW = np.dtype([field for fields in TABLE.values() for field in fields.items()])
 
 
-def without(*sources: str) -> Floats:
+def _lay_out() -> tuple[Integers, list[str], int]:
+    """For each of the head's columns, its place among a row's floats and its source. Then the number of vectors."""
+    xs, scalars, sources = list[int](), list[int](), list[str]()
+    for source, fields in TABLE.items():
+        for name in fields:
+            places = range(len(sources), len(sources) + _ROW[name].itemsize // SCALAR().itemsize)
+            sources += [source] * len(places)
+            if _ROW[name].base == VECTOR:
+                xs += places[::2]
+            else:
+                scalars += places
+    order = [*xs, *(x + 1 for x in xs), *scalars]
+    return np.array(order), [sources[place] for place in order], len(xs)
+
+
+_ORDER, _COLUMN_SOURCES, VECTORS = _lay_out()
+FEATURE_SIZE = len(_ORDER)
+
+
+def without(*sources: Source) -> Floats:
     """Multiplying by this gives the features as they are when these sources have nothing to tell."""
     return (~np.isin(_COLUMN_SOURCES, sources)).astype(np.float32)
 
 
-MIRROR = np.where(np.arange(FEATURE_SIZE) < DIRECTED, -1, 1).astype(np.float32)
+MIRROR = np.where(np.arange(FEATURE_SIZE) < VECTORS, -1, 1).astype(np.float32)
 """Multiplying by this gives the features of the mirrored frame."""
 WITHOUT_MOTION = without("maps", "flow")
 HAND_ALONE = without("maps", "flow", "body", "other hand", "lead")
@@ -54,6 +134,14 @@ HAND_ALONE = without("maps", "flow", "body", "other hand", "lead")
 class _LastSeen(NamedTuple):
     points: Points = _NO_HAND
     unseen_ms: float = math.inf
+
+
+class _Movement(NamedTuple):
+    """One hand in this frame and in the last that showed it. Either is empty if it is not known."""
+
+    now: Points = _NO_HAND
+    before: Points = _NO_HAND
+    step: complex = 0j
 
 
 class FeatureState(NamedTuple):
@@ -66,38 +154,40 @@ class FeatureState(NamedTuple):
     """A moving average. It skips frames in which a hand covers the face, as the detector then misplaces the nose."""
 
     def describe(self, person: Person, elapsed_ms: float) -> tuple["FeatureState", Floats]:
-        """The new state and one frame's features."""
-        view, motion, lead, elapsed_ms = person.view, person.motion or NO_MOTION, person.lead_hand, float(elapsed_ms)
+        """The new state and one frame's features. Numbers are made floats, since a kernel takes only one type."""
+        view, lead_hand, aspect = person.view, person.lead_hand, float(person.view.aspect)
         # Movement is scaled to one tick, so that the repeats of a slow camera's frame add up to the true distance.
-        aspect, per_tick = float(view.aspect), FRAME_MS / max(elapsed_ms, FRAME_MS / 2)
+        per_tick = float(FRAME_MS / max(elapsed_ms, FRAME_MS / 2))
         earlier = FeatureState().hands if person.new_view else self.hands
         hands = [_LastSeen(seen.points, seen.unseen_ms + elapsed_ms) for seen in earlier]
-        now, before, steps = [_NO_HAND] * 2, [_NO_HAND] * 2, [0j] * 2  # The lead hand is first in these.
+        lead = other = _Movement()
         for hand in person.hands:
-            role, points, last = int(not hand.leads), view.to_own_heights(hand.points), hands[hand.id]
-            now[role], hands[hand.id] = np.asarray(points, complex), _LastSeen(points, 0)
-            if last.unseen_ms <= _BRIDGE_MS:
-                before[role], steps[role] = last.points, complex(points[9] - last.points[9]) * per_tick
-        scales = [hand_scale(points) if len(points) else 1.0 for points in now]
-        face, width, turn = 0j, 0.0, self._turn(person, elapsed_ms)
-        if box := person.face:
-            face, width = complex(box.centre.real - view.left, box.centre.imag - view.top), box.width
-            face, width = face / view.height, float(width / view.height)
-        bridged, side = bool(lead and earlier[lead.id].unseen_ms > 0), float(lead.handedness if lead else 0)
+            points = np.asarray(view.to_own_heights(hand.points), complex)
+            movement = _movement(hands[hand.id], points, per_tick)
+            lead, other = (movement, other) if hand.leads else (lead, movement)
+            hands[hand.id] = _LastSeen(points, 0)
+        face, width = 0j, 0.0
+        if person.face:
+            face = complex(person.face.centre - complex(view.left, view.top)) / view.height
+            width = float(person.face.width / view.height)
+        turn, roll = self._turn(person, elapsed_ms), float(person.head_roll)
+        bridged = bool(lead_hand and earlier[lead_hand.id].unseen_ms > 0)
+        handedness = float(lead_hand.handedness if lead_hand else 0)
+        motion = person.motion or NO_MOTION
 
-        directed, plain, place, reach = describe_hand(now[0], side, before[0], bridged, motion.maps, aspect, per_tick)
-        camera = [math.log(aspect), min(elapsed_ms / FRAME_MS, 4) - 1]
-        face_place, roll = complex(face.real / aspect - 0.5, face.imag - 0.5), float(person.head_roll)
-        body = context.describe_body(now[0], scales[0], steps[0], face, width, float(turn or 0), roll, face_place)
-        other = context.describe_other_hand(now[1], scales[1], steps[1], now[0], steps[0], face, width)
-        flow = context.describe_flow(motion.flow, place, reach, aspect, motion.camera_shift, motion.noise, per_tick)
-        new_lead = [2.0 * bool(lead and self.lead_id not in (None, lead.id))]
+        values = np.zeros(FEATURE_SIZE, SCALAR)
+        row = values.view(_ROW)[0]
+        place, reach = hand_features.describe_hand(row, lead.now, handedness, lead.before, bridged, aspect, per_tick)
+        hand_features.describe_maps(row, motion.maps, place, reach, aspect)
+        hand_features.describe_body(row, lead.now, lead.step, face, width, float(turn or 0), roll, aspect)
+        hand_features.describe_other_hand(row, other.now, other.step, lead.now, lead.step, face, width)
+        hand_features.describe_flow(row, motion.flow, place, reach, aspect, motion.camera_shift, motion.noise, per_tick)
+        row["aspect"] = math.log(aspect)
+        row["frame_gap"] = min(elapsed_ms / FRAME_MS, 4) - 1
+        row["lead_changed"] = 2 * bool(lead_hand and self.lead_id not in (None, lead_hand.id))
 
-        vectors = np.concatenate([directed, body[0], other[0], flow[0]])
-        parts = vectors.real, vectors.imag, plain, camera, body[1], other[1], flow[1], new_lead
-        features = np.concatenate(parts, dtype=np.float32)
-        later = FeatureState(tuple(hands), lead.id if lead else self.lead_id, turn)
-        return later, features if person.motion else features * WITHOUT_MOTION
+        later = FeatureState(tuple(hands), lead_hand.id if lead_hand else self.lead_id, turn)
+        return later, values[_ORDER] if person.motion else values[_ORDER] * WITHOUT_MOTION
 
     def _turn(self, person: Person, elapsed_ms: float) -> float | None:
         face = person.face
@@ -107,11 +197,7 @@ class FeatureState(NamedTuple):
         return turn if self.head_turn is None else turn + math.exp(-elapsed_ms / _TURN_MS) * (self.head_turn - turn)
 
 
-def with_context_ignored(weights: Mapping[str, Floats]) -> dict[str, Floats]:
-    """The weights of a head from format 1 or 2, with zeros for the features that it was not trained on."""
-    known, widened = np.isin(_COLUMN_SOURCES, ("hand", "maps", "camera")), dict(weights)
-    for name, matrix in weights.items():
-        if name.endswith("features1") and len(matrix) == known.sum():
-            widened[name] = np.zeros((FEATURE_SIZE, *matrix.shape[1:]), np.float32)
-            widened[name][known] = matrix
-    return widened
+def _movement(last: _LastSeen, points: Points, per_tick: float) -> _Movement:
+    if last.unseen_ms > _BRIDGE_MS:
+        return _Movement(points)
+    return _Movement(points, last.points, complex(points[MIDDLE_KNUCKLE] - last.points[MIDDLE_KNUCKLE]) * per_tick)

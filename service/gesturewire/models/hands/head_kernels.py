@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gesturewire.arrays import Floats
+from gesturewire.arrays import Floats, Integers
 from gesturewire.kernels import kernel
 
 
@@ -24,28 +24,46 @@ def embed(layers: tuple[Floats, ...], features: Floats, maps: Floats) -> Floats:
 @kernel
 def advance(levels: Floats, cache: Floats, x: Floats) -> Floats:
     """The cache one tick later, given that tick's embeddings. `head.CACHE_STARTS` gives the order of its rows."""
-    views, _, width = cache.shape
-    aged, taps, start = np.empty(cache.shape, np.float32), np.empty((views, 3, width), np.float32), 0
+    variants, _, width = cache.shape
+    aged, taps, start = np.empty(cache.shape, np.float32), np.empty((variants, 3, width), np.float32), 0
     _copy(cache.reshape(-1)[width:], aged.reshape(-1))
     for level in range(len(levels)):
         gap = 1 << level
-        for view in range(views):
-            _copy(x[view], aged[view, start + 2 * gap])
+        for variant in range(variants):
+            _copy(x[variant], aged[variant, start + 2 * gap])
             for tap in range(3):
-                _copy(aged[view, start + tap * gap], taps[view, tap])
-        x = _rms_norm(_add(_relu(_linear(levels[level], taps.reshape(views, -1))), x))
+                _copy(aged[variant, start + tap * gap], taps[variant, tap])
+        x = _rms_norm(_add(_relu(_linear(levels[level], taps.reshape(variants, -1))), x))
         start += 2 * gap + 1
-    for view in range(views):
-        _copy(x[view], aged[view, -1])
+    for variant in range(variants):
+        _copy(x[variant], aged[variant, -1])
     return aged
 
 
 @kernel
 def logits(layers: tuple[Floats, ...], cache: Floats) -> Floats:
     tops = np.empty((len(cache), cache.shape[2]), np.float32)
-    for view in range(len(cache)):
-        _copy(cache[view, -1], tops[view])
+    for variant in range(len(cache)):
+        _copy(cache[variant, -1], tops[variant])
     return _linear(layers[1], _relu(_linear(layers[0], tops)))
+
+
+@kernel
+def probabilities(scores: Floats, mirrored_columns: Integers) -> Floats:
+    """The softmax of the mean of plain and mirrored logits, which come as (streams, 2, classes)."""
+    streams, _, classes = scores.shape
+    odds = np.empty((streams, classes), np.float32)
+    for stream in range(streams):
+        highest, total = -math.inf, 0.0
+        for label in range(classes):
+            odds[stream, label] = (scores[stream, 0, label] + scores[stream, 1, mirrored_columns[label]]) / 2
+            highest = max(highest, odds[stream, label])
+        for label in range(classes):
+            odds[stream, label] = math.exp(odds[stream, label] - highest)
+            total += odds[stream, label]
+        for label in range(classes):
+            odds[stream, label] /= total
+    return odds
 
 
 @kernel

@@ -9,8 +9,7 @@ from torch import Tensor
 
 from gesturewire.arrays import Floats, Pixels
 from gesturewire.backends import Device
-from gesturewire.models.base import ModelInput
-from gesturewire.models.folder import check_shapes
+from gesturewire.models.base import ModelInput, check_shapes
 from gesturewire.models.papers.catalogue import build_network
 from gesturewire.models.papers.inputs import WORKING_SIDE, shrink, with_flow
 from gesturewire.models.papers.network import WindowNetwork

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gesturewire.models.hands.features import DIRECTED, HAND_ALONE, MIRROR, WITHOUT_MOTION, without
+from gesturewire.models.hands.features import HAND_ALONE, MIRROR, VECTORS, WITHOUT_MOTION, without
 from gesturewire.models.hands.vocabulary import MIRRORED_COLUMNS
 from gesturewire.perception.motion import MAP_SIZE
 from gesturewire.training.annotations import IGNORE_INDEX
@@ -19,9 +19,9 @@ _WITHOUT_FLOW = without("flow")
 def jitter(example: Example, rng: np.random.Generator) -> Example:
     """Randomly rotate and stretch the example's features, and give each one a random gain and offset."""
     features = example.features.astype(np.float32)
-    x, y = features[:, :DIRECTED].copy(), features[:, DIRECTED : 2 * DIRECTED].copy()
+    x, y = features[:, :VECTORS].copy(), features[:, VECTORS : 2 * VECTORS].copy()
     turn, stretch = rng.normal(0, (0.1, 0.07)).tolist()
-    features[:, : 2 * DIRECTED] = np.hstack([(1 + stretch) * x - turn * y, (1 - stretch) * y + turn * x])
+    features[:, : 2 * VECTORS] = np.hstack([(1 + stretch) * x - turn * y, (1 - stretch) * y + turn * x])
     offset, gain = rng.standard_normal((2, features.shape[1]), np.float32)
     return replace(example, features=features * (1 + 0.08 * gain) + 0.06 * offset * (features != 0))
 

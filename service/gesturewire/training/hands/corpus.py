@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from gesturewire.models.spec import HAND_FEATURES
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.process_pool import ProcessPool
 from gesturewire.progress import with_bar
 from gesturewire.threads import disable_library_threads
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.simulator import scripts
 from gesturewire.training.simulator.filming import CLIP_SECONDS, Example, film
-from gesturewire.training.simulator.performance import improvise
+from gesturewire.training.simulator.performance import Performance, improvise
 from gesturewire.training.simulator.replay import Replayer
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.workspace import fingerprint, whole_file
@@ -28,6 +29,7 @@ _replayer = cache(Replayer)
 class Corpus:
     """An endless, reproducible sequence of training clips, simulated or replayed from recorded landmarks."""
 
+    tracker: TrackerConfig
     seed: int
     landmarks: Path | None = None
     cued: bool = False
@@ -38,13 +40,16 @@ class Corpus:
 
     def example(self, number: int) -> Example:
         rng = Rng(self.seed, number)
+        return film(self._performance(rng), self.tracker, rng)
+
+    def _performance(self, rng: Rng) -> Performance:
         if self.cued and self.landmarks:
-            return film(_replayer(self.landmarks, self.leave_out).perform_cue(rng), rng)
+            return _replayer(self.landmarks, self.leave_out).perform_cue(rng)
         if self.confusable:
-            return film(improvise(rng, CLIP_SECONDS, only=scripts.be_confusable), rng)
+            return improvise(rng, CLIP_SECONDS, only=scripts.be_confusable)
         if rng.chance(_RECORDED_SHARE) and self.landmarks:
-            return film(_replayer(self.landmarks, None).perform(rng), rng)
-        return film(improvise(rng, CLIP_SECONDS), rng)
+            return _replayer(self.landmarks, None).perform(rng)
+        return improvise(rng, CLIP_SECONDS)
 
     def check(self) -> None:
         """Load the recordings now, so that a missing file or a wrong `leave_out` is reported before training starts."""

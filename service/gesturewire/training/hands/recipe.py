@@ -11,6 +11,7 @@ from gesturewire.models.hands.features import FPS
 from gesturewire.models.hands.head import WINDOW_FRAMES
 from gesturewire.models.hands.vocabulary import GESTURES, LABELS
 from gesturewire.models.spec import HAND_FEATURES, Architecture, DetectorSettings, ModelSpec
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands.augmenting import augment
 from gesturewire.training.hands.corpus import Corpus
@@ -23,6 +24,7 @@ from gesturewire.training.workspace import Workspace
 
 _CLIPS, _EPOCHS, _RATE = 18_000, 6, 4e-3
 _FINISHING_PASSES, _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 3, 600, 6e-4, 10
+TRACKER = TrackerConfig()
 DETECTOR = DetectorSettings(threshold=0.5, smoothing_ms=130, cooldown_ms=400, rearm_below=0.3, quiet_ms=400)
 # These are added to the logits, so that one threshold suits every gesture. Real footage has more look-alikes of the
 # first four than the simulator does, and fewer of the swipes.
@@ -51,6 +53,7 @@ def hands_spec(name: str) -> ModelSpec:
         gestures=GESTURES,
         fps=FPS,
         window_frames=WINDOW_FRAMES,
+        tracker=TRACKER,
         detector=DETECTOR,
         licence="Apache-2.0",
     )
@@ -61,9 +64,10 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
 
     Only the fine-tuning passes use the cued recordings, so leaving a person out of them changes only those.
     """
-    cued = Corpus(options.seed, options.data, cued=True, leave_out=options.leave_out)
+    cued = Corpus(TRACKER, options.seed, options.data, cued=True, leave_out=options.leave_out)
     cued.check()
-    workspace, clips = Workspace(out, options.cache, (options, HAND_FEATURES), context), options.clips or _CLIPS
+    workspace = Workspace(out, options.cache, (options, HAND_FEATURES, TRACKER), context)
+    clips = options.clips or _CLIPS
 
     def fitted(
         weights: dict[str, Floats], examples: Sequence[Example], stage: str, epochs: int, rate: float, seed: int
@@ -74,14 +78,14 @@ def train_hands(out: Path, options: Options, context: DistributedContext) -> Non
         return task.network.weights()
 
     curves: Curves = []
-    examples = Corpus(options.seed, options.data).examples(range(clips), workspace.cache, context)
+    examples = Corpus(TRACKER, options.seed, options.data).examples(range(clips), workspace.cache, context)
     weights = random_weights(len(LABELS), options.seed)
     weights = fitted(weights, examples, "main", options.epochs or _EPOCHS, options.rate or _RATE, options.seed)
     count = _FINISHING_CLIPS if options.finishing_clips is None else options.finishing_clips
     if options.data and count:
         recorded, passes = cued.examples(range(clips, clips + count), workspace.cache, context), []
         # A palm that pauses before it moves on, or a fist before its thumb comes out, is rare in the main pass.
-        confusable = Corpus(options.seed, confusable=True)
+        confusable = Corpus(TRACKER, options.seed, confusable=True)
         for number in range(_FINISHING_PASSES):
             # Clips from the main pass are mixed in, to prevent catastrophic forgetting.
             mixed = recorded + examples[number * _REHEARSED * count :][: _REHEARSED * count]

@@ -10,8 +10,9 @@ from gesturewire.arrays import Floats, Integers, Pixels
 from gesturewire.engine.clock import FrameClock
 from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureState
 from gesturewire.perception.budget import CAPACITY, FULL_RATE, InferenceBudget
+from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.face_tracker import TrackedFace
-from gesturewire.perception.hand_tracker import Track, track_hands
+from gesturewire.perception.hand_tracker import HandTracker, Track
 from gesturewire.perception.motion import update_motion
 from gesturewire.perception.motion_regions import FrameMotion
 from gesturewire.perception.observation import Box
@@ -42,7 +43,7 @@ class Example:
     """True when the targets can be told from one hand's landmarks alone."""
 
 
-def film(performance: Performance, rng: Rng) -> Example:
+def film(performance: Performance, config: TrackerConfig, rng: Rng) -> Example:
     times, repeats = _capture_times(rng)
     elapsed_ms = np.diff(1000 * times, prepend=1000 * times[0] - FRAME_MS).tolist()
     # In dim light a camera's sensor slows down, and its frames are repeated.
@@ -61,7 +62,7 @@ def film(performance: Performance, rng: Rng) -> Example:
     thumbnails = faults.develop(pictures, seconds, raised, performance, rng)
     sensors = SimulatedSensors(performance, indices, shake, exposure, faults.damage(thumbnails, seconds, rng), rng)
     faces = _detected_faces(performance, indices, shake, rng)
-    perceived = _perceive(performance, thumbnails, elapsed_ms, sensors, faces, rng)
+    perceived = _perceive(performance, thumbnails, elapsed_ms, sensors, faces, config, rng)
     features, maps, lead_arms = map(np.array, zip(*perceived, strict=True))
 
     def was_seen(annotation: Annotation) -> bool:
@@ -86,6 +87,7 @@ def _perceive(
     elapsed_ms: list[float],
     sensors: SimulatedSensors,
     faces: Iterator[TrackedFace | None],
+    config: TrackerConfig,
     rng: Rng,
 ) -> Iterator[tuple[Floats, Floats, int | None]]:
     """Each frame's features and motion maps, and the number of the arm whose hand leads."""
@@ -93,10 +95,11 @@ def _perceive(
         InferenceBudget(rng(0, CAPACITY), rate=_TIGHT_RATE) if rng.chance(0.25) else InferenceBudget(rate=FULL_RATE)
     )
     view, blank = Box(0, 0, performance.aspect, 1), np.empty((HEIGHT, round(HEIGHT * performance.aspect), 0), np.uint8)
+    tracker = HandTracker(sensors, config)
     track, motion_state, feature_state = Track(budget), None, FeatureState()
     for sensors.frame, (thumbnail, elapsed, face) in enumerate(zip(thumbnails, elapsed_ms, faces, strict=True)):
-        motion_state, motion = update_motion(motion_state, thumbnail, elapsed)
-        [track] = track_hands(sensors, [track], [FrameMotion(blank, motion.maps[0], elapsed)])
+        motion_state, motion = update_motion(motion_state, thumbnail, elapsed, config.motion)
+        [track] = tracker.update([track], [FrameMotion(blank, motion.maps[0], elapsed)])
         person = PersonState(0, face, view, track, HEIGHT).describe(motion, new_view=False)
         feature_state, features = feature_state.describe(person, elapsed)
         lead = track.hands[track.lead]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Pixels, Points
-from gesturewire.perception.hand_networks import Hand, Palm
+from gesturewire.perception.hand_networks import Landmarks, Palm
 from gesturewire.perception.optical_flow import Flow, FlowPatch
 from gesturewire.regions import Region, View
 from gesturewire.training.simulator.painter import Shake
@@ -22,7 +22,7 @@ HEIGHT = 360
 
 _HAND_METRES = 0.18
 _NO_DEPTHS = np.zeros(21)
-_NO_HAND = Hand(np.zeros(21, complex), 0, 0, _NO_DEPTHS)
+_NO_HAND = Landmarks(np.zeros(21, complex), 0, 0, _NO_DEPTHS)
 _NO_PATCH = FlowPatch(np.zeros((0, 0), np.uint8), 0, 1)
 
 
@@ -68,7 +68,7 @@ class SimulatedSensors:
     def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
         return [[palm for subject in self._subjects if (palm := self._palm(subject, area))] for _, area in views]
 
-    def find_landmarks(self, views: Sequence[View]) -> list[Hand]:
+    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]:
         return [self._landmarks(region) for _, region in views]
 
     def take_patch(self, frame: Pixels, region: Region) -> FlowPatch:
@@ -99,9 +99,9 @@ class SimulatedSensors:
         if max(abs(offset.real), abs(offset.imag)) > 0.47 * searched.side or not rng.chance(0.8 * clarity**2):
             return None
         subject.last_frame = frame
-        return Palm(Hand(subject.points[frame], 1, 0, _NO_DEPTHS).region(), rng(0.35, 0.6) + 0.35 * clarity)
+        return Palm(Landmarks(subject.points[frame], 1, 0, _NO_DEPTHS).region(), rng(0.35, 0.6) + 0.35 * clarity)
 
-    def _landmarks(self, region: Region) -> Hand:
+    def _landmarks(self, region: Region) -> Landmarks:
         rng, frame = self._rng, self.frame
         if not (subject := self._subject_at(region.centre, frame, 0.14)):
             return _NO_HAND
@@ -117,7 +117,7 @@ class SimulatedSensors:
         if rng.chance(0.006 + 0.22 * uncertainty + 0.1 * min(off_centre, 1) ** 2):
             points = _misread(points, subject, rng)
         handedness = subject.handedness + rng.about(self._wavering + 0.7 * uncertainty)
-        return Hand(points, 1, min(max(handedness, -1), 1), _NO_DEPTHS)
+        return Landmarks(points, 1, min(max(handedness, -1), 1), _NO_DEPTHS)
 
 
 def _misread(points: Points, subject: _Subject, rng: Rng) -> Points:

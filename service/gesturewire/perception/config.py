@@ -1,0 +1,90 @@
+"""The tracker's tunables. They shape what a head is trained on, so they are saved with it and served with it.
+
+A folder from before they were saved gets these defaults, so a change for a new head goes in that head's recipe.
+Facts of a network or of anatomy are constants in the modules that use them.
+"""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Config(BaseModel):
+    # Validating the defaults makes them floats, as the kernels need.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+
+class MotionConfig(_Config):
+    """How change becomes motion maps. Changes are shares of a pixel's brightness."""
+
+    background_ms: PositiveFloat = 600
+    """The time constant of the running background."""
+    noise_floor: NonNegativeFloat = 0.02
+    """A smaller change is ignored, even in a picture with no noise."""
+    half_saturation: PositiveFloat = 0.12
+    """The change that a map shows as 0.5."""
+    cut: PositiveFloat = 0.13
+    """When two thirds of the picture change by more than this, it shows another scene."""
+    max_smear_ms: NonNegativeFloat = 1000
+    """Rows that a lost packet smeared are concealed for no longer than this."""
+
+
+class SearchConfig(_Config):
+    """When the palm detector runs. Motion is summed over the map of change."""
+
+    min_motion: NonNegativeFloat = 0.6
+    """This is a small, distant hand that moves slowly."""
+    rival_motion: NonNegativeFloat = 3
+    """This many times the tracked hand's motion must be elsewhere before a new lead hand is looked for."""
+    second_hand_motion: NonNegativeFloat = 0.7
+    """The same for a second hand. The tracked hand's own forearm seldom moves more than this."""
+    rival_every_ms: NonNegativeFloat = 240
+    still_every_ms: NonNegativeFloat = 1000
+    settling_ms: NonNegativeFloat = 400
+    """A hand that has just stopped is sharp at last, so searching goes on for this long."""
+    back_off_ms: NonNegativeFloat = 35
+    """Each failure adds this to the wait, since movement in which no hand is found is a head or a passer-by."""
+    max_back_off_ms: NonNegativeFloat = 260
+    many_failures: PositiveInt = 12
+    """After this many, a still scene and the whole view are searched half as often."""
+    whole_view_every: PositiveInt = 5
+    """A close-up finds small hands but can cut a near one in half, so one search in this many takes in everything."""
+
+
+class FollowingConfig(_Config):
+    """How a hand that was found is followed."""
+
+    min_presence: _Share = 0.5
+    new_hand_presence: _Share = 0.7
+    """A new hand must be more certain than one already tracked, which keeps most false detections out."""
+    clear_palm: _Share = 0.5
+    """Nine in ten fainter palms have no landmarks, but a distant hand can be among them."""
+    stroke_motion: NonNegativeFloat = 12
+    """With this much motion and no palm, a hand is guessed at. A nodding head seldom moves as much."""
+    max_flow_ms: NonNegativeFloat = 290
+    """Optical flow alone carries the lead hand for no longer than this, while the budget lasts."""
+    max_second_flow_ms: NonNegativeFloat = 600
+    max_flow_step_ms: NonNegativeFloat = 110
+    """Over a longer gap between frames, flow loses the hand too often."""
+    max_flow_error: NonNegativeFloat = 0.4
+    useless_flow_error: NonNegativeFloat = 0.7
+    """Past this, optical flow cannot even tell where to measure."""
+    max_flow_miss: NonNegativeFloat = 0.1
+    """Flow agrees with a measurement if it is within this share of the hand's region."""
+    max_look_ahead_ms: NonNegativeFloat = 130
+    unmeasured_ms: PositiveFloat = 1500
+    """A hand that the budget could not pay to measure for this long is let go."""
+    lead_kept_ms: NonNegativeFloat = 500
+    """A hand that is lost in mid-stroke is still the lead hand if it is found again within this time."""
+    dominance_ms: PositiveFloat = 120
+    """The time constant over which the hands' movement is compared, to choose the lead."""
+
+
+class TrackerConfig(_Config):
+    find_faces: bool = True
+    """Without faces, the whole frame is one person's view."""
+    motion: MotionConfig = MotionConfig()
+    search: SearchConfig = SearchConfig()
+    following: FollowingConfig = FollowingConfig()
