@@ -1,7 +1,13 @@
-import type { GestureWire } from "./gesturewire.js";
+import type { GestureWire, Pointer } from "./gesturewire.js";
+
+export interface CursorOptions {
+  /** A pointer for which this returns false has no cursor, and its pinch is cancelled. By default all are accepted. */
+  accept?: (pointer: Pointer) => boolean;
+}
 
 /**
  * Turns on `pointer`, shows a cursor for each person, and sends the page the pointer, mouse and click events that a
- * mouse would. A pointer event's `twist` is the hand's turn since the pinch. Returns a function that removes the cursors.
+ * mouse would. A pointer event's `twist` is the hand's turn since the pinch. A pinch presses nothing inside an element
+ * that has the attribute `data-no-pinch`. Returns a function that removes the cursors.
  */
-export function attachCursor(wire: GestureWire): () => void;
+export function attachCursor(wire: GestureWire, options?: CursorOptions): () => void;

@@ -8,12 +8,12 @@ const CURSOR_STYLE = `
   margin: 0; padding: 0; border: 3px solid #fff; border-radius: 50%; box-shadow: 0 0 0 2px #000a, 0 2px 10px #0006;
   background: #0003; pointer-events: none; transition: translate 70ms linear, scale 100ms;`;
 
-export function attachCursor(wire) {
+export function attachCursor(wire, { accept = () => true } = {}) {
   const cursors = new Map();
   const restoreCapture = emulateCapture((id) => cursors.get(id - FIRST_POINTER_ID));
   const stopListening = wire.on("pointer", (pointer) => {
     const { person, phase } = pointer;
-    if (phase === "leave") {
+    if (phase === "leave" || !accept(pointer)) {
       cursors.get(person)?.remove();
       cursors.delete(person);
     } else {
@@ -76,6 +76,7 @@ class Cursor {
 
   #down() {
     const [target] = this.#hovered;
+    if (this.#hovered.some((element) => element.hasAttribute("data-no-pinch"))) return;
     const press = (this.#press = { path: this.#hovered });
     this.#showPressed(true);
     // As with a mouse, a page that cancels pointerdown gets no mouse events until the release.
@@ -91,6 +92,8 @@ class Cursor {
     const [target] = this.#hovered;
     this.#press = null;
     this.#showPressed(false);
+    // The `pointerup` still follows, since a page that was made for a mouse may listen for nothing else.
+    if (!clicks) this.#dispatch(target, PointerEvent, "pointercancel", { button: -1, cancelable: false });
     this.#dispatch(target, PointerEvent, "pointerup", { button: 0 });
     if (!withoutMouse) this.#dispatch(target, MouseEvent, "mouseup", { button: 0 });
     this.capture(null);
