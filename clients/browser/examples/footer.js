@@ -3,28 +3,49 @@
 import { TOKEN_ADVICE, watchToken } from "../demo/token.js";
 import { showWarnings } from "../demo/warnings.js";
 
+const ACCEPTED_MS = 5000;
+
 export function runFooter(wire) {
   const find = (selector) => document.querySelector(`footer ${selector}`);
-  const [button, form, video] = ["#start", "form", "video"].map(find);
+  const [button, form, video, message] = ["#start", "form", "video", "#message"].map(find);
+  const start = () => wire.start({ video }).catch(showProblem);
+  /** True from when a token is given in place of a refused one, until the server has answered. */
+  let tryingToken = false;
+  let expiry;
+
+  function show(text, asksForToken = false) {
+    clearTimeout(expiry);
+    message.textContent = text;
+    form.hidden = !asksForToken;
+  }
 
   function showProblem(problem) {
-    form.hidden = problem?.code !== "bad_token";
-    find("#message").textContent = form.hidden ? (problem?.message ?? "") : TOKEN_ADVICE;
+    if (problem.code !== "bad_token") return show(problem.message);
+    show(tryingToken ? `That token was refused. ${TOKEN_ADVICE}` : TOKEN_ADVICE, true);
+    if (tryingToken) form.querySelector("input").focus();
+    tryingToken = false;
   }
 
   wire.on("error", showProblem);
   wire.on("state", (state) => {
     button.textContent = state === "stopped" ? "Start camera" : "Stop";
-    if (["starting", "live", "stopped"].includes(state)) showProblem(null);
+    if (state === "starting") show(tryingToken ? "Checking the token…" : "");
+    if (state === "stopped") show("");
+    if (state !== "live") return;
+    show(tryingToken ? "The token was accepted." : "");
+    expiry = setTimeout(show, ACCEPTED_MS, "");
+    tryingToken = false;
   });
   showWarnings(wire, find("#warning"));
   watchToken(form, (token) => {
-    showProblem(null);
     wire.configure({ token });
+    if (form.hidden) return;
+    // The refusal stopped the camera, and only a new session can tell whether this token is right.
+    tryingToken = true;
+    start();
   });
   button.onclick = () => {
     button.blur(); // so that Space goes to the page and does not press the button again
-    if (wire.state === "stopped") wire.start({ video }).catch(showProblem);
-    else wire.stop();
+    wire.state === "stopped" ? start() : wire.stop();
   };
 }
