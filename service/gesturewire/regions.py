@@ -48,7 +48,7 @@ class Region:
         return np.asarray(cv2.warpAffine(frame, self.matrix(size), (size, size), flags=flags, borderMode=border))
 
 
-View = tuple[Pixels, Region]
+Crop = tuple[Pixels, Region]
 """A frame, and the region of it that a network is shown."""
 
 

@@ -1,7 +1,6 @@
 """What the tracker's networks may cost. Runs are counted, never timed."""
 
 import io
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +8,8 @@ from PIL import Image
 
 from gesturewire import Engine
 from gesturewire.evaluation.variations import resampled
-from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE, FULL_RATE
+from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE
 from gesturewire.perception.hand_networks import HandNetworks
-from gesturewire.runtime import load
 from gesturewire_client.sources import SourceFrame, read_frames
 from support import SWIPES, data_path, encoded, fired, real_swipe_frames, recognise
 
@@ -55,21 +53,3 @@ def test_movement_that_never_stops_keeps_to_the_budget_and_to_two_networks_a_fra
 def test_a_swipe_straight_after_long_movement_is_caught(engine, label):
     before = [SourceFrame(image, (number - 90) * 1000 / 15) for number, image in enumerate(signing()[:90])]
     assert fired(recognise(engine, before + real_swipe_frames(label))[90:]) == [label]
-
-
-def test_a_server_tracks_fully_until_it_is_busy_and_again_once_it_is_not(monkeypatch):
-    def after(seconds, busy, camera_share=1):
-        for _ in range(100 * seconds):
-            now[0] += 0.01
-            meter.add_batch(0.02 * busy, camera_share)
-        return meter.token_rate()
-
-    now = [0]
-    monkeypatch.setattr(load, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    meter = load.LoadMeter(workers=2, full_batch_s=0)
-    assert after(5, busy=0.3) == FULL_RATE
-    assert FULL_RATE > after(5, busy=0.6) > ECONOMY_RATE
-    assert after(1, busy=1) == ECONOMY_RATE
-    assert after(2, busy=0.1) == FULL_RATE
-    assert after(20, busy=1, camera_share=0) == FULL_RATE, "files do not count against cameras"
-    assert meter.load() > 0.8

@@ -5,6 +5,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.observation import Box
 from gesturewire.perception.people import People
@@ -17,7 +18,7 @@ NEAR, FAR = TrackedFace(0, 0.5 + 0.4j, 0.2), TrackedFace(1, 1.55 + 0.4j, 0.05)
 def after(*frames):
     people = People()
     for faces in frames:
-        people = people.with_faces(faces, FRAME)
+        people = people.with_faces(faces, FRAME, ViewConfig())
     return {person.face.id if person.face else None: person for person in people.members}
 
 
@@ -43,12 +44,12 @@ def test_a_view_stays_while_its_person_sways_and_follows_when_they_walk():
 
 
 def test_someone_far_behind_another_does_not_cut_the_nearer_ones_view():
-    assert place_views([NEAR, FAR._replace(centre=0.8 + 0.3j)], FRAME) == {0: FRAME}
+    assert place_views([NEAR, FAR._replace(centre=0.8 + 0.3j)], FRAME, ViewConfig()) == {0: FRAME}
 
 
 def test_someone_far_behind_and_well_to_the_side_is_kept_out_of_the_nearer_ones_view():
     beside = FAR._replace(centre=1.2 + 0.3j)
-    views = place_views([NEAR, beside], FRAME)
+    views = place_views([NEAR, beside], FRAME, ViewConfig())
     assert [views[face.id].contains(beside.centre) for face in (NEAR, beside)] == [False, True]
 
 
@@ -58,6 +59,6 @@ def test_views_hold_their_face_stay_in_the_frame_and_never_overlap(places):
     for x, y, width in places:
         if all(abs(complex(x, y) - face.centre) >= (width + face.width) / 2 for face in faces):
             faces.append(TrackedFace(len(faces), complex(x, y), width))
-    views = place_views(faces, FRAME)
+    views = place_views(faces, FRAME, ViewConfig())
     assert all(view.contains(faces[i].centre) and view.area and view.within(FRAME) == view for i, view in views.items())
     assert all(a.within(b).area < 1e-9 for a, b in combinations(views.values(), 2))

@@ -10,13 +10,13 @@ from typing import NamedTuple, Protocol
 from gesturewire.arrays import Floats
 from gesturewire.cores import usable_cores
 from gesturewire.errors import UserError
-from gesturewire.regions import View
+from gesturewire.regions import Crop
 
 # Importing OpenVINO reports usage to Intel unless its telemetry package is missing. None makes that import fail.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-ImageNetwork = Callable[[Sequence[View]], list[Floats]]
-"""A thread-safe function that crops and brightens each view, and returns the network's outputs, batch first."""
+ImageNetwork = Callable[[Sequence[Crop]], list[Floats]]
+"""A thread-safe function that cuts out and brightens each crop, and returns the network's outputs, batch first."""
 
 
 class Device(StrEnum):

@@ -11,7 +11,7 @@ from openvino import InferRequest
 from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork, NetworkSpec
 from gesturewire.backends.openvino_graphs import CORE, read_network
-from gesturewire.regions import View, brightened
+from gesturewire.regions import Crop, brightened
 
 _SETTINGS = {
     "NUM_STREAMS": 1,
@@ -44,12 +44,12 @@ class _CompiledNetwork:
         for _ in range(copies):
             self._idle.put(CORE.compile_model(model, "CPU", _SETTINGS).create_infer_request())
 
-    def __call__(self, views: Sequence[View]) -> list[Floats]:
-        crops = (brightened(region.crop(frame, self._size, self._extend_edges)) for frame, region in views)
+    def __call__(self, crops: Sequence[Crop]) -> list[Floats]:
+        images = (brightened(region.crop(frame, self._size, self._extend_edges)) for frame, region in crops)
         request = self._idle.get()
         try:
             # Crops run one at a time, because on a CPU a batch is no cheaper for each image.
-            results = [request.infer(crop[None], share_inputs=True).to_tuple() for crop in crops]
+            results = [request.infer(image[None], share_inputs=True).to_tuple() for image in images]
         finally:
             self._idle.put(request)
         return [np.concatenate(output) for output in zip(*results, strict=True)]

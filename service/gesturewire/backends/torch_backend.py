@@ -14,7 +14,7 @@ from gesturewire.arrays import Floats
 from gesturewire.backends import Device, ImageNetwork, NetworkSpec
 from gesturewire.backends.cuda_graphs import BATCH_SIZES, CudaGraphRunner
 from gesturewire.backends.tflite_graph import TfliteGraph
-from gesturewire.regions import View, brightened
+from gesturewire.regions import Crop, brightened
 
 
 class TorchBackend:
@@ -36,21 +36,21 @@ class TorchBackend:
         shapes = [tuple(output.shape[1:]) for output in graph(blank[None].float())]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
 
-        def joined(crops: Tensor) -> Tensor:
+        def joined(images: Tensor) -> Tensor:
             """The outputs side by side, so that they come back in one copy."""
-            return torch.cat([output.flatten(1) for output in graph(black + crops * ((1 - black) / 255))], 1)
+            return torch.cat([output.flatten(1) for output in graph(black + images * ((1 - black) / 255))], 1)
 
         network: Callable[[Tensor], Tensor] = CudaGraphRunner(joined, blank) if on_gpu else joined
 
-        def run_batch(views: Sequence[View]) -> Floats:
-            crops = torch.empty((len(views), size, size, 3), dtype=torch.uint8, pin_memory=on_gpu)
-            for crop, (frame, region) in zip(crops.numpy(), views, strict=True):
-                crop[:] = brightened(region.crop(frame, size, spec.extend_edges))
-            return network(crops).numpy()
+        def run_batch(crops: Sequence[Crop]) -> Floats:
+            images = torch.empty((len(crops), size, size, 3), dtype=torch.uint8, pin_memory=on_gpu)
+            for image, (frame, region) in zip(images.numpy(), crops, strict=True):
+                image[:] = brightened(region.crop(frame, size, spec.extend_edges))
+            return network(images).numpy()
 
-        def run(views: Sequence[View]) -> list[Floats]:
+        def run(crops: Sequence[Crop]) -> list[Floats]:
             # A batch of streams can hold more people than the largest recorded batch, so it is run in parts.
-            parts = (views[start : start + self.max_batch] for start in range(0, len(views), self.max_batch))
+            parts = (crops[start : start + self.max_batch] for start in range(0, len(crops), self.max_batch))
             outputs = np.vstack([run_batch(part) for part in parts])
             return [part.reshape(-1, *shape) for part, shape in zip(np.hsplit(outputs, ends[:-1]), shapes, strict=True)]
 

@@ -45,11 +45,11 @@ def _outputs(backend: Backend, folders: Sequence[Path], weights_dir: Path | None
                 yield f"{folder} ({member.name})", probabilities
     if tracks_hands:
         weights = ensure_tracker_weights(weights_dir)
-        views = [(picture, Region(128 + 128j, across)) for across in (256, 90j)]
+        crops = [(picture, Region(128 + 128j, across)) for across in (256, 90j)]
         # As in serving, all are loaded before any runs, which shows if one overwrites another's memory.
         networks = {spec: backend.load_tflite(weights, spec) for spec in (*PALM_SPECS, LANDMARK_SPEC, FACE_SPEC)}
         for spec, network in networks.items():
-            for number, output in enumerate(network(views), 1):
+            for number, output in enumerate(network(crops), 1):
                 yield f"output {number} of {spec.file} at {spec.size} pixels", output
 
 

@@ -82,9 +82,52 @@ class FollowingConfig(_Config):
     """The time constant over which the hands' movement is compared, to choose the lead."""
 
 
+class FaceConfig(_Config):
+    """How faces are found and followed."""
+
+    scan_every_ms: NonNegativeFloat = 1000
+    tile_every_ms: NonNegativeFloat = 1000
+    motion_tile_every_ms: NonNegativeFloat = 250
+    """How often a tile is scanned where something moves that belongs to nobody."""
+    close_up_every_ms: NonNegativeFloat = 500
+    new_face_score: _Share = 0.6
+    max_step_widths: NonNegativeFloat = 2.5
+    """A face that has moved further than this between two sightings is another's."""
+    clear_score: _Share = 0.7
+    faint_step_widths: NonNegativeFloat = 1.2
+    """The same for a face that is not clear. A fist can pass for one, and must not draw the track away."""
+    max_growth: float = Field(default=1.8, gt=1)
+    forget_after_ms: NonNegativeFloat = 3000
+
+
+class ViewConfig(_Config):
+    """The part of the frame that each person gets. Lengths are in face widths, from the face's centre."""
+
+    half_width: PositiveFloat = 4
+    above: PositiveFloat = 1.6
+    below: PositiveFloat = 2.2
+    """A hand that is lower than this is not making a command."""
+    whole_frame_reach: _Share = 0.8
+    """Someone alone, who can reach across this share of the frame, gets all of its width."""
+    tall_frame: PositiveFloat = 6.5
+    """Of a frame that is taller than this, they get only a band."""
+    band_above: PositiveFloat = 2.2
+    band_below: PositiveFloat = 3
+    much_nearer: float = Field(default=2, ge=1)
+    """A face this many times as wide as another hides it, within `in_front` of its widths."""
+    in_front: NonNegativeFloat = 3
+    stay_overlap: _Share = 0.6
+    """A view that moves loses its motion maps, so it stays until it overlaps its ideal place by less than this."""
+    stay_overlap_in_gesture: _Share = 0.3
+    rest_after_ms: NonNegativeFloat = 1500
+    """After this long with no hand and no motion, a view that may rest is not searched."""
+
+
 class TrackerConfig(_Config):
     find_faces: bool = True
     """Without faces, the whole frame is one person's view."""
+    faces: FaceConfig = FaceConfig()
+    views: ViewConfig = ViewConfig()
     motion: MotionConfig = MotionConfig()
     search: SearchConfig = SearchConfig()
     following: FollowingConfig = FollowingConfig()

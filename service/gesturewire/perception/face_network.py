@@ -12,7 +12,7 @@ from gesturewire.arrays import Floats
 from gesturewire.backends import Backend, NetworkSpec
 from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.tracker_weights import FACE_NETWORK
-from gesturewire.regions import Region, View
+from gesturewire.regions import Crop, Region
 
 _INPUT, _STRIDE = 192, 4
 FACE_SPEC = NetworkSpec(FACE_NETWORK, _INPUT, black=-1, occasional=True)
@@ -37,12 +37,12 @@ class FaceNetwork:
     def __init__(self, backend: Backend, folder: Path) -> None:
         self._network = backend.load_tflite(folder, FACE_SPEC)
 
-    def find_faces(self, views: Sequence[View]) -> list[list[Face]]:
-        """The faces in each view, likeliest first, in heights of that view's frame."""
-        if not views:
+    def find_faces(self, crops: Sequence[Crop]) -> list[list[Face]]:
+        """The faces in each crop, likeliest first, in heights of that crop's frame."""
+        if not crops:
             return []
-        boxes, logits = self._network(views)
-        return [_decode(boxes[i], logits[i, :, 0], region, len(frame)) for i, (frame, region) in enumerate(views)]
+        boxes, logits = self._network(crops)
+        return [_decode(boxes[i], logits[i, :, 0], region, len(frame)) for i, (frame, region) in enumerate(crops)]
 
 
 def _decode(boxes: Floats, logits: Floats, searched: Region, frame_height: int) -> list[Face]:

@@ -12,23 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Pixels
+from gesturewire.perception.config import FaceConfig
 from gesturewire.perception.face_network import Face, FaceNetwork
 from gesturewire.perception.observation import Box
-from gesturewire.regions import Region, View
+from gesturewire.regions import Crop, Region
 
 MAX_FACES = 16
 
-_SCAN_EVERY_MS = 1000.0
 _TILE_PIXELS = 480  # A face of 30 pixels, the least whose hand can be followed, is found in a tile of this side.
 _MAX_TILE_SHARE = 0.62  # A smaller frame has smaller tiles, so that a bystander is found even if their hands are not.
 _TILE_OVERLAP = 0.1
-_TILE_EVERY_MS, _MOTION_TILE_EVERY_MS = 1000.0, 250.0
 _CLOSE_UP_WIDTHS = 6.0
-_CLOSE_UP_EVERY_MS = 500.0
-_SURE_SCORE, _CLEAR_SCORE = 0.6, 0.7
 _MAX_CONFIRMATIONS = 4  # This bounds the work on one frame of a crowd.
-_MAX_STEP_WIDTHS, _FAINT_STEP_WIDTHS, _MAX_GROWTH = 2.5, 1.2, 1.8
-_FORGET_AFTER_MS = 3000.0
 
 
 class TrackedFace(NamedTuple):
@@ -80,30 +75,32 @@ class FaceInput(NamedTuple):
     slowdown: float
 
 
-def track_faces(network: FaceNetwork, inputs: Sequence[FaceInput]) -> list[FaceTracks]:
+def track_faces(network: FaceNetwork, inputs: Sequence[FaceInput], config: FaceConfig) -> list[FaceTracks]:
     """Each stream's faces after its frame. The network runs as two batches across the streams."""
-    planned = [_plan_scans(item) for item in inputs]
-    scanned = _find_in_each(network, [views for _, views in planned])
-    matched = [_match(t, faces, item.covered) for (t, _), faces, item in zip(planned, scanned, inputs, strict=True)]
-    checks = [_plan_close_ups(*pair, item) for pair, item in zip(matched, inputs, strict=True)]
-    checked = _find_in_each(network, [views for _, views in checks])
+    planned = [_plan_scans(item, config) for item in inputs]
+    scanned = _find_in_each(network, [crops for _, crops in planned])
+    matched = [
+        _match(t, faces, item.covered, config) for (t, _), faces, item in zip(planned, scanned, inputs, strict=True)
+    ]
+    checks = [_plan_close_ups(*pair, item, config) for pair, item in zip(matched, inputs, strict=True)]
+    checked = _find_in_each(network, [crops for _, crops in checks])
     return [
-        _add_new(*_match(tracks, faces, item.covered), item.kept)
+        _add_new(*_match(tracks, faces, item.covered, config), item.kept, config)
         for (tracks, _), faces, item in zip(checks, checked, inputs, strict=True)
     ]
 
 
-def _find_in_each(network: FaceNetwork, views: Sequence[list[View]]) -> list[list[Face]]:
-    found = iter(network.find_faces([view for own in views for view in own]))
-    return [[face for _ in own for face in next(found)] for own in views]
+def _find_in_each(network: FaceNetwork, crops: Sequence[list[Crop]]) -> list[list[Face]]:
+    found = iter(network.find_faces([crop for own in crops for crop in own]))
+    return [[face for _ in own for face in next(found)] for own in crops]
 
 
-def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
+def _plan_scans(item: FaceInput, config: FaceConfig) -> tuple[FaceTracks, list[Crop]]:
     """Ages the tracks by a frame, and chooses at most one scan for it."""
     faces = tuple(
         face._replace(unseen_ms=face.unseen_ms + item.elapsed_ms, unchecked_ms=face.unchecked_ms + item.elapsed_ms)
         for face in item.tracks.faces
-        if face.unseen_ms < _FORGET_AFTER_MS or not face.is_missing or face.id in item.kept
+        if face.unseen_ms < config.forget_after_ms or not face.is_missing or face.id in item.kept
     )
     slowed_ms, someone_came = item.elapsed_ms / item.slowdown, not faces and item.stray_motion is not None
     tracks = item.tracks._replace(
@@ -111,7 +108,7 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
         since_scan_ms=item.tracks.since_scan_ms + (item.elapsed_ms if someone_came else slowed_ms),
         since_tile_ms=item.tracks.since_tile_ms + slowed_ms,
     )
-    if tracks.since_scan_ms >= _SCAN_EVERY_MS:
+    if tracks.since_scan_ms >= config.scan_every_ms:
         height, width = item.reduced.shape[:2]
         return tracks._replace(since_scan_ms=0), [
             (item.reduced, Region(complex(width, height) / 2, max(width, height)))
@@ -121,10 +118,10 @@ def _plan_scans(item: FaceInput) -> tuple[FaceTracks, list[View]]:
     if not (tiles := _tiles(width, height, side)):
         return tracks, []
     # A new stream has all of its tiles scanned at once, one in each frame.
-    if tracks.tiles_scanned < len(tiles) or tracks.since_tile_ms >= _TILE_EVERY_MS:
+    if tracks.tiles_scanned < len(tiles) or tracks.since_tile_ms >= config.tile_every_ms:
         centre = tiles[tracks.tiles_scanned % len(tiles)]
         tracks = tracks._replace(tiles_scanned=tracks.tiles_scanned + 1)
-    elif item.stray_motion is not None and tracks.since_tile_ms >= _MOTION_TILE_EVERY_MS:
+    elif item.stray_motion is not None and tracks.since_tile_ms >= config.motion_tile_every_ms:
         centre = item.stray_motion * height
     else:
         return tracks, []
@@ -145,7 +142,9 @@ def _tiles(width: int, height: int, side: float) -> list[complex]:
     return [complex(x, y) for y in centres(height) for x in centres(width)]
 
 
-def _match(tracks: FaceTracks, detections: list[Face], covered: frozenset[int]) -> tuple[FaceTracks, list[Face]]:
+def _match(
+    tracks: FaceTracks, detections: list[Face], covered: frozenset[int], config: FaceConfig
+) -> tuple[FaceTracks, list[Face]]:
     """Moves each track to its nearest detection. Returns the detections that are nobody's, too."""
     if not detections:
         return tracks, []
@@ -154,11 +153,10 @@ def _match(tracks: FaceTracks, detections: list[Face], covered: frozenset[int]) 
         (abs(found.centre - face.centre) / face.width, i, j)
         for i, face in enumerate(faces)
         for j, found in enumerate(detections)
-        if _alike(found, face) and face.id not in covered
+        if _alike(found, face, config) and face.id not in covered
     )
     for step, i, j in sorted(pairs):
-        # A fist can pass for a faint face, and must not draw the track away while the real face is covered.
-        reach = _MAX_STEP_WIDTHS if detections[j].score > _CLEAR_SCORE else _FAINT_STEP_WIDTHS
+        reach = config.max_step_widths if detections[j].score > config.clear_score else config.faint_step_widths
         if step < reach and i not in moved and j not in used:
             found = detections[j]
             faces[i] = TrackedFace(
@@ -170,14 +168,16 @@ def _match(tracks: FaceTracks, detections: list[Face], covered: frozenset[int]) 
     return tracks._replace(faces=tuple(faces)), new
 
 
-def _plan_close_ups(tracks: FaceTracks, new: list[Face], item: FaceInput) -> tuple[FaceTracks, list[View]]:
+def _plan_close_ups(
+    tracks: FaceTracks, new: list[Face], item: FaceInput, config: FaceConfig
+) -> tuple[FaceTracks, list[Crop]]:
     """Close-ups of the new detections, and of the tracked face that has gone longest without a check."""
     wanted: list[Face | TrackedFace] = list(new[:_MAX_CONFIRMATIONS])
     visible = (face for face in tracks.faces if face.id not in item.covered)
     stalest = max(visible, key=lambda face: face.unchecked_ms, default=None)
     # A missing face is checked again promptly even in economy, since a second miss means that its owner has left.
     slowdown = 1 if stalest and stalest.is_missing else (1 + item.slowdown) / 2
-    if stalest and stalest.unchecked_ms > _CLOSE_UP_EVERY_MS * slowdown:
+    if stalest and stalest.unchecked_ms > config.close_up_every_ms * slowdown:
         wanted.append(stalest)
         faces = (face._replace(unchecked_ms=0) if face is stalest else face for face in tracks.faces)
         tracks = tracks._replace(faces=tuple(faces))
@@ -185,25 +185,25 @@ def _plan_close_ups(tracks: FaceTracks, new: list[Face], item: FaceInput) -> tup
     return tracks, [(pixels, Region(face.centre * height, _CLOSE_UP_WIDTHS * face.width * height)) for face in wanted]
 
 
-def _add_new(tracks: FaceTracks, new: list[Face], kept: frozenset[int]) -> FaceTracks:
+def _add_new(tracks: FaceTracks, new: list[Face], kept: frozenset[int], config: FaceConfig) -> FaceTracks:
     """Adds the confirmed faces. One that is the size of a missing face is taken to be that face, after a quick move."""
     faces, next_id = {face.id: face for face in tracks.faces}, tracks.next_id
     for found in new:
-        if found.score < _SURE_SCORE or any(_overlap(found, face) for face in faces.values()):
+        if found.score < config.new_face_score or any(_overlap(found, face) for face in faces.values()):
             continue
-        missing = (face for face in faces.values() if face.is_missing and face.id not in kept and _alike(found, face))
+        missing = (
+            face for face in faces.values() if face.is_missing and face.id not in kept and _alike(found, face, config)
+        )
         if moved := min(missing, key=lambda face: abs(face.centre - found.centre), default=None):
             faces[moved.id] = TrackedFace.of(moved.id, found)
         elif len(faces) < MAX_FACES:
-            faces[next_id], next_id = (
-                TrackedFace.of(next_id, found),
-                next_id + 1,
-            )
+            faces[next_id] = TrackedFace.of(next_id, found)
+            next_id += 1
     return tracks._replace(faces=tuple(faces.values()), next_id=next_id)
 
 
-def _alike(found: Face, face: TrackedFace) -> bool:
-    return 1 / _MAX_GROWTH < found.width / face.width < _MAX_GROWTH
+def _alike(found: Face, face: TrackedFace, config: FaceConfig) -> bool:
+    return 1 / config.max_growth < found.width / face.width < config.max_growth
 
 
 def _overlap(found: Face, face: TrackedFace) -> bool:

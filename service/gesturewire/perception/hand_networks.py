@@ -16,10 +16,10 @@ from gesturewire.backends import Backend, NetworkSpec
 from gesturewire.perception.nms import weighted_nms
 from gesturewire.perception.optical_flow import FlowPatch, flow_between
 from gesturewire.perception.tracker_weights import LANDMARK_NETWORK, PALM_NETWORK
-from gesturewire.regions import Region, View, across_for
+from gesturewire.regions import Crop, Region, across_for
 
 PALM_INPUTS = CLOSE_INPUT, WIDE_INPUT = 128, 192
-"""The palm detector is fully convolutional, so a close view can be smaller than the 192 pixels it was trained at."""
+"""The palm detector is fully convolutional, so a close-up can be smaller than the 192 pixels it was trained at."""
 
 _LANDMARK_INPUT = 224
 PALM_SPECS = [NetworkSpec(PALM_NETWORK, size, occasional=True) for size in PALM_INPUTS]
@@ -72,21 +72,21 @@ class HandNetworks:
         self._palms = {spec.size: backend.load_tflite(folder, spec) for spec in PALM_SPECS}
         self._landmarks = backend.load_tflite(folder, LANDMARK_SPEC)
 
-    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
-        if not views:
+    def find_palms(self, crops: Sequence[Crop], size: int) -> list[list[Palm]]:
+        if not crops:
             return []
-        boxes, logits = self._palms[size](views)
-        return [_decode_palms(boxes[i], logits[i, :, 0], region, size) for i, (_, region) in enumerate(views)]
+        boxes, logits = self._palms[size](crops)
+        return [_decode_palms(boxes[i], logits[i, :, 0], region, size) for i, (_, region) in enumerate(crops)]
 
-    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]:
-        if not views:
+    def find_landmarks(self, crops: Sequence[Crop]) -> list[Landmarks]:
+        if not crops:
             return []
-        xyz, presence, right_handed, _ = self._landmarks(views)
+        xyz, presence, right_handed, _ = self._landmarks(crops)
         points = (xyz[:, 0::3] + 1j * xyz[:, 1::3]).astype(complex)
         depths, sides = xyz[:, 2::3] / _LANDMARK_INPUT, 2 * right_handed - 1
         return [
             Landmarks(region.to_frame(points[i], _LANDMARK_INPUT), presence[i].item(), sides[i].item(), depths[i])
-            for i, (_, region) in enumerate(views)
+            for i, (_, region) in enumerate(crops)
         ]
 
 

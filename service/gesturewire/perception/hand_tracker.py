@@ -13,10 +13,10 @@ from gesturewire.arrays import Pixels, Points
 from gesturewire.perception.budget import InferenceBudget
 from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.hand_networks import PALM_INPUTS, Landmarks, Palm
-from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.motion_regions import ViewPicture
 from gesturewire.perception.optical_flow import Flow, FlowPatch
 from gesturewire.perception.palm_search import PalmSearch, SearchRequest
-from gesturewire.regions import Region, View
+from gesturewire.regions import Crop, Region
 
 _MIN_STEP_MS = 30  # Frames that come closer together than this would make a hand's velocity mostly noise.
 
@@ -24,9 +24,9 @@ _MIN_STEP_MS = 30  # Frames that come closer together than this would make a han
 class HandSensors(Protocol):
     """Everything that the tracker reads from pixels. The simulator has its own, so training runs the real policy."""
 
-    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]: ...
+    def find_palms(self, crops: Sequence[Crop], size: int) -> list[list[Palm]]: ...
 
-    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]: ...
+    def find_landmarks(self, crops: Sequence[Crop]) -> list[Landmarks]: ...
 
     def take_patch(self, frame: Pixels, region: Region) -> FlowPatch: ...
 
@@ -59,7 +59,7 @@ class HandTrack(NamedTuple):
         return abs(region.centre - self.region.centre) < 0.3 * max(self.region.side, 0.7 * region.side)
 
 
-class Track(NamedTuple):
+class TrackerState(NamedTuple):
     """One view's tracker state."""
 
     budget: InferenceBudget
@@ -72,17 +72,17 @@ class Track(NamedTuple):
     """A moving average of how much more the second hand moves than it needs to in order to take the lead."""
     search: PalmSearch = PalmSearch()
 
-    def rescaled(self, factor: float) -> "Track":
+    def rescaled(self, factor: float) -> "TrackerState":
         first, second = (hand and hand.rescaled(factor) for hand in self.hands)
         return self._replace(hands=(first, second), search=self.search._replace(last_motion=None))
 
-    def with_hand(self, slot: int, hand: HandTrack | None) -> "Track":
+    def with_hand(self, slot: int, hand: HandTrack | None) -> "TrackerState":
         return self._replace(hands=(self.hands[0], hand) if slot else (hand, self.hands[1]))
 
-    def rested(self, elapsed_ms: float) -> "Track":
+    def rested(self, elapsed_ms: float) -> "TrackerState":
         """The state after a frame in which it had no hand, and none was looked for."""
         search = self.search._replace(since_search_ms=math.inf)
-        return Track(self.budget.refilled(elapsed_ms), lead=self.lead, lead_lost_ms=math.inf, search=search)
+        return TrackerState(self.budget.refilled(elapsed_ms), lead=self.lead, lead_lost_ms=math.inf, search=search)
 
 
 class _LandmarkRequest(NamedTuple):
@@ -97,35 +97,35 @@ class HandTracker:
     def __init__(self, sensors: HandSensors, config: TrackerConfig) -> None:
         self._sensors, self._config, self._search_config = sensors, config.following, config.search
 
-    def update(self, states: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
+    def update(self, states: Sequence[TrackerState], pictures: Sequence[ViewPicture]) -> list[TrackerState]:
         """Each view's state after its frame. Each network runs as one batch across the views."""
-        states = self._search(self._follow(states, frames), frames)
-        return [self._choose_lead(state, frame) for state, frame in zip(states, frames, strict=True)]
+        states = self._search(self._follow(states, pictures), pictures)
+        return [self._choose_lead(state, picture) for state, picture in zip(states, pictures, strict=True)]
 
-    def start_track(self, hand: Landmarks, frame: FrameMotion) -> HandTrack:
+    def start_track(self, hand: Landmarks, picture: ViewPicture) -> HandTrack:
         region = hand.region()
-        return HandTrack(hand, region, self._sensors.take_patch(frame.pixels, region))
+        return HandTrack(hand, region, self._sensors.take_patch(picture.pixels, region))
 
-    def _follow(self, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-        advanced = [self._advance(state, frame) for state, frame in zip(earlier, frames, strict=True)]
+    def _follow(self, earlier: Sequence[TrackerState], pictures: Sequence[ViewPicture]) -> list[TrackerState]:
+        advanced = [self._advance(state, picture) for state, picture in zip(earlier, pictures, strict=True)]
         states = [state for state, _ in advanced]
         requests = [(i, slot, request) for i, (_, own) in enumerate(advanced) for slot, request in own.items()]
-        hands = self._sensors.find_landmarks([(frames[i].pixels, request.region) for i, _, request in requests])
+        hands = self._sensors.find_landmarks([(pictures[i].pixels, request.region) for i, _, request in requests])
         for (i, slot, request), hand in zip(requests, hands, strict=True):
             before = states[i].hands[slot]
-            states[i] = states[i].with_hand(slot, before and self._measured(before, hand, request, frames[i]))
+            states[i] = states[i].with_hand(slot, before and self._measured(before, hand, request, pictures[i]))
         return states
 
-    def _advance(self, earlier: Track, frame: FrameMotion) -> tuple[Track, dict[int, _LandmarkRequest]]:
+    def _advance(self, earlier: TrackerState, picture: ViewPicture) -> tuple[TrackerState, dict[int, _LandmarkRequest]]:
         """Move the hands into a new frame. Also returns what the landmark network must measure, by slot."""
-        state, requests = earlier._replace(budget=earlier.budget.refilled(frame.elapsed_ms)), {}
+        state, requests = earlier._replace(budget=earlier.budget.refilled(picture.elapsed_ms)), {}
         for slot, track in enumerate(earlier.hands):
             if not track:
                 continue
             budget, leads = state.budget, slot == earlier.lead or not earlier.hands[earlier.lead]
-            affordable = budget.can_measure(track.flowed_ms + frame.elapsed_ms) if leads else budget.is_ample()
+            affordable = budget.can_measure(track.flowed_ms + picture.elapsed_ms) if leads else budget.is_ample()
             max_flow_ms = self._config.max_flow_ms if leads else self._config.max_second_flow_ms
-            step = self._flow(track, frame, affordable, 0 if budget.measures_every_frame else max_flow_ms)
+            step = self._flow(track, picture, affordable, 0 if budget.measures_every_frame else max_flow_ms)
             if isinstance(step, _LandmarkRequest):
                 state, requests[slot] = state._replace(budget=budget.after_landmarks()), step
             else:
@@ -133,61 +133,61 @@ class HandTracker:
         return state, requests
 
     def _flow(
-        self, track: HandTrack, frame: FrameMotion, affordable: bool, max_flow_ms: float
+        self, track: HandTrack, picture: ViewPicture, affordable: bool, max_flow_ms: float
     ) -> HandTrack | _LandmarkRequest:
         """Move a hand into a new frame by optical flow, or ask for the landmark network to measure it there."""
         config = self._config
         # Half of the last step is near the truth whether the hand keeps going or stops dead.
-        ahead = track.region.shifted(0.5 * track.velocity * min(frame.elapsed_ms, config.max_look_ahead_ms))
-        if not track.flow_patch or (affordable and frame.elapsed_ms >= config.max_flow_step_ms):
+        ahead = track.region.shifted(0.5 * track.velocity * min(picture.elapsed_ms, config.max_look_ahead_ms))
+        if not track.flow_patch or (affordable and picture.elapsed_ms >= config.max_flow_step_ms):
             return _LandmarkRequest(ahead)
-        patch, flowed_ms = self._sensors.take_patch(frame.pixels, ahead), track.flowed_ms + frame.elapsed_ms
+        patch, flowed_ms = self._sensors.take_patch(picture.pixels, ahead), track.flowed_ms + picture.elapsed_ms
         flow = self._sensors.find_flow(track.flow_patch, patch, track.hand.points)
         error, moved = track.flow_error + flow.error, track.region.shifted(flow.moved)
         if not affordable or (track.flow_agreed and error < config.max_flow_error and flowed_ms < max_flow_ms):
-            hand, velocity = track.hand.moved_to(flow.points), flow.moved / max(frame.elapsed_ms, _MIN_STEP_MS)
+            hand, velocity = track.hand.moved_to(flow.points), flow.moved / max(picture.elapsed_ms, _MIN_STEP_MS)
             return HandTrack(hand, moved, patch, velocity, track.flow_agreed, flowed_ms, error)
         return (
             _LandmarkRequest(ahead) if flow.error > config.useless_flow_error else _LandmarkRequest(moved, flow.points)
         )
 
     def _measured(
-        self, track: HandTrack, hand: Landmarks, request: _LandmarkRequest, frame: FrameMotion
+        self, track: HandTrack, hand: Landmarks, request: _LandmarkRequest, picture: ViewPicture
     ) -> HandTrack | None:
         """The track after the landmark network has measured its hand, or None if it found the hand gone."""
         if hand.presence < self._config.min_presence:
             return None
         count = len(hand.points)
         miss = math.inf if request.expected is None else np.abs(request.expected - hand.points).sum() / count
-        velocity = complex((hand.points - track.hand.points).sum()) / count / max(frame.elapsed_ms, _MIN_STEP_MS)
+        velocity = complex((hand.points - track.hand.points).sum()) / count / max(picture.elapsed_ms, _MIN_STEP_MS)
         agreed = bool(miss < self._config.max_flow_miss * track.region.side)
-        return self.start_track(hand, frame)._replace(velocity=velocity, flow_agreed=agreed)
+        return self.start_track(hand, picture)._replace(velocity=velocity, flow_agreed=agreed)
 
-    def _search(self, earlier: Sequence[Track], frames: Sequence[FrameMotion]) -> list[Track]:
-        planned = [self._plan_search(state, frame) for state, frame in zip(earlier, frames, strict=True)]
+    def _search(self, earlier: Sequence[TrackerState], pictures: Sequence[ViewPicture]) -> list[TrackerState]:
+        planned = [self._plan_search(state, picture) for state, picture in zip(earlier, pictures, strict=True)]
         states, chosen = [state for state, _ in planned], dict[int, Palm]()
         if not any(request for _, request in planned):
             return states
         for size in PALM_INPUTS:
             regions = {i: request.region for i, (_, request) in enumerate(planned) if request and request.size == size}
-            found = self._sensors.find_palms([(frames[i].pixels, region) for i, region in regions.items()], size)
+            found = self._sensors.find_palms([(pictures[i].pixels, region) for i, region in regions.items()], size)
             for i, palms in zip(regions, found, strict=True):
-                if palm := self._choose_palm(states[i], palms, frames[i]):
+                if palm := self._choose_palm(states[i], palms, pictures[i]):
                     chosen[i] = palm
-        hands = self._sensors.find_landmarks([(frames[i].pixels, palm.region) for i, palm in chosen.items()])
+        hands = self._sensors.find_landmarks([(pictures[i].pixels, palm.region) for i, palm in chosen.items()])
         for i, hand in zip(chosen, hands, strict=True):
-            states[i] = self._add_hand(states[i], hand, frames[i])
+            states[i] = self._add_hand(states[i], hand, pictures[i])
         return states
 
-    def _plan_search(self, state: Track, frame: FrameMotion) -> tuple[Track, SearchRequest | None]:
+    def _plan_search(self, state: TrackerState, picture: ViewPicture) -> tuple[TrackerState, SearchRequest | None]:
         lead, second, budget = state.hands[state.lead], state.hands[1 - state.lead], state.budget
         # A second hand that is up must not slow the search for a lead hand that has just been lost.
         tracked = lead.region if lead else None
         wants_second = not second and budget.is_generous()
-        search, request = state.search.plan(self._search_config, frame, tracked, budget.can_search(), wants_second)
+        search, request = state.search.plan(self._search_config, picture, tracked, budget.can_search(), wants_second)
         return state._replace(search=search, budget=budget.after_search(request.size) if request else budget), request
 
-    def _choose_palm(self, state: Track, palms: list[Palm], frame: FrameMotion) -> Palm | None:
+    def _choose_palm(self, state: TrackerState, palms: list[Palm], picture: ViewPicture) -> Palm | None:
         """The likeliest new palm, with a moving one preferred."""
         lead, tracks, clear = state.hands[state.lead], [t for t in state.hands if t], self._config.clear_palm
         palms = [palm for palm in palms if not any(track.is_at(palm.region) for track in tracks)]
@@ -196,43 +196,43 @@ class HandTracker:
         if lead:
             # With no slot or tokens to spare, a palm is worth a look only if it would take the lead.
             spare = len(tracks) < 2 and state.budget.is_generous()
-            bar = _bar_to_lead(frame.activity(lead.region))
-            palms = [palm for palm in palms if (spare and palm.score > clear) or frame.activity(palm.region) > bar]
+            bar = _bar_to_lead(picture.activity(lead.region))
+            palms = [palm for palm in palms if (spare and palm.score > clear) or picture.activity(palm.region) > bar]
         elif not palms and state.budget.is_generous():
-            return self._palm_from_motion(frame, tracks[0] if tracks else None)
-        return max(palms, key=lambda palm: palm.score * (0.05 + frame.activity(palm.region)), default=None)
+            return self._palm_from_motion(picture, tracks[0] if tracks else None)
+        return max(palms, key=lambda palm: palm.score * (0.05 + picture.activity(palm.region)), default=None)
 
-    def _palm_from_motion(self, frame: FrameMotion, tracked: HandTrack | None) -> Palm | None:
+    def _palm_from_motion(self, picture: ViewPicture, tracked: HandTrack | None) -> Palm | None:
         """A guess at an upright hand where much moves. The landmark network knows blurs that the detector misses."""
-        motion = frame.motion(tracked.region if tracked else None)
+        motion = picture.motion(tracked.region if tracked else None)
         if motion.elsewhere < self._config.stroke_motion:
             return None
         # The hand is above the middle of the motion, which includes the forearm.
         return Palm(Region(motion.centre - 0.4j * motion.spread, max(3.2 * motion.spread, 8)), self._config.clear_palm)
 
-    def _add_hand(self, earlier: Track, hand: Landmarks, frame: FrameMotion) -> Track:
+    def _add_hand(self, earlier: TrackerState, hand: Landmarks, picture: ViewPicture) -> TrackerState:
         """The state after the landmark network has looked at a newly detected palm."""
         state = earlier._replace(budget=earlier.budget.after_landmarks())
         if hand.presence < self._config.new_hand_presence:
             return state
         # A palm's crop is rough, and so are the landmarks from it, so the next frame is measured too.
-        new = self.start_track(hand, frame)
+        new = self.start_track(hand, picture)
         if any(old and old.is_at(new.region) for old in state.hands):
             return state
         slot = 1 - state.lead if state.hands[state.lead] else state.lead
         return state.with_hand(slot, new)._replace(search=state.search._replace(failures=0))
 
-    def _choose_lead(self, state: Track, frame: FrameMotion) -> Track:
+    def _choose_lead(self, state: TrackerState, picture: ViewPicture) -> TrackerState:
         lead, second = state.hands[state.lead], state.hands[1 - state.lead]
-        lost_ms = 0 if lead else state.lead_lost_ms + frame.elapsed_ms
+        lost_ms = 0 if lead else state.lead_lost_ms + picture.elapsed_ms
         if not second:
             return state._replace(lead_lost_ms=lost_ms, dominance=0)
         if lead and lead.is_at(second.region):  # Both have slid onto one hand.
             return state.with_hand(1 - state.lead, None)
         dominance = 0.0
         if lead:
-            excess = frame.activity(second.region) - _bar_to_lead(frame.activity(lead.region))
-            dominance = excess + math.exp(-frame.elapsed_ms / self._config.dominance_ms) * (state.dominance - excess)
+            excess = picture.activity(second.region) - _bar_to_lead(picture.activity(lead.region))
+            dominance = excess + math.exp(-picture.elapsed_ms / self._config.dominance_ms) * (state.dominance - excess)
         if dominance > 0 or lost_ms > self._config.lead_kept_ms:
             return state._replace(lead=1 - state.lead, lead_lost_ms=0, dominance=0)
         return state._replace(lead_lost_ms=lost_ms, dominance=dominance)

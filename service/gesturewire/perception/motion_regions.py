@@ -1,4 +1,4 @@
-"""Finds where in a frame something moved, for the hand tracker and its palm search."""
+"""Finds where in a picture something moved, for the hand tracker and its palm search."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from gesturewire.regions import Region
 _MOVING_CELL = 0.15
 
 
-class Motion(NamedTuple):
+class MotionSummary(NamedTuple):
     """The total change at the hand and elsewhere, and the centroid and spread, in pixels, of the change elsewhere."""
 
     of_hand: float
@@ -19,8 +19,8 @@ class Motion(NamedTuple):
     spread: float
 
 
-class FrameMotion:
-    """A frame with its map of change."""
+class ViewPicture:
+    """A view's picture in one frame, with its map of change."""
 
     def __init__(self, pixels: Pixels, change: Floats, elapsed_ms: float) -> None:
         self.pixels, self.elapsed_ms, self._change = pixels, elapsed_ms, change
@@ -28,13 +28,13 @@ class FrameMotion:
         self._longer_side = max(self._width, self._height)
 
     def whole(self) -> Region:
-        """The square that covers the whole frame."""
+        """The square that covers the whole picture."""
         return Region(complex(self._width, self._height) / 2, self._longer_side)
 
-    def motion(self, hand: Region | None) -> Motion:
+    def motion(self, hand: Region | None) -> MotionSummary:
         """Sum the map's moving cells, split into those at the hand and the rest."""
         centre, radius = (hand.centre, self._radius(0.6 * hand.side)) if hand else (0j, -1.0)
-        return Motion(*_survey(self._change, self._width, self._height, centre, radius, _MOVING_CELL)[1:])
+        return MotionSummary(*_survey(self._change, self._width, self._height, centre, radius, _MOVING_CELL)[1:])
 
     def activity(self, region: Region) -> float:
         """How much changed, from 0 to 1, where the region's hand is."""
@@ -42,8 +42,8 @@ class FrameMotion:
         cells, change, *_ = _survey(self._change, self._width, self._height, region.centre, radius, -1.0)
         return change / max(cells, 1)
 
-    def around(self, motion: Motion) -> Region:
-        """A square about the motion, kept inside the frame."""
+    def around(self, motion: MotionSummary) -> Region:
+        """A square about the motion, kept inside the picture."""
         side = min(max(5 * motion.spread, 0.6 * min(self._width, self._height)), self._longer_side)
 
         def kept_inside(position: float, length: int) -> float:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gesturewire.perception.budget import InferenceBudget
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.face_tracker import TrackedFace
-from gesturewire.perception.hand_tracker import Track
+from gesturewire.perception.hand_tracker import TrackerState
 from gesturewire.perception.motion import MotionState, ViewMotion
-from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.motion_regions import ViewPicture
 from gesturewire.perception.observation import Box, Person, TrackedHand
 from gesturewire.perception.views import place_views, settle_view
 from gesturewire.regions import Region
@@ -27,7 +28,7 @@ class PersonState(NamedTuple):
     face: TrackedFace | None
     """None for the one person who stands for the rest of the frame, where a hand can be in view with no face."""
     view: Box
-    track: Track
+    tracker: TrackerState
     """In the pixels of the view's picture."""
     height: int = 0
     """The height of that picture."""
@@ -35,7 +36,7 @@ class PersonState(NamedTuple):
     still_ms: float = math.inf
     """The time since something last moved in the view."""
     live_hands_at: tuple[complex | None, ...] = None, None
-    """For each of the track's slots, the last place, in the picture's pixels, of a hand that had been seen to move."""
+    """For each tracker slot, the last place, in the picture's pixels, of a hand that had been seen to move."""
     absent_ms: float = math.inf
     """The time since a face or a live hand was seen in the view. It is infinite until one has been."""
     former_id: int | None = None
@@ -50,16 +51,16 @@ class PersonState(NamedTuple):
     def priority(self) -> tuple[bool, bool, float]:
         """Those who move a hand come first, then those who move at all, and then the nearest."""
         moving = self.still_ms < _MOVING_FOR_MS
-        return moving and any(self.track.hands), moving, self.face.width if self.face else 0
+        return moving and any(self.tracker.hands), moving, self.face.width if self.face else 0
 
     @property
     def covers_face(self) -> bool:
         """True when the middle of a tracked hand is in front of the face."""
         corner, scale = complex(self.view.left, self.view.top), self.view.height / max(self.height, 1)
-        middles = (corner + scale * complex(tracked.hand.points.mean()) for tracked in self.track.hands if tracked)
+        middles = (corner + scale * complex(tracked.hand.points.mean()) for tracked in self.tracker.hands if tracked)
         return self.face is not None and any(abs(at - self.face.centre) < _COVERS * self.face.width for at in middles)
 
-    def with_track(self, track: Track, foreground: FrameMotion, picture_moved: bool) -> "PersonState":
+    def with_tracker(self, tracker: TrackerState, foreground: ViewPicture, picture_moved: bool) -> "PersonState":
         """The person after hand tracking. `foreground` shows what differs from the view's running background.
 
         When the whole picture moves, a poster cannot be told from a hand that fills it, so any hand counts as live.
@@ -68,16 +69,16 @@ class PersonState(NamedTuple):
         def is_live(hand: Region) -> bool:
             return picture_moved or self._has_moved(hand) or foreground.activity(hand) > _STIRRING
 
-        slots = zip(track.hands, self.live_hands_at, strict=True)
+        slots = zip(tracker.hands, self.live_hands_at, strict=True)
         places = (hand.region.centre if hand and is_live(hand.region) else place for hand, place in slots)
-        return self._replace(track=track, live_hands_at=tuple(places))
+        return self._replace(tracker=tracker, live_hands_at=tuple(places))
 
     def describe(self, motion: ViewMotion, new_view: bool) -> Person:
         """What models are told of this person, with their hands in the frame's coordinates."""
         corner, scale, hands = complex(self.view.left, self.view.top), self.view.height / self.height, []
-        for slot in (self.track.lead, 1 - self.track.lead):
-            if tracked := self.track.hands[slot]:
-                hand, region, leads = tracked.hand, tracked.region, slot == self.track.lead
+        for slot in (self.tracker.lead, 1 - self.tracker.lead):
+            if tracked := self.tracker.hands[slot]:
+                hand, region, leads = tracked.hand, tracked.region, slot == self.tracker.lead
                 points, depths = corner + hand.points * scale, hand.depths * region.side * scale
                 hands.append(TrackedHand(points, hand.handedness, slot, self._has_moved(region), depths, leads))
         box, turn, roll = (self.face.box, self.face.turn, self.face.roll) if self.face else (None, 0, 0)
@@ -87,7 +88,7 @@ class PersonState(NamedTuple):
 
     def aged(self, elapsed_ms: float) -> "PersonState":
         has_face = self.face is not None and not self.face.is_missing
-        has_hand = any(hand and self._has_moved(hand.region) for hand in self.track.hands)
+        has_hand = any(hand and self._has_moved(hand.region) for hand in self.tracker.hands)
         return self._replace(absent_ms=0 if has_face or has_hand else self.absent_ms + elapsed_ms)
 
     def vacated(self, new_id: int) -> "PersonState":
@@ -101,18 +102,20 @@ class PersonState(NamedTuple):
         """A view that moves starts afresh, except for the budget."""
         if view == self.view:
             return self
-        return self._replace(view=view, track=Track(self.track.budget), motion=None, live_hands_at=(None, None))
+        return self._replace(
+            view=view, tracker=TrackerState(self.tracker.budget), motion=None, live_hands_at=(None, None)
+        )
 
 
 class People(NamedTuple):
     members: tuple[PersonState, ...] = ()
     next_id: int = 0
 
-    def with_faces(self, faces: Sequence[TrackedFace], frame: Box) -> "People":
+    def with_faces(self, faces: Sequence[TrackedFace], frame: Box, config: ViewConfig) -> "People":
         """The people for these faces, and one with no face unless somebody's view is already the whole frame."""
         by_face = {person.face.id: person for person in self.members if person.face}
         faces = [face for face in faces if face.id in by_face or not face.is_missing]
-        views, next_id = place_views(faces, frame), self.next_id
+        views, next_id = place_views(faces, frame, config), self.next_id
         # Whoever has the whole frame keeps it when their face is found or lost, so a gesture under way is not cut.
         spare = next((p for p in self.members if p.view == frame and not (p.face and p.face.id in views)), None)
         members = []
@@ -123,14 +126,14 @@ class People(NamedTuple):
                 if person.face:  # The newcomer has stepped in front of the one who had it.
                     person, next_id = person.vacated(next_id), next_id + 1
             if not person:
-                person, next_id = PersonState(next_id, face, ideal, Track(InferenceBudget())), next_id + 1
+                person, next_id = PersonState(next_id, face, ideal, TrackerState(InferenceBudget())), next_id + 1
             others = [other.centre for other in faces if other is not face]
             crowded = person.view == frame and len(views) > 1
-            view = ideal if crowded else settle_view(person.view, ideal, person.priority[0], others)
+            view = ideal if crowded else settle_view(person.view, ideal, person.priority[0], others, config)
             members.append(person._replace(face=face).with_view(view))
         if not any(person.view == frame for person in members):
             if not spare:
-                spare, next_id = PersonState(next_id, None, frame, Track(InferenceBudget())), next_id + 1
+                spare, next_id = PersonState(next_id, None, frame, TrackerState(InferenceBudget())), next_id + 1
             members.append(spare._replace(face=None))
         return People(tuple(members), next_id)
 

@@ -13,9 +13,9 @@ from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.face_network import FaceNetwork
 from gesturewire.perception.face_tracker import FaceInput, FaceTracks, track_faces
 from gesturewire.perception.hand_networks import HandNetworks, Landmarks
-from gesturewire.perception.hand_tracker import HandTracker, Track
+from gesturewire.perception.hand_tracker import HandTracker, TrackerState
 from gesturewire.perception.motion import NO_MOTION, ViewMotion, make_thumbnail, update_motion
-from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.motion_regions import ViewPicture
 from gesturewire.perception.observation import Box, Observation
 from gesturewire.perception.orientation import Orientation, is_upright
 from gesturewire.perception.people import People, PersonState
@@ -25,7 +25,6 @@ from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.perception.views import body_area
 
 _SAME_SHAPE = 0.02  # Two frames whose aspect ratios differ by less than this share are from the same camera.
-_REST_AFTER_MS = 1500.0
 
 
 class PerceptionState(NamedTuple):
@@ -41,7 +40,7 @@ class PerceptionState(NamedTuple):
     @property
     def is_active(self) -> bool:
         """True when the last frame had a hand, or enough motion to search for one."""
-        return any(any(person.track.hands) or not person.still_ms for person in self.people.members)
+        return any(any(person.tracker.hands) or not person.still_ms for person in self.people.members)
 
 
 class PerceptionInput(NamedTuple):
@@ -54,19 +53,19 @@ class PerceptionInput(NamedTuple):
     """How many tokens a second each person's inference budget gains."""
 
 
-class _View(NamedTuple):
+class _MeasuredView(NamedTuple):
     """One person in one frame, with their motion measured."""
 
     person: PersonState
-    frame: FrameMotion
+    picture: ViewPicture
     motion: ViewMotion
     is_new: bool
     is_resting: bool
     """True when it has long had no hand and no motion, and is not worth searching."""
 
-    def person_with(self, track: Track) -> PersonState:
-        foreground = FrameMotion(self.frame.pixels, self.motion.maps[2], self.frame.elapsed_ms)
-        return self.person.with_track(track, foreground, picture_moved=bool(self.motion.camera_shift))
+    def person_with(self, tracker: TrackerState) -> PersonState:
+        foreground = ViewPicture(self.picture.pixels, self.motion.maps[2], self.picture.elapsed_ms)
+        return self.person.with_tracker(tracker, foreground, picture_moved=bool(self.motion.camera_shift))
 
 
 class Perceiver:
@@ -87,30 +86,31 @@ class Perceiver:
         views = [_measure_views(self._config, *parts) for parts in zip(inputs, reduced, states, strict=True)]
         followed = [v for item, own in zip(inputs, views, strict=True) for v in own[: item.max_people]]
         searched = [view for view in followed if not view.is_resting]
-        tracks = iter(self._hands.update([v.person.track for v in searched], [v.frame for v in searched]))
-        return [_observe(*parts, tracks) for parts in zip(inputs, states, views, strict=True)]
+        trackers = iter(self._hands.update([v.person.tracker for v in searched], [v.picture for v in searched]))
+        return [_observe(*parts, trackers) for parts in zip(inputs, states, views, strict=True)]
 
     def _find_people(self, inputs: Sequence[PerceptionInput], reduced: Sequence[Pixels]) -> list[PerceptionState]:
         states = [_fitted(item.state, item.pixels) for item in inputs]
         faces = [state.faces for state in states]
         if self._faces:
             face_inputs = [_face_input(*parts) for parts in zip(inputs, reduced, states, strict=True)]
-            faces = track_faces(self._faces, face_inputs)
+            faces = track_faces(self._faces, face_inputs, self._config.faces)
             for index, (state, own, seen) in enumerate(zip(states, faces, face_inputs, strict=True)):
                 upright = any(is_upright(face.score, face.roll) for face in own.faces)
                 slowed_ms = seen.elapsed_ms / seen.slowdown
                 orientation = state.orientation.after(self._faces, seen.reduced, slowed_ms, upright)
                 states[index] = state._replace(orientation=orientation)
-        return [
-            state._replace(faces=own, people=state.people.with_faces(own.faces, state.frame).aged(item.elapsed_ms))
-            for item, state, own in zip(inputs, states, faces, strict=True)
-        ]
+        for index, (item, state, own) in enumerate(zip(inputs, states, faces, strict=True)):
+            people = state.people.with_faces(own.faces, state.frame, self._config.views)
+            states[index] = state._replace(faces=own, people=people.aged(item.elapsed_ms))
+        return states
 
     def _compile_kernels(self) -> None:
         """Searches a blank frame and follows a made-up hand in it, so that no stream has to wait for the compiler."""
         pixels, hand = np.zeros((64, 64, 3), np.uint8), Landmarks(np.arange(21) * (1 + 1j), 1, 0, np.zeros(21))
-        frame = FrameMotion(pixels, NO_MOTION.maps[0].copy(), 50)
-        self._hands.update([Track(InferenceBudget(), (self._hands.start_track(hand, frame), None))], [frame])
+        picture = ViewPicture(pixels, NO_MOTION.maps[0].copy(), 50)
+        following = TrackerState(InferenceBudget(), (self._hands.start_track(hand, picture), None))
+        self._hands.update([following], [picture])
         self.perceive([PerceptionInput(pixels, 50, None, 1, 0)])
         preview_change(pixels, pixels)
 
@@ -124,7 +124,7 @@ def _fitted(state: PerceptionState | None, pixels: Pixels) -> PerceptionState:
 
 
 def _face_input(item: PerceptionInput, reduced: Pixels, state: PerceptionState) -> FaceInput:
-    gesturing = {person.face.id: person for person in state.people.members if person.face and any(person.track.hands)}
+    gesturing = {person.face.id: person for person in state.people.members if person.face and any(person.tracker.hands)}
     covered = frozenset(face_id for face_id, person in gesturing.items() if person.covers_face)
     slowdown = search_slowdown(item.token_rate)
     return FaceInput(
@@ -134,7 +134,7 @@ def _face_input(item: PerceptionInput, reduced: Pixels, state: PerceptionState) 
 
 def _measure_views(
     config: TrackerConfig, item: PerceptionInput, reduced: Pixels, state: PerceptionState
-) -> list[_View]:
+) -> list[_MeasuredView]:
     """Each person's picture and motion, in order of priority."""
     bodies = [body_area(person.face, state.frame) for person in state.people.members if person.face]
     views = [
@@ -145,41 +145,43 @@ def _measure_views(
 
 def _measure_view(
     config: TrackerConfig, person: PersonState, item: PerceptionInput, reduced: Pixels, whole: Box, others: list[Box]
-) -> _View:
+) -> _MeasuredView:
     """`others` are the parts of the view that belong to other people."""
-    picture = reduced if person.view == whole else reduce_picture(cut_out(item.pixels, person.view))
-    elapsed_ms, height, is_new = item.elapsed_ms, len(picture), person.motion is None
-    motion, moved = update_motion(person.motion, make_thumbnail(picture), elapsed_ms, config.motion)
+    pixels = reduced if person.view == whole else reduce_picture(cut_out(item.pixels, person.view))
+    elapsed_ms, height, is_new = item.elapsed_ms, len(pixels), person.motion is None
+    motion, moved = update_motion(person.motion, make_thumbnail(pixels), elapsed_ms, config.motion)
     moved = blank_motion(moved, others, whole.width) if others else moved
-    frame = FrameMotion(picture, moved.maps[0], elapsed_ms)
-    still_ms = 0 if frame.motion(None).elsewhere >= config.search.min_motion else person.still_ms + elapsed_ms
+    picture = ViewPicture(pixels, moved.maps[0], elapsed_ms)
+    still_ms = 0 if picture.motion(None).elsewhere >= config.search.min_motion else person.still_ms + elapsed_ms
     may_rest = bool(others) or (search_slowdown(item.token_rate) > 1 and not is_new)
-    is_resting = may_rest and still_ms > _REST_AFTER_MS and not any(person.track.hands)
+    is_resting = may_rest and still_ms > config.views.rest_after_ms and not any(person.tracker.hands)
     if not is_resting:
-        picture = blank_picture(denoised(picture), others) if others else denoised(picture)
-        frame = FrameMotion(picture, moved.maps[0], elapsed_ms)
-    track = person.track if is_new or person.height == height else person.track.rescaled(height / person.height)
-    track = track._replace(budget=track.budget._replace(rate=item.token_rate))
-    measured = person._replace(track=track, height=height, motion=motion, still_ms=still_ms)
-    return _View(measured, frame, moved, is_new, is_resting)
+        pixels = blank_picture(denoised(pixels), others) if others else denoised(pixels)
+        picture = ViewPicture(pixels, moved.maps[0], elapsed_ms)
+    tracker = person.tracker if is_new or person.height == height else person.tracker.rescaled(height / person.height)
+    tracker = tracker._replace(budget=tracker.budget._replace(rate=item.token_rate))
+    measured = person._replace(tracker=tracker, height=height, motion=motion, still_ms=still_ms)
+    return _MeasuredView(measured, picture, moved, is_new, is_resting)
 
 
 def _observe(
-    item: PerceptionInput, state: PerceptionState, views: Sequence[_View], tracks: Iterator[Track]
+    item: PerceptionInput, state: PerceptionState, views: Sequence[_MeasuredView], trackers: Iterator[TrackerState]
 ) -> tuple[PerceptionState, Observation]:
-    """One stream's new state and observation. `tracks` gives the next track for each view that was searched."""
+    """One stream's new state and observation. `trackers` gives the new state of each view that was searched."""
     members, described = [], []
     for view in views[: item.max_people]:
-        track = view.person.track.rested(item.elapsed_ms) if view.is_resting else next(tracks)
-        members.append(person := view.person_with(track))
+        tracker = view.person.tracker.rested(item.elapsed_ms) if view.is_resting else next(trackers)
+        members.append(person := view.person_with(tracker))
         # Beside people with faces, the rest of the frame costs the models nothing until something moves in it.
         if person.face or len(views) == 1 or not view.is_resting:
             described.append(person.describe(view.motion, view.is_new))
-    members += [view.person._replace(track=Track(view.person.track.budget)) for view in views[item.max_people :]]
+    members += [
+        view.person._replace(tracker=TrackerState(view.person.tracker.budget)) for view in views[item.max_people :]
+    ]
     later = state._replace(people=state.people._replace(members=tuple(members)), stray_motion=_stray_motion(views))
     return later, Observation(state.frame.width, tuple(described), item.pixels, state.orientation.rotation)
 
 
-def _stray_motion(views: Sequence[_View]) -> complex | None:
+def _stray_motion(views: Sequence[_MeasuredView]) -> complex | None:
     moving = (view for view in views if not (view.person.face or view.person.still_ms))
-    return next((view.frame.motion(None).centre / view.person.height for view in moving), None)
+    return next((view.picture.motion(None).centre / view.person.height for view in moving), None)

@@ -2,36 +2,32 @@
 
 from collections.abc import Sequence
 
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.observation import Box
 
-# In face widths from the face's centre. A hand that is lower than this is not making a command.
-_HALF_WIDTH, _ABOVE, _BELOW = 4.0, 1.6, 2.2
 _REACH = 5.0  # An outstretched arm ends within this many face widths.
-_WHOLE_FRAME_REACH = 0.8  # Someone alone, who can reach across this share of the frame, gets all of its width.
-_TALL_FRAME, _TALL_ABOVE, _TALL_BELOW = 6.5, 2.2, 3.0  # Of a frame that is taller than this, they get only a band.
-_MUCH_NEARER, _IN_FRONT = 2.0, 3.0  # A face this many times as wide hides another within this many of its widths.
-# Hysteresis: a view that moves loses its motion maps, so it stays until it overlaps its ideal place by less than this.
-_STAY_OVERLAP, _STAY_OVERLAP_IN_GESTURE = 0.6, 0.3
 
 
-def place_views(faces: Sequence[TrackedFace], frame: Box) -> dict[int, Box]:
+def place_views(faces: Sequence[TrackedFace], frame: Box, config: ViewConfig) -> dict[int, Box]:
     """The ideal view of each face's person, by the face's id. The views of people side by side do not overlap."""
     # Someone far behind another would see mostly the nearer one's hands, and so gets no view.
-    faces = [face for face in faces if frame.contains(face.centre) and not any(_hides(other, face) for other in faces)]
-    if len(faces) == 1 and body_area(faces[0], frame).width >= _WHOLE_FRAME_REACH * frame.width:
+    unhidden = (face for face in faces if not any(_hides(other, face, config) for other in faces))
+    faces = [face for face in unhidden if frame.contains(face.centre)]
+    if len(faces) == 1 and body_area(faces[0], frame).width >= config.whole_frame_reach * frame.width:
         y, width = faces[0].centre.imag, faces[0].width
-        band = frame._replace(top=y - _TALL_ABOVE * width, bottom=y + _TALL_BELOW * width).within(frame)
-        return {faces[0].id: band if frame.height > _TALL_FRAME * width else frame}
-    return {face.id: _trimmed(face, faces).within(frame) for face in faces}
+        band = frame._replace(top=y - config.band_above * width, bottom=y + config.band_below * width).within(frame)
+        return {faces[0].id: band if frame.height > config.tall_frame * width else frame}
+    return {face.id: _trimmed(face, faces, config).within(frame) for face in faces}
 
 
-def settle_view(current: Box, ideal: Box, in_gesture: bool, other_faces: Sequence[complex]) -> Box:
+def settle_view(current: Box, ideal: Box, in_gesture: bool, other_faces: Sequence[complex], config: ViewConfig) -> Box:
     """The current view if it still serves, or else the ideal one."""
     shared = current.within(ideal).area
     overlap = shared / (current.area + ideal.area - shared)
     intruded = any(current.contains(face) and not ideal.contains(face) for face in other_faces)
-    return current if overlap > (_STAY_OVERLAP_IN_GESTURE if in_gesture else _STAY_OVERLAP) and not intruded else ideal
+    enough = config.stay_overlap_in_gesture if in_gesture else config.stay_overlap
+    return current if overlap > enough and not intruded else ideal
 
 
 def body_area(face: TrackedFace, frame: Box) -> Box:
@@ -40,21 +36,22 @@ def body_area(face: TrackedFace, frame: Box) -> Box:
     return Box(x - reach, y - reach, x + reach, y + 2 * reach).within(frame)
 
 
-def _around(face: TrackedFace) -> Box:
+def _around(face: TrackedFace, config: ViewConfig) -> Box:
     x, y, width = face.centre.real, face.centre.imag, face.width
-    return Box(x - _HALF_WIDTH * width, y - _ABOVE * width, x + _HALF_WIDTH * width, y + _BELOW * width)
+    aside = config.half_width * width
+    return Box(x - aside, y - config.above * width, x + aside, y + config.below * width)
 
 
-def _hides(near: TrackedFace, far: TrackedFace) -> bool:
-    in_front = abs((far.centre - near.centre).real) < _IN_FRONT * near.width and _around(near).contains(far.centre)
-    return in_front and near.width > _MUCH_NEARER * far.width
+def _hides(near: TrackedFace, far: TrackedFace, config: ViewConfig) -> bool:
+    in_front = abs((far.centre - near.centre).real) < config.in_front * near.width
+    return in_front and _around(near, config).contains(far.centre) and near.width > config.much_nearer * far.width
 
 
-def _trimmed(face: TrackedFace, faces: Sequence[TrackedFace]) -> Box:
+def _trimmed(face: TrackedFace, faces: Sequence[TrackedFace], config: ViewConfig) -> Box:
     """The face's view, cut off at a line between it and each neighbour. The larger face gets more of the gap."""
-    view = _around(face)
+    view = _around(face, config)
     for other in faces:
-        if other is face or not _around(face).within(_around(other)).area:
+        if other is face or not _around(face, config).within(_around(other, config)).area:
             continue
         gap = other.centre - face.centre
         border = face.centre + gap * face.width / (face.width + other.width)

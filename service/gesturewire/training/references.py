@@ -9,6 +9,7 @@ from gesturewire.arrays import Points
 from gesturewire.models.hands.features import FPS
 from gesturewire.models.hands.vocabulary import LABELS, POSES
 from gesturewire.models.spec import BACKGROUND
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.observation import Observation, TrackedHand
 from gesturewire.teaching.distances import Example
 from gesturewire.teaching.references import REFERENCES_FILE, save_references
@@ -23,7 +24,7 @@ _WANTED = dict.fromkeys(LABELS, 12) | {BACKGROUND: 120}
 def main() -> None:
     kept, counts = [], Counter[str]()
     for number in range(_SCENES):
-        for label, example in _examples(improvise(Rng(0, number), _SECONDS)):
+        for label, example in _examples(improvise(Rng(0, number), _SECONDS, ViewConfig())):
             counts[label] += 1
             if counts[label] <= _WANTED[label]:
                 kept.append((label, example))

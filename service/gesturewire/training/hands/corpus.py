@@ -46,10 +46,10 @@ class Corpus:
         if self.cued and self.landmarks:
             return _replayer(self.landmarks, self.leave_out).perform_cue(rng)
         if self.confusable:
-            return improvise(rng, CLIP_SECONDS, only=scripts.be_confusable)
+            return improvise(rng, CLIP_SECONDS, self.tracker.views, only=scripts.be_confusable)
         if rng.chance(_RECORDED_SHARE) and self.landmarks:
             return _replayer(self.landmarks, None).perform(rng)
-        return improvise(rng, CLIP_SECONDS)
+        return improvise(rng, CLIP_SECONDS, self.tracker.views)
 
     def check(self) -> None:
         """Load the recordings now, so that a missing file or a wrong `leave_out` is reported before training starts."""

@@ -55,7 +55,7 @@ class Actor:
         self.two_handed: list[tuple[float, float]] = []
         self.resting = True
         self.stage = self._new_stage()
-        self._floor = camera.view(self.stage.z).bottom + 0.02
+        self._floor = camera.visible_at(self.stage.z).bottom + 0.02
         self.pose = self.rest_pose()
         """The pose in which the moves so far end."""
         self.channels: dict[str, Floats] = {name: np.full(len(SECONDS), float(self.pose[name])) for name in CHANNELS}
@@ -63,7 +63,7 @@ class Actor:
     def _new_stage(self) -> Stage:
         z = -self.rng(0.1, min(0.42, 0.56 * self.camera.distance))
         z = -0.2 if self.camera.close_up else z
-        left, top, right, bottom = self.camera.view(z)
+        left, top, right, bottom = self.camera.visible_at(z)
         left, right = sorted((self.side * left, self.side * right))
         # The stage bounds the wrist, so it leaves room above for the hand.
         top, bottom = max(top + 0.13, -0.27), min(bottom + 0.02, self._wrist_height(self.rng(1.1, 2.1), z))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gesturewire.arrays import Floats, Points
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.face_tracker import TrackedFace
 from gesturewire.perception.observation import Box
 from gesturewire.perception.views import place_views
@@ -11,12 +12,13 @@ from gesturewire.training.simulator.rng import Rng
 FACE = np.array([0, -0.17, 0])
 """The centre of the face detector's box, in metres from the middle of the shoulders."""
 FACE_METRES = 0.155
+DEFAULT_VIEWS = ViewConfig()
 
 
 class Camera:
     """Places are in the view's heights, from its top left corner."""
 
-    def __init__(self, rng: Rng, close_up: bool = False) -> None:
+    def __init__(self, rng: Rng, close_up: bool = False, views: ViewConfig = DEFAULT_VIEWS) -> None:
         """A close-up shows a hand alone, as a phone that is held over it does."""
         self.close_up = close_up
         self.aspect = rng.weighted({16 / 9: 5, 4 / 3: 3, 9 / 16: 6 if close_up else 0.8, 3 / 4: 0.6, 1.0: 0.3})
@@ -34,7 +36,7 @@ class Camera:
             self._focal = (self.distance - 0.2) / rng(0.22, 0.42) * min(self.aspect, 1) ** 0.6
         self._middle = self.picture.centre
         if not close_up:
-            self._crop_to_view(rng)
+            self._crop_to_view(rng, views)
 
     def project(self, points: Floats) -> Points:
         """Project points in metres into the view."""
@@ -45,7 +47,7 @@ class Camera:
         """The length of a metre in the view at depth `z`."""
         return np.asarray(self._focal / np.maximum(self.distance + z, 0.2))
 
-    def view(self, z: float) -> Box:
+    def visible_at(self, z: float) -> Box:
         """What can be seen at depth `z`, in metres."""
         metre, seen = float(self.scale(np.array(z))), self.picture
         low, high = (
@@ -59,7 +61,7 @@ class Camera:
         nearness = float(self.scale(np.array(z)) / self.scale(FACE[2]))
         return float(self._centre.imag + (FACE[1] + face_widths * FACE_METRES - self._centre.imag) / nearness)
 
-    def _crop_to_view(self, rng: Rng) -> None:
+    def _crop_to_view(self, rng: Rng, views: ViewConfig) -> None:
         face = TrackedFace(0, complex(self.project(FACE)), FACE_METRES * float(self.scale(FACE[2])))
         frame, faces = self.picture, [face]
         if self.distance < 1.1 and rng.chance(0.36):  # The picture is a part of a larger frame.
@@ -68,7 +70,7 @@ class Camera:
         if rng.chance(0.3 if frame != self.picture or self.distance > 1.1 else 0):
             neighbour = face.centre + rng.sign() * rng(3.5, 8) * face.width
             faces.append(TrackedFace(1, neighbour, face.width * rng.log(0.6, 1.3)))
-        view = place_views(faces, frame).get(0, self.picture)
+        view = place_views(faces, frame, views).get(0, self.picture)
         seen = self.picture.within(view)
         corners = np.array([complex(seen.left, seen.top), complex(seen.right, seen.bottom), self._middle])
         low, high, self._middle = view.to_own_heights(corners).tolist()

@@ -12,9 +12,9 @@ from gesturewire.models.hands.features import FPS, FRAME_MS, FeatureState
 from gesturewire.perception.budget import CAPACITY, FULL_RATE, InferenceBudget
 from gesturewire.perception.config import TrackerConfig
 from gesturewire.perception.face_tracker import TrackedFace
-from gesturewire.perception.hand_tracker import HandTracker, Track
+from gesturewire.perception.hand_tracker import HandTracker, TrackerState
 from gesturewire.perception.motion import update_motion
-from gesturewire.perception.motion_regions import FrameMotion
+from gesturewire.perception.motion_regions import ViewPicture
 from gesturewire.perception.observation import Box
 from gesturewire.perception.people import PersonState
 from gesturewire.training.annotations import Annotation, frame_targets
@@ -96,10 +96,10 @@ def _perceive(
     )
     view, blank = Box(0, 0, performance.aspect, 1), np.empty((HEIGHT, round(HEIGHT * performance.aspect), 0), np.uint8)
     tracker = HandTracker(sensors, config)
-    track, motion_state, feature_state = Track(budget), None, FeatureState()
+    track, motion_state, feature_state = TrackerState(budget), None, FeatureState()
     for sensors.frame, (thumbnail, elapsed, face) in enumerate(zip(thumbnails, elapsed_ms, faces, strict=True)):
         motion_state, motion = update_motion(motion_state, thumbnail, elapsed, config.motion)
-        [track] = tracker.update([track], [FrameMotion(blank, motion.maps[0], elapsed)])
+        [track] = tracker.update([track], [ViewPicture(blank, motion.maps[0], elapsed)])
         person = PersonState(0, face, view, track, HEIGHT).describe(motion, new_view=False)
         feature_state, features = feature_state.describe(person, elapsed)
         lead = track.hands[track.lead]

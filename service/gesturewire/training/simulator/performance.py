@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.models.hands.vocabulary import POSES
+from gesturewire.perception.config import ViewConfig
 from gesturewire.perception.observation import Box
 from gesturewire.training.annotations import Annotation, pose_annotation
 from gesturewire.training.simulator import scripts
@@ -57,15 +58,15 @@ class Performance:
     """True when only the face or the second hand shows that the movements are no commands."""
 
 
-def improvise(rng: Rng, seconds: float, only: scripts.Action | None = None) -> Performance:
+def improvise(rng: Rng, seconds: float, views: ViewConfig, only: scripts.Action | None = None) -> Performance:
     """Script a random scene, or repeat the action `only`."""
     scene = rng.weighted({"command": 6, "close-up": 1} if only else _SCENES)
     looks_away = rng.chance({"talk": 0.6, "idle": 0.4, "command": 0.1}.get(scene, 0))
     # Talkers who face the camera keep their hands lower than for any command. This is in face widths below the face.
     highest = rng(0.8, 1.7) if looks_away else rng(1.7, 2.2)
-    camera, wanted = Camera(rng, close_up=scene == "close-up"), highest + rng(0, 0.9)
-    while scene in ("talk", "signing") and camera.view(-0.2).bottom < camera.below_face(wanted, -0.2):
-        camera = Camera(rng)  # These scenes are worth simulating only where the hands come into view.
+    camera, wanted = Camera(rng, close_up=scene == "close-up", views=views), highest + rng(0, 0.9)
+    while scene in ("talk", "signing") and camera.visible_at(-0.2).bottom < camera.below_face(wanted, -0.2):
+        camera = Camera(rng, views=views)  # These are worth simulating only where the hands come into view.
     actor, other = Actor(rng, camera), Actor(rng, camera, side=-1)
     if scene == "talk":
         scripts.converse(actor, other, highest)

@@ -12,7 +12,7 @@ import numpy as np
 from gesturewire.arrays import Floats, Integers, Pixels, Points
 from gesturewire.perception.hand_networks import Landmarks, Palm
 from gesturewire.perception.optical_flow import Flow, FlowPatch
-from gesturewire.regions import Region, View
+from gesturewire.regions import Crop, Region
 from gesturewire.training.simulator.painter import Shake
 from gesturewire.training.simulator.performance import Arm, Performance
 from gesturewire.training.simulator.rng import Rng
@@ -65,11 +65,11 @@ class SimulatedSensors:
         subject = self._subject_at(centre, self.frame, 0.12)
         return self._subjects.index(subject) if subject else None
 
-    def find_palms(self, views: Sequence[View], size: int) -> list[list[Palm]]:
-        return [[palm for subject in self._subjects if (palm := self._palm(subject, area))] for _, area in views]
+    def find_palms(self, crops: Sequence[Crop], size: int) -> list[list[Palm]]:
+        return [[palm for subject in self._subjects if (palm := self._palm(subject, area))] for _, area in crops]
 
-    def find_landmarks(self, views: Sequence[View]) -> list[Landmarks]:
-        return [self._landmarks(region) for _, region in views]
+    def find_landmarks(self, crops: Sequence[Crop]) -> list[Landmarks]:
+        return [self._landmarks(region) for _, region in crops]
 
     def take_patch(self, frame: Pixels, region: Region) -> FlowPatch:
         return _NO_PATCH
