@@ -1,5 +1,6 @@
 """Training `hands`: its examples, their mirroring and targets, and reproducibility."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -9,11 +10,13 @@ import torch
 from gesturewire.backends import Device
 from gesturewire.models.hands.features import MIRROR, FeatureState
 from gesturewire.models.spec import Architecture
+from gesturewire.perception.config import MotionConfig
 from gesturewire.perception.motion import ViewMotion
 from gesturewire.perception.observation import Box, Person, TrackedHand
 from gesturewire.training import dispatch
 from gesturewire.training.annotations import IGNORE_INDEX, frame_targets, stroke_annotation
 from gesturewire.training.distributed import DistributedContext
+from gesturewire.training.hands import corpus
 from gesturewire.training.hands.augmenting import jitter
 from gesturewire.training.hands.corpus import Corpus
 from gesturewire.training.hands.fitting import HeadTask, random_weights
@@ -29,6 +32,12 @@ def test_examples_depend_only_on_their_seed_and_number():
     np.testing.assert_equal(asdict(Corpus(TRACKER, 7, landmarks).example(5)), asdict(examples[5]))
     assert len({example.maps.tobytes() for example in examples}) > 15
     assert all(np.isfinite(example.features).all() for example in examples)
+
+
+def test_the_simulator_runs_the_tracker_that_it_is_given():
+    blind = TRACKER.model_copy(update={"motion": MotionConfig(noise_floor=10)})
+    assert Corpus(TRACKER, 7).example(0).maps.any()
+    assert not Corpus(blind, 7).example(0).maps.any()
 
 
 def test_mirroring_features_equals_the_features_of_a_mirrored_frame():
@@ -60,7 +69,9 @@ def test_fitting_learns_its_examples():
     assert curves[-1]["loss"] < curves[0]["loss"] / 4
 
 
-def test_the_same_options_give_the_same_weights(tmp_path):
+def test_the_same_options_give_the_same_weights(tmp_path, monkeypatch):
+    # Starting the ten pools would take most of this test's time. test_architectures.py trains with a real one.
+    monkeypatch.setattr(corpus, "ProcessPool", lambda *_: ThreadPoolExecutor(1))
     options = Options(Architecture.HANDS, data_path("landmarks"), epochs=2, clips=12, finishing_clips=2)
     for name in ("mine", "again"):
         dispatch.train(tmp_path / name, options, Device.CPU, None)

@@ -176,12 +176,13 @@ class FeatureState(NamedTuple):
         motion = person.motion or NO_MOTION
 
         values = np.zeros(FEATURE_SIZE, SCALAR)
-        row = values.view(_ROW)[0]
-        place, reach = hand_features.describe_hand(row, lead.now, handedness, lead.before, bridged, aspect, per_tick)
-        hand_features.describe_maps(row, motion.maps, place, reach, aspect)
-        hand_features.describe_body(row, lead.now, lead.step, face, width, float(turn or 0), roll, aspect)
-        hand_features.describe_other_hand(row, other.now, other.step, lead.now, lead.step, face, width)
-        hand_features.describe_flow(row, motion.flow, place, reach, aspect, motion.camera_shift, motion.noise, per_tick)
+        out = values.view(_ROW)
+        place, reach = hand_features.describe_hand(out, lead.now, handedness, lead.before, bridged, aspect, per_tick)
+        hand_features.describe_maps(out, motion.maps, place, reach, aspect)
+        hand_features.describe_body(out, lead.now, lead.step, face, width, float(turn or 0), roll, aspect)
+        hand_features.describe_other_hand(out, other.now, other.step, lead.now, lead.step, face, width)
+        hand_features.describe_flow(out, motion.flow, place, reach, aspect, motion.camera_shift, motion.noise, per_tick)
+        row = out[0]
         row["aspect"] = math.log(aspect)
         row["frame_gap"] = min(elapsed_ms / FRAME_MS, 4) - 1
         row["lead_changed"] = 2 * bool(lead_hand and self.lead_id not in (None, lead_hand.id))

@@ -8,12 +8,15 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gesturewire.arrays import Floats, Points
 from gesturewire.kernels import kernel
 
 Row = Any
 """A numpy record with a field for each feature."""
+Rows = NDArray[np.void]
+"""An array of one such record, which numba takes from Python many times sooner than the record itself."""
 
 _WRIST, _INDEX_KNUCKLE, MIDDLE_KNUCKLE, _LITTLE_KNUCKLE = 0, 5, 9, 17
 _PALM = 0, 5, 9, 13, 17
@@ -33,9 +36,10 @@ def hand_scale(points: Points) -> float:
 
 @kernel
 def describe_hand(
-    row: Row, hand: Points, handedness: float, before: Points, bridged: bool, aspect: float, per_tick: float
+    out: Rows, hand: Points, handedness: float, before: Points, bridged: bool, aspect: float, per_tick: float
 ) -> tuple[complex, float]:
     """Returns the hand's place from the view's middle, and the radius that counts as near it. Without a hand, zeros."""
+    row = out[0]
     if not len(hand):
         return 0j, 0.0
     scale, centre = _scale(hand), 0j
@@ -73,8 +77,9 @@ def _describe_movement(row: Row, hand: Points, before: Points, bridged: bool, pe
 
 
 @kernel
-def describe_maps(row: Row, maps: Floats, hand: complex, reach: float, aspect: float) -> None:
+def describe_maps(out: Rows, maps: Floats, hand: complex, reach: float, aspect: float) -> None:
     """The change's place, shape and drift, and its share within `reach` of the hand."""
+    row = out[0]
     now, earlier, foreground = _blob(maps[0]), _blob(maps[1]), _blob(maps[2])
     for index, (mass, _, _, spread) in enumerate((now, earlier, foreground)):
         row["masses_and_spreads"][2 * index] = math.log1p(3 * mass) / 3
@@ -102,9 +107,10 @@ def describe_maps(row: Row, maps: Floats, hand: complex, reach: float, aspect: f
 
 @kernel
 def describe_body(
-    row: Row, hand: Points, step: complex, face: complex, width: float, turn: float, roll: float, aspect: float
+    out: Rows, hand: Points, step: complex, face: complex, width: float, turn: float, roll: float, aspect: float
 ) -> None:
     """The hand against the face, in face widths, and where the head points. They tell a command from talk."""
+    row = out[0]
     if not width:
         return
     row["head_roll"] = 2 * complex(-math.sin(roll), math.cos(roll) - 1)
@@ -125,9 +131,10 @@ def describe_body(
 
 @kernel
 def describe_other_hand(
-    row: Row, other: Points, step: complex, lead: Points, lead_step: complex, face: complex, width: float
+    out: Rows, other: Points, step: complex, lead: Points, lead_step: complex, face: complex, width: float
 ) -> None:
     """Where the second hand is, and whether it moves with the lead hand."""
+    row = out[0]
     if not len(other):
         return
     scale, openness = _scale(other), 0.0
@@ -153,9 +160,10 @@ def describe_other_hand(
 
 @kernel
 def describe_flow(
-    row: Row, flow: Points, hand: complex, reach: float, aspect: float, shift: complex, noise: float, per_tick: float
+    out: Rows, flow: Points, hand: complex, reach: float, aspect: float, shift: complex, noise: float, per_tick: float
 ) -> None:
     """Summaries of the optical flow, and of the camera's faults, which tell a gesture from a fault of the picture."""
+    row = out[0]
     sums, weights = np.zeros(4, np.complex128), np.zeros(4)
     speeds, middle, moment, top = 0.0, 0.0, 0.0, -1
     for y in range(len(flow)):
