@@ -31,8 +31,10 @@ from gesturewire.perception.tracker_weights import ensure_tracker_weights
 from gesturewire.runtime.overload import Overload
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire.sample.video import save_video
-from gesturewire.server.runner import DrainingServer, listen
+from gesturewire.server.app import create_app
+from gesturewire.server.listening import listen
 from gesturewire.server.service import Service
+from gesturewire.server.uvicorn_hooks import DrainingServer
 from gesturewire_client.sources import read_frames
 
 ROOT = Path(__file__).parents[1]
@@ -155,6 +157,19 @@ class Server:
         return float(re.search(rf"^{re.escape(name)} (\S+)$", self.get("/metrics").text, re.MULTILINE)[1])
 
 
+class ManualClock:
+    """A clock for a runtime. While it stands still, no work takes any time and nothing is late."""
+
+    def __init__(self):
+        self.now = 0.0
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, seconds):
+        self.now += seconds
+
+
 def wait_until(condition, timeout=60):
     deadline = time.monotonic() + timeout
     while not condition():
@@ -178,15 +193,16 @@ def serving(*arguments, port=0, command=GESTUREWIRE, **options):
 
 
 @contextmanager
-def serving_in_process(engine, settings, send_buffer=None, overload=Overload.QUEUE):
+def serving_in_process(engine, settings, send_buffer=None, overload=Overload.QUEUE, clock=time.monotonic):
     """Yield the service and the port of a real uvicorn on a thread. It starts far sooner than a process does."""
-    server = DrainingServer(service := Service([engine], replace(settings, overload=overload)), None, None)
+    service = Service([engine], replace(settings, overload=overload), clock=clock)
+    server = DrainingServer(create_app(service), settings, service.drain)
     with listen("127.0.0.1", 0) as listener:
         if send_buffer:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, send_buffer)
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()
         try:
-            wait_until(lambda: service.health.warm)
+            wait_until(lambda: service.shared.warm)
             yield service, listener.getsockname()[1]
         finally:
             server.should_exit = True
@@ -219,15 +235,20 @@ class Wire:
         self.socket.send(struct.pack(">2sBBId", b"GW", version, modality, self.seq, time_ms) + image)
         self.seq += 1
 
-    def play(self, frames, offset_ms=0, paced=False, bare=False):
-        began = time.monotonic()
+    def play(self, frames, offset_ms=0):
         for frame in frames:
-            if paced:
-                time.sleep(max(began + frame.time_ms / 1000 - time.monotonic(), 0))
-            if bare:
-                self.socket.send(frame.image)
-            else:
-                self.frame(frame.image, frame.time_ms + offset_ms)
+            self.frame(frame.image, frame.time_ms + offset_ms)
+
+    def play_live(self, frames, offset_ms=0):
+        """Send each frame once the last has its ack, so that a live session loses none on a busy machine."""
+        for frame in frames:
+            self.frame(frame.image, frame.time_ms + offset_ms)
+            self.read_ack()
+
+    def read_ack(self):
+        while (message := self.read())["type"] != "ack":
+            pass
+        return message
 
     def read(self):
         self.received.append(json.loads(self.socket.recv(timeout=60)))

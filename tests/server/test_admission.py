@@ -1,12 +1,16 @@
 """When a server takes another camera, when it sheds some, and how a balancer finds a replica with room."""
 
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, suppress
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
-from gesturewire.server.admission import LoadShedder, has_room
+from gesturewire.runtime.admission import CameraUse, LoadShedder, has_room
+from gesturewire.runtime.overload import Overload
+from gesturewire.server.settings import Settings
 from replicas import behind_nginx
-from support import Wire
+from support import ManualClock, Wire, serving_in_process, swipe_frames, wait_until
 
 
 @pytest.mark.parametrize(
@@ -29,14 +33,15 @@ from support import Wire
     ],
 )
 def test_room_for_another_camera(recent, steady, ages_s, expected):
-    assert has_room(recent, steady, ages_s) is expected
+    assert has_room(recent, steady, [CameraUse(age_s, 0) for age_s in ages_s]) is expected
 
 
 def shed_over(seconds, wait_s, ages_s, load_each=0):
     """The cameras left after this long, where `wait_s` gives the wait for a turn from the time and their number."""
     shedder, left = LoadShedder(), len(ages_s)
     for tick in range(round(10 * seconds)):
-        left -= shedder.excess(load_each * left, wait_s(tick / 10, left), ages_s[:left], tick / 10)
+        cameras = {number: CameraUse(age_s, 0) for number, age_s in enumerate(ages_s[:left])}
+        left -= len(shedder.excess(load_each * left, wait_s(tick / 10, left), cameras, tick / 10))
     return left
 
 
@@ -59,6 +64,50 @@ def test_saturated_workers_shed_one_camera_at_a_time_even_if_turns_come_in_time(
 
 def test_one_camera_is_always_kept():
     assert shed_over(30, lambda *_: 5, [60] * 10) == 1
+
+
+def first_answer_on(port, **options):
+    with Wire(port) as wire:
+        return wire.start(**options).get("code", "ready")
+
+
+@pytest.mark.parametrize("overload", Overload)
+def test_a_stalled_server_sheds_the_newest_and_refuses_newcomers_unless_told_to_queue(engine, monkeypatch, overload):
+    def stall(batch):
+        assert release.wait(60)
+        return process(batch)
+
+    def a_second_passes():
+        """Return once the server has looked at the load since."""
+        clock.advance(1)
+        service.shared.own.load = -1
+        wait_until(lambda: service.shared.own.load >= 0)
+
+    release, process, clock, sheds = threading.Event(), engine.process, ManualClock(), overload is Overload.SHED
+    with (
+        serving_in_process(engine, Settings(), overload=overload, clock=clock) as (service, port),
+        ExitStack() as stack,
+    ):
+        monkeypatch.setattr(engine, "process", stall)
+        stack.callback(release.set)
+        cameras = [stack.enter_context(Wire(port)) for _ in range(engine.backend.workers + 4)]
+        assert all(camera.start()["type"] == "ready" for camera in cameras)
+        for camera in cameras:
+            camera.frame(swipe_frames("swipe_left")[0].image, 0)
+            camera.socket.send("?")  # Its error shows that the frame before it has been read.
+            camera.read()
+        for _ in range(5):
+            a_second_passes()
+        release.set()
+        assert all(camera.read_ack() for camera in cameras)
+        assert first_answer_on(port) == ("server_full" if sheds else "ready")
+        assert first_answer_on(port, mode="lossless") == "ready"
+        for camera in cameras:
+            with suppress(ConnectionClosed):
+                camera.say("end")
+        codes = [camera.read_until_closed() for camera in cameras]
+        assert (codes, set(codes)) == (sorted(codes), {1000, 1013} if sheds else {1000})
+        assert first_answer_on(port) == "ready"
 
 
 def test_nginx_passes_over_a_full_replica_and_says_why_when_all_are(tmp_path):

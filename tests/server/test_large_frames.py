@@ -20,13 +20,13 @@ LARGEST = encoded(Image.new("RGB", (1650, 1690)), "PNG", compress_level=0)
 
 @pytest.fixture(scope="module")
 def own():
-    with running(our_command("--device", "cpu", "--processes", 1)) as server:
+    with running(our_command("--device", "cpu", "--processes", 1, "--overload", "queue")) as server:
         yield server
 
 
 @pytest.fixture
 def idle(own):
-    """A server with no cameras, which admits the next whatever its load has been."""
+    """The server, once the last test's sessions have given back their memory."""
     wait_until(lambda: own.metrics()["gesturewire_sessions"] == 0)
     return own
 
@@ -39,7 +39,6 @@ def test_clients_that_drop_with_large_frames_queued_leave_no_memory_behind(idle)
         socket.transport.abort()
 
     async def crowd():
-        # All are admitted before any sends a frame, since their load could get the later ones refused.
         sockets = [await open_session(idle.url, Start(mode=mode)) for mode in ["live", "lossless"] * 8]
         await asyncio.gather(*map(send_and_drop, sockets))
 
@@ -52,7 +51,7 @@ def test_clients_that_drop_with_large_frames_queued_leave_no_memory_behind(idle)
 
 def test_past_the_memory_limit_large_frames_are_refused_and_ordinary_ones_are_not(idle):
     def first_answer(wire, image):
-        wire.start(mode="lossless")  # These are never refused for load, so only memory decides.
+        wire.start(mode="lossless")
         wire.frame(image, 0)
         return wire.read().get("code", "ack")
 
@@ -67,16 +66,13 @@ def test_past_the_memory_limit_large_frames_are_refused_and_ordinary_ones_are_no
 
 def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(idle):
     def pester():
-        """Returns how many of its frames were processed. A slow machine may also refuse some for load."""
+        """Returns how many of its frames were processed."""
         processed = 0
         while not done.is_set():
             with Wire(idle.port) as wire:
-                with suppress(ConnectionClosed):
-                    wire.frame(webp, 0)
-                    wire.say("end")
-                assert wire.read_until_closed() in (1000, 1013)
+                wire.frame(webp, 0)
+                wire.finish()
             processed += sum(ack["status"] == "processed" for ack in wire.of("ack"))
-            done.wait(0.05)
         return processed
 
     done, webp = threading.Event(), encoded(Image.radial_gradient("L").resize((4096, 4096)), "WEBP", method=0)
@@ -84,9 +80,8 @@ def test_a_new_connection_for_each_16_megapixel_webp_does_not_starve_a_camera(id
         assert camera.start()["type"] == "ready"
         pests = [pool.submit(pester) for _ in range(4)]
         try:
-            for number in range(2):
-                camera.play(swipe_frames("swipe_left"), offset_ms=10_000 * number, paced=True)
-            assert camera.finish() == ["swipe_left"] * 2
+            camera.play_live(swipe_frames("swipe_left"))
+            assert camera.finish() == ["swipe_left"]
         finally:
             done.set()
     assert sum(pest.result() for pest in pests) > 0

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import resource
-import time
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -12,18 +11,15 @@ from hypothesis import strategies as st
 from PIL import Image
 from websockets.exceptions import ConnectionClosed
 
-from gesturewire.bench.cameras import CameraSchedule, FrameStats, churn, film
+from gesturewire.bench.cameras import churn, frame_message
 from gesturewire.bench.servers import our_command, running
-from gesturewire.server.settings import MAX_IN_FLIGHT
 from support import Wire, encoded, swipe_frames, wait_until
-
-FULL = "gesturewire_refusals_total server_full"
 
 
 @pytest.fixture(scope="module")
 def own():
     with running(
-        our_command("--device", "cpu", "--processes", 1, "--max-sessions", 40, "--overload", "shed")
+        our_command("--device", "cpu", "--processes", 1, "--max-sessions", 40, "--overload", "queue")
     ) as server:
         yield server
 
@@ -35,46 +31,18 @@ def images():
 
 def test_under_overload_every_frame_gets_one_ack_and_memory_levels_off(own, images):
     def overload():
-        logs = asyncio.run(film(own.url, images, range(20), CameraSchedule(1, warm_up_s=0, speed=10, polite=False)))
-        stats, kept = FrameStats(logs), [log for log in logs if not log.refusal]
-        assert FrameStats(kept).frames.total() == len(kept) * 150 > 0
-        assert stats.frames["dropped"] > 0 < stats.frames["processed"]
-        assert all(log.warnings.count("overloaded") == 1 for log in kept)
+        with ExitStack() as stack:
+            wires = [stack.enter_context(Wire(own.port)) for _ in range(10)]
+            for wire in wires:
+                for seq in range(100):
+                    wire.socket.send(frame_message(images, seq))
+            for wire in wires:
+                wire.finish()
+                assert sorted(ack["seq"] for ack in wire.of("ack")) == list(range(100))
+        assert any(ack["status"] == "dropped" for wire in wires for ack in wire.of("ack"))
         return own.usage().memory_mb
 
     assert overload() + 40 > overload()
-
-
-def test_a_camera_gets_as_many_turns_as_any_flood(own, images):
-    async def together():
-        begin_at = time.monotonic() + 1
-        floods = film(own.url, images, range(1, 9), CameraSchedule(2, speed=10, polite=False), begin_at)
-        return await asyncio.gather(film(own.url, images, range(1), CameraSchedule(2), begin_at), floods)
-
-    polite, floods = map(FrameStats, asyncio.run(together()))
-    assert polite.frames["processed"] >= 0.8 * min(30, floods.frames["processed"] / 8)
-
-
-def test_with_too_many_cameras_the_newest_are_shed_and_newcomers_refused_until_there_is_room(own, images):
-    def first_answer(**options):
-        with Wire(own.port) as wire:
-            return wire.start(**options).get("code", "ready")
-
-    async def together():
-        # At four times real time, no processor keeps up with them all.
-        filming = asyncio.create_task(film(own.url, images, range(38), CameraSchedule(4, speed=4)))
-        await asyncio.to_thread(wait_until, lambda: own.metrics().get(FULL, 0) > refused)
-        await asyncio.to_thread(wait_until, lambda: first_answer() == "server_full", 5)
-        assert first_answer(mode="lossless") == "ready"
-        return await filming
-
-    refused = own.metrics().get(FULL, 0)
-    logs = asyncio.run(together())
-    assert {log.refusal for log in logs} == {None, "server_full"}
-    newest_kept = max(log.number for log in logs if not log.refusal)
-    # Once that camera has finished, an older one is the newest, and can be shed with its last frames in flight.
-    assert all(len(log.counted) - log.frames.total() <= 2 * MAX_IN_FLIGHT for log in logs[:newest_kept])
-    wait_until(lambda: first_answer() == "ready")
 
 
 def test_sessions_that_end_or_are_cut_off_leave_nothing_behind(own, images):

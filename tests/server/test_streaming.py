@@ -1,8 +1,6 @@
 """The wire contract, against a real server."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -10,36 +8,31 @@ import pytest
 from PIL import Image, ImageOps
 
 from gesturewire.cores import usable_cores
-from support import SWIPES, Wire, real_swipe_frames, repainted, swipe_frames
+from gesturewire.server.settings import Settings
+from support import SWIPES, ManualClock, Wire, real_swipe_frames, repainted, serving_in_process, swipe_frames
 
 
-def play_at_camera_pace(server, label, bare):
-    with Wire(server.port) as wire:
-        wire.play(swipe_frames(label), paced=True, bare=bare)
-        return wire.finish()
+def test_six_cameras_at_once_each_give_exactly_their_event(server):
+    def play(label, frames):
+        with Wire(server.port) as wire:
+            wire.play_live(frames)
+            assert wire.finish() == [label]
 
-
-@pytest.mark.parametrize("bare", [False, True], ids=["headed", "bare"])
-@pytest.mark.parametrize("label", SWIPES)
-def test_a_swipe_gives_exactly_its_event(server, label, bare):
-    assert play_at_camera_pace(server, label, bare) == [label]
-
-
-@pytest.mark.parametrize("bare", [False, True], ids=["headed", "bare"])
-def test_six_streams_at_once_each_give_their_event(server, bare):
     labels = SWIPES * 3
-    for label in SWIPES:
-        swipe_frames(label)
+    with ThreadPoolExecutor(len(labels)) as pool:
+        assert len(list(pool.map(play, labels, map(swipe_frames, labels)))) == 6
 
-    def play(wire, label):
-        wire.play(swipe_frames(label), paced=True, bare=bare)
-        return wire.finish()
 
-    time.sleep(2)  # Six cameras nearly fill a slow machine, so the last test's load must fade, and all start together.
-    with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
-        wires = [stack.enter_context(Wire(server.port)) for _ in labels]
-        assert [wire.start()["type"] for wire in wires] == ["ready"] * 6
-        assert list(pool.map(play, wires, labels)) == [[label] for label in labels]
+def test_bare_images_are_numbered_and_timed_by_their_arrival(engine):
+    clock, frames = ManualClock(), swipe_frames("swipe_right")
+    with serving_in_process(engine, Settings(), clock=clock) as (_, port), Wire(port) as wire:
+        for frame in frames:
+            clock.now = frame.time_ms / 1000
+            wire.socket.send(frame.image)
+            wire.read_ack()
+        assert wire.finish() == ["swipe_right"]
+    [gesture] = wire.of("gesture")
+    assert gesture["time_ms"] == pytest.approx(frames[gesture["seq"]].time_ms, abs=0.01)
 
 
 @pytest.mark.parametrize("label", SWIPES)

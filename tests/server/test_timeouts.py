@@ -15,7 +15,6 @@ from websockets.sync.client import connect
 from websockets.uri import parse_uri
 
 from gesturewire.runtime import dispatcher
-from gesturewire.server import session
 from gesturewire.server.settings import Settings
 from support import Wire, serving_in_process, swipe_frames, wait_until
 
@@ -104,25 +103,6 @@ def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(sho
     wait_until(lambda: httpx.get(health).status_code == 503)  # The health check's blank frame fails too.
     monkeypatch.undo()
     wait_until(lambda: httpx.get(health).status_code == 200)
-
-
-def test_a_camera_that_waits_for_a_stalled_server_has_not_paused(short_timeouts, monkeypatch):
-    def stall(batch):
-        release.wait(30)
-        return real_process(batch)
-
-    service, port = short_timeouts
-    release, real_process = threading.Event(), service.find("hands").process
-    monkeypatch.setattr(session, "_PAUSED_AFTER_S", 0)
-    monkeypatch.setattr(service.find("hands"), "process", stall)
-    with Wire(port) as wire:
-        wire.start()
-        wire.frame(swipe_frames("swipe_left")[0].image, 0)
-        wait_until(lambda: len(service._cameras()) == 1, 10)
-        release.set()
-        assert wire.read()["type"] == "ack"
-        wait_until(lambda: not service._cameras())
-        assert service.shared.sessions == 1
 
 
 def test_a_flood_of_messages_is_slowed_and_then_let_go(short_timeouts):

@@ -13,7 +13,7 @@ from gesturewire.bench.cameras import CameraLog, CameraSchedule, FrameStats, fil
 from gesturewire.bench.recall import References, count_recognised, find_references
 from gesturewire.bench.servers import Server
 from gesturewire.process_pool import ProcessPool
-from gesturewire.runtime.messages import STAGES
+from gesturewire.runtime.replies import STAGES
 
 HELD_P95_MS, _HELD_SHARE = 100, 0.95
 

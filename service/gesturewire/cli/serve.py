@@ -59,9 +59,8 @@ def serve(
     from gesturewire.models.loading import find_model_folder
     from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
-    from gesturewire.server.addresses import lan_addresses
+    from gesturewire.server.listening import check_certificate, lan_addresses
     from gesturewire.server.processes import Plan, default_processes, run
-    from gesturewire.server.runner import check_certificate
     from gesturewire.server.settings import Settings
 
     start_logging(log_format)

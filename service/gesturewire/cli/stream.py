@@ -102,10 +102,8 @@ def stream(
             from gesturewire.engine.engine import Engine
             from gesturewire.local import watch_locally
 
-            gesture_stream = Engine(model, device, weights_dir=weights_dir, tracking=tracking).stream(
-                options, model="default"
-            )
-            messages = watch_locally(gesture_stream, sources, fps, on_damage)
+            engine = Engine(model, device, weights_dir=weights_dir, tracking=tracking)
+            messages = watch_locally(engine, options, sources, fps, on_damage)
         else:
             messages = watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage)
         asyncio.run(_print_all(messages, as_json))

@@ -9,9 +9,17 @@ from typing import Annotated
 import typer
 
 from gesturewire.backends import Device
-from gesturewire.cli.options import DeviceOption, TaughtOption, TrackingOption, WeightsDirOption, setting
+from gesturewire.cli.options import (
+    DeviceOption,
+    OverloadOption,
+    TaughtOption,
+    TrackingOption,
+    WeightsDirOption,
+    setting,
+)
 from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import LogFormat, start_logging
+from gesturewire.runtime.overload import Overload
 from gesturewire.shutdown import run_until_signal
 
 log = logging.getLogger(__name__)
@@ -30,6 +38,7 @@ def watch(
     taught: TaughtOption = None,
     device: DeviceOption = Device.AUTO,
     tracking: TrackingOption = Tracking.AUTO,
+    overload: OverloadOption = Overload.SHED,
     log_format: Annotated[LogFormat, setting("log-format", "How log lines are written.")] = LogFormat.TEXT,
     weights_dir: WeightsDirOption = None,
 ) -> None:
@@ -37,16 +46,17 @@ def watch(
     from gesturewire.cores import allow_many_sockets
     from gesturewire.engine.precompiling import compile_in_child
     from gesturewire.models.taught.files import read_taught
+    from gesturewire.runtime.footprint import skip_model_converter
     from gesturewire.server.access import is_loopback
-    from gesturewire.server.footprint import skip_model_converter
-    from gesturewire.server.runner import listen
+    from gesturewire.server.app import serve_routes
+    from gesturewire.server.listening import listen
     from gesturewire.server.settings import Settings
     from gesturewire.threads import disable_library_threads, tune_interpreter
     from gesturewire.watch.camera_file import load_camera_file
     from gesturewire.watch.check import check_all
     from gesturewire.watch.engines import Engines
     from gesturewire.watch.runner import Watcher, say_how_to_wake
-    from gesturewire.watch.status import serve_status
+    from gesturewire.watch.status import status_routes
 
     start_logging(log_format)
     logging.getLogger("gesturewire_client.stream").setLevel(logging.ERROR)  # Its warnings name no camera, and ours do.
@@ -68,7 +78,7 @@ def watch(
 
     listener = None if port is None else listen(host, port)
     settings = Settings(token or (None if is_loopback(host) else secrets.token_urlsafe(16)))
-    watcher = Watcher(config, engines)
+    watcher = Watcher(config, engines, overload)
 
     async def run() -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -76,7 +86,7 @@ def watch(
             if listener:
                 closed = " Set --token to read the metrics." if settings.token and not token else ""
                 log.info("Health and metrics are on %s:%d.%s", *listener.getsockname()[:2], closed)
-                tasks.create_task(serve_status(watcher, listener, settings))
+                tasks.create_task(serve_routes(status_routes(watcher), listener, settings))
 
     tune_interpreter()
     run_until_signal(run())

@@ -2,23 +2,21 @@
 
 import asyncio
 import atexit
-import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import SimpleQueue
 
-from prometheus_client import Histogram
-
+from gesturewire.backends import Backend
 from gesturewire.engine.result import Outcome
 from gesturewire.engine.stream import Frame
-from gesturewire.runtime.load import RECENT_S, LoadMeter, MovingRate
+from gesturewire.perception.image_headers import is_costly_to_decode
+from gesturewire.runtime.load import RECENT_S, MovingRate
 from gesturewire.runtime.overload import Overload
-from gesturewire.runtime.scheduler import Batch, Scheduler
+from gesturewire.runtime.scheduler import Batch, Job, Queue, Scheduler
 
-Answer = Callable[[Outcome | None], None]
-"""A callback that runs on the event loop with a frame's outcome, or with None if the frame was dropped."""
+Clock = Callable[[], float]
 
 _STUCK_S = 30.0
 # Checks for a still scene may take this share of the event loop's time, on frames small enough to take a few ms.
@@ -26,38 +24,46 @@ _LOOP_SHARE, _LOOP_FRAME_BYTES = 0.1, 256 * 1024
 
 
 class Dispatcher:
-    """A scheduler with a pool of inference threads. Call its methods only on the event loop."""
+    """A scheduler with a pool of threads. Call its methods only on the event loop, where it also answers jobs.
+
+    With no backend it has one worker. `count_batch` is told the size of each batch of frames.
+    """
 
     def __init__(
         self,
-        workers: int,
-        max_batch: int,
-        full_batch_s: float,
-        batch_sizes: Histogram,
-        overload: Overload = Overload.SHED,
+        backend: Backend | None,
+        overload: Overload,
+        count_batch: Callable[[int], None] = lambda _: None,
+        clock: Clock = time.monotonic,
     ) -> None:
-        self.sheds = overload is Overload.SHED
-        self.scheduler = Scheduler[Answer](workers, max_batch, self.sheds)
-        self._batch_sizes = batch_sizes
+        workers, max_batch = (backend.workers, backend.max_batch) if backend else (1, 1)
+        self.scheduler = Scheduler(workers, max_batch, backend.full_batch_s if backend else 0, overload)
+        self.overload, self.clock, self._count_batch = overload, clock, count_batch
+        self._loop_use = MovingRate(RECENT_S)
+        self._closed = False
         # A plain queue saves about 0.1 ms a batch over an executor's futures and locks.
-        self._work: SimpleQueue[tuple[asyncio.AbstractEventLoop, int, Batch[Answer]] | None] = SimpleQueue()
+        self._work: SimpleQueue[tuple[asyncio.AbstractEventLoop, Batch] | None] = SimpleQueue()
         self._threads = [threading.Thread(target=self._serve, name="inference", daemon=True) for _ in range(workers)]
         for thread in self._threads:
             thread.start()
-        self._closed = False
         atexit.register(self._join)  # A thread that is still in native code when Python exits can abort the process.
-        self._numbers, self._running_since = itertools.count(), dict[int, float]()
-        self.meter, self._loop_use = LoadMeter(workers, full_batch_s), MovingRate(RECENT_S)
 
-    def submit(self, frame: Frame, answer: Answer, queue_limit: int) -> None:
+    def submit_frame(self, queue: Queue, frame: Frame, answer: Callable[[Outcome | None], None], limit: int) -> None:
+        """`answer` gets the frame's outcome, or None if it is dropped."""
         if outcome := self._outcome_if_still(frame):
             answer(outcome)
-        else:
-            self.scheduler.add(frame, answer, queue_limit, time.monotonic())
-            self._start_batches()
+            return
+        looks_costly = isinstance(frame.content, bytes) and is_costly_to_decode(frame.content)
+        self.scheduler.add(queue, Job(frame, answer, self.clock(), looks_costly, frame.modality), limit)
+        self._start_batches()
+
+    def submit_call(self, queue: Queue, function: Callable[[], None]) -> None:
+        """Run a function that reports its own result. It never shares a batch."""
+        self.scheduler.add(queue, Job(function, lambda _: None, self.clock(), looks_costly=True))
+        self._start_batches()
 
     def is_stuck(self) -> bool:
-        return any(time.monotonic() - since > _STUCK_S for since in self._running_since.values())
+        return any(self.clock() - batch.started_at > _STUCK_S for batch in self.scheduler.running)
 
     def close(self) -> None:
         self._closed = True
@@ -74,41 +80,41 @@ class Dispatcher:
 
         While no batch is running nothing is queued either, so this cannot overtake one of the stream's earlier frames.
         """
+        began = self.clock()
         small = isinstance(frame.content, bytes) and len(frame.content) <= _LOOP_FRAME_BYTES
-        if self._running_since or not small or self._loop_use.now() > _LOOP_SHARE:
+        if self.scheduler.running or not small or self._loop_use.at(began) > _LOOP_SHARE:
             return None
-        began = time.monotonic()
         try:
             return frame.stream.commit_if_still(frame)
         except Exception as failure:
             return failure
         finally:
-            self._loop_use.add(time.monotonic() - began)
+            now = self.clock()
+            self._loop_use.add(now - began, now)
 
     def _start_batches(self) -> None:
-        while not self._closed and (batch := self.scheduler.next_batch(time.monotonic())):
-            self._batch_sizes.observe(len(batch.jobs))
-            self._running_since[number := next(self._numbers)] = time.monotonic()
-            self._work.put((asyncio.get_running_loop(), number, batch))
-        for answer in self.scheduler.take_dropped():
-            answer(None)
+        while not self._closed and (batch := self.scheduler.next_batch(self.clock())):
+            if isinstance(batch.jobs[0].work, Frame):
+                self._count_batch(len(batch.jobs))
+            self._work.put((asyncio.get_running_loop(), batch))
+        for job in self.scheduler.take_dropped():
+            job.answer(None)
 
     def _serve(self) -> None:
         while work := self._work.get():
             self._run(*work)
             del work  # Its frames would otherwise stay in memory until the next batch.
 
-    def _run(self, loop: asyncio.AbstractEventLoop, number: int, batch: Batch[Answer]) -> None:
+    def _run(self, loop: asyncio.AbstractEventLoop, batch: Batch) -> None:
         try:
-            outcomes = batch.process([job.frame for job in batch.jobs])
+            outcomes = batch.queues[0].process([job.work for job in batch.jobs])
         except Exception as failure:
             outcomes = [RuntimeError(f"The engine itself failed: {failure!r}") for _ in batch.jobs]
-        with suppress(RuntimeError):  # The loop has closed, since the server is stopping.
-            loop.call_soon_threadsafe(self._finish, number, batch, outcomes)
+        with suppress(RuntimeError):  # The loop has closed, since the process is stopping.
+            loop.call_soon_threadsafe(self._finish, batch, outcomes)
 
-    def _finish(self, number: int, batch: Batch[Answer], outcomes: list[Outcome]) -> None:
-        self.meter.add_batch(time.monotonic() - self._running_since.pop(number), batch.camera_share)
-        self.scheduler.finish(batch, outcomes, time.monotonic())
+    def _finish(self, batch: Batch, outcomes: Sequence[object]) -> None:
+        self.scheduler.finish(batch, outcomes, self.clock())
         for job, outcome in zip(batch.jobs, outcomes, strict=True):
-            job.tag(outcome)
+            job.answer(outcome)
         self._start_batches()

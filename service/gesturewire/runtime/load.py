@@ -1,7 +1,6 @@
 """Measures how busy the inference workers are, and how closely live sessions can be tracked at that load."""
 
 import math
-import time
 
 import numpy as np
 
@@ -17,40 +16,38 @@ class MovingRate:
     """An exponential moving average of how much is added in a second."""
 
     def __init__(self, memory_s: float) -> None:
-        self._memory_s, self._value, self._at = memory_s, 0.0, time.monotonic()
+        self._memory_s, self._value, self._updated_at = memory_s, 0.0, -math.inf
 
-    def add(self, amount: float) -> None:
-        self._value, self._at = self.now() + amount / self._memory_s, time.monotonic()
+    def add(self, amount: float, now: float) -> None:
+        self._value, self._updated_at = self.at(now) + amount / self._memory_s, now
 
-    def now(self) -> float:
-        return self._value * math.exp((self._at - time.monotonic()) / self._memory_s)
+    def at(self, now: float) -> float:
+        return self._value * math.exp((self._updated_at - now) / self._memory_s)
 
 
 class LoadMeter:
     """A load is the share of the workers' time that is in use, from 0 to 1.
 
-    Files and floods take only the time that cameras leave, so they are left out of the cameras' load.
+    The background takes only the time that ordinary cameras leave, so it counts for nothing in decisions about them.
     """
 
     def __init__(self, workers: int, full_batch_s: float) -> None:
         self._workers, self._full_batch_s = workers, full_batch_s
-        self._all, self._recent, self._steady = map(MovingRate, (_REPORTED_S, RECENT_S, _STEADY_S))
+        self.total = MovingRate(_REPORTED_S)
+        self.cameras = MovingRate(RECENT_S)
+        """The load of the cameras that keep to their pace, costly or not."""
+        self.foreground, self.steady_foreground = MovingRate(RECENT_S), MovingRate(_STEADY_S)
 
-    def add_batch(self, seconds: float, camera_share: float) -> None:
+    def add_batch(self, seconds: float, camera_share: float, foreground: bool, now: float) -> None:
         # A GPU is always busy with something, and takes more streams by making its batches longer.
         used = seconds * (seconds / self._full_batch_s if seconds < self._full_batch_s else 1) / self._workers
-        self._all.add(used)
-        self._recent.add(used * camera_share)
-        self._steady.add(used * camera_share)
+        self.total.add(used, now)
+        self.cameras.add(used * camera_share, now)
+        if foreground:
+            self.foreground.add(used, now)
+            self.steady_foreground.add(used, now)
 
-    def load(self) -> float:
-        """The load of all work, over about ten seconds."""
-        return min(self._all.now(), 1)
-
-    def camera_loads(self) -> tuple[float, float]:
-        """The cameras' load over about a second, and over about four."""
-        return self._recent.now(), self._steady.now()
-
-    def token_rate(self) -> float:
-        """The inference budget's rate under `--tracking auto`. It follows the last second, to react at once."""
-        return float(np.interp(self._recent.now(), _LOADS, _RATES))
+    def token_rate(self, costly: bool, now: float) -> float:
+        """A camera's inference budget under `--tracking auto`. It follows the last second, to react at once."""
+        load = self.cameras if costly else self.foreground
+        return float(np.interp(load.at(now), _LOADS, _RATES))

@@ -1,164 +1,189 @@
-"""Decides which waiting frames run next, in which batches, and which are dropped. It has no threads and no I/O.
+"""Decides which waiting jobs run next, in which batches, and which are dropped. It has no threads, I/O or clock.
 
-Streams take turns, a frame each (round robin), and a batch starts as soon as a worker is free. So batches form only
-from frames that had to wait anyway.
+This is start-time fair queueing. Each queue is charged the time that its jobs really took, and the one that has been
+charged least goes next. A batch starts as soon as a worker is free, so it forms only from jobs that had to wait anyway.
+
+Ordinary cameras are the foreground. Files, teaching, floods and costly cameras are the background: they are charged
+more, never share a batch with the foreground, and leave it one worker.
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from gesturewire.engine.result import Outcome, Result
-from gesturewire.engine.stream import BatchProcessor, Frame, GestureStream
-from gesturewire.perception.image_headers import is_costly_to_decode
+from gesturewire.engine.result import Result
+from gesturewire.runtime.load import LoadMeter
+from gesturewire.runtime.overload import Overload
 
+COSTLY_S = 0.04
+"""A frame that takes longer than this is costly: at 15 a second, such frames would fill most of a worker."""
+
+_COSTS_KEPT = 8
+_BACKGROUND_CHARGE = 8  # A file thus waits behind cameras, and yet never starves.
 _STALE_S = 0.2  # This is long enough that a burst after a stalled network is still processed whole.
-_LOW_PRIORITY_TURN = 8  # One batch in this many goes to low priority, so a file waits behind cameras but never starves.
 _CAMERAS_GONE_S = 1.0
-_SLOW_DECODE_MS = 60.0
-_OVERRUN_PENALTY_S = 1.0  # A stream that overran its queue has low priority for this long.
-
-Tag = TypeVar("Tag")
-"""Whatever the caller needs in order to answer a frame."""
+_OVERRUN_PENALTY_S = 1.0  # A live queue that overran counts as a flood for this long.
 
 
-class Job(NamedTuple, Generic[Tag]):
-    frame: Frame
-    tag: Tag
+class Job(NamedTuple):
+    work: Any
+    """What the queue's `process` takes: a frame, or a function to call."""
+    answer: Callable[[Any], None]
+    """It takes the outcome, or None if the job was dropped."""
     arrived_at: float
-    costly: bool
-
-
-class Batch(NamedTuple, Generic[Tag]):
-    process: BatchProcessor
-    jobs: list[Job[Tag]]
-    low_priority: bool
-    camera_share: float
-    """The share of its frames that come from live streams that keep to their pace."""
-
-
-class _Group(NamedTuple):
-    """Streams that can share a batch: those of one engine and one priority."""
-
-    process: BatchProcessor
-    low_priority: bool
+    looks_costly: bool = False
+    """True for a job that is known to be slow before it has been measured."""
+    modality: int = 0
 
 
 @dataclass(eq=False)
-class _Queue(Generic[Tag]):
-    stream: GestureStream
-    jobs: deque[Job[Tag]] = field(default_factory=deque)
+class Queue:
+    """One client's jobs, which run in order and one at a time, and its account. Only the scheduler changes it."""
+
+    process: Callable[[Sequence[Any]], Sequence[Any]]
+    """It gives an outcome for each job's work. Queues that have the same one can share a batch."""
+    live: bool = False
+    """A live queue drops frames in order to keep up."""
+    jobs: deque[Job] = field(default_factory=deque)
     running: bool = False
-    group: _Group | None = None
-    """The group in which the stream is waiting for its turn."""
-    slow: bool = False
-    """True when its last frame was bad, or slow to decode."""
+    charged_s: float = 0
+    """Its place in virtual time."""
+    recent_costs_s: deque[float] = field(default_factory=lambda: deque(maxlen=_COSTS_KEPT))
+    cost_s: float = 0
+    """The mean time of its latest jobs. The slowest is left out, since one stall of the machine says nothing."""
     overran_at: float = -math.inf
 
     def is_camera(self, now: float) -> bool:
-        return self.stream.options.mode == "live" and now - self.overran_at >= _OVERRUN_PENALTY_S
+        """Whether it is live and keeps to its pace."""
+        return self.live and now - self.overran_at >= _OVERRUN_PENALTY_S
+
+    def is_costly(self) -> bool:
+        return self.cost_s > COSTLY_S or any(job.looks_costly for job in self.jobs)
+
+    def runs_alone(self) -> bool:
+        """Every job in a batch waits for all of it. After one slow batch, running alone also shows who was slow."""
+        return self.is_costly() or (bool(self.recent_costs_s) and self.recent_costs_s[-1] > COSTLY_S)
+
+    def is_foreground(self, now: float) -> bool:
+        return self.is_camera(now) and not self.is_costly()
 
 
-class Scheduler(Generic[Tag]):
-    """Call `add` for each frame, `next_batch` until it gives None, and `finish` for each batch. Times are in seconds.
+class Batch(NamedTuple):
+    queues: list[Queue]
+    jobs: list[Job]
+    """One from each of the queues."""
+    foreground: bool
+    started_at: float
 
-    Files, floods and costly frames have low priority: while cameras are streaming, they get few turns and leave one
-    worker free.
-    """
 
-    def __init__(self, workers: int, max_batch: int, drops_stale: bool = True) -> None:
-        self._stale_s = _STALE_S if drops_stale else math.inf
+class Scheduler:
+    """Call `add` for each job, `next_batch` until it gives None, and `finish` for each batch. Times are in seconds."""
+
+    def __init__(self, workers: int, max_batch: int, full_batch_s: float, overload: Overload) -> None:
+        self.meter = LoadMeter(workers, full_batch_s)
+        self.running: list[Batch] = []
         self._workers, self._max_batch = workers, max_batch
-        self._queues: dict[GestureStream, _Queue[Tag]] = {}
-        self._waiting: dict[_Group, dict[_Queue[Tag], float]] = defaultdict(dict)
-        self._dropped: list[Tag] = []
-        self._batches = self._running = self._low_priority_running = 0
-        self._camera_seen_at = -math.inf
+        self._stale_s = _STALE_S if overload is Overload.SHED else math.inf
+        self._waiting_since: dict[Queue, float] = {}
+        self._dropped: list[Job] = []
+        self._virtual_s = 0.0
+        self._foreground_seen_at = -math.inf
 
-    def add(self, frame: Frame, tag: Tag, queue_limit: int, now: float) -> None:
-        """Queue a frame. Past the limit a live stream loses its oldest, and a lossless one needs backpressure."""
-        queue = self._queues.get(frame.stream) or self._queues.setdefault(frame.stream, _Queue(frame.stream))
-        queue.jobs.append(Job(frame, tag, now, isinstance(frame.content, bytes) and is_costly_to_decode(frame.content)))
-        while frame.stream.options.mode == "live" and len(queue.jobs) > queue_limit:
-            queue.overran_at = now
-            self._dropped.append(queue.jobs.popleft().tag)
-        self._wait_for_turn(queue, now)
+    def add(self, queue: Queue, job: Job, limit: float = math.inf) -> None:
+        """Queue a job. Past the limit a live queue loses its oldest, and any other needs backpressure."""
+        queue.jobs.append(job)
+        while queue.live and len(queue.jobs) > limit:
+            queue.overran_at = job.arrived_at
+            self._dropped.append(queue.jobs.popleft())
+        self._wait_for_turn(queue, job.arrived_at)
 
-    def queued(self, stream: GestureStream) -> int:
-        return len(queue.jobs) if (queue := self._queues.get(stream)) else 0
+    def cancel(self, queue: Queue) -> list[Job]:
+        """Take back a queue's jobs that have not started."""
+        self._waiting_since.pop(queue, None)
+        jobs = list(queue.jobs)
+        queue.jobs.clear()
+        return jobs
 
-    def turn_wait(self, now: float) -> float:
-        """How long the next camera of normal priority has waited for its turn."""
-        queues = (waiting for group, waiting in self._waiting.items() if waiting and not group.low_priority)
-        return now - min((next(iter(waiting.values())) for waiting in queues), default=now)
-
-    def remove(self, stream: GestureStream) -> None:
-        """Forget a stream and its queued frames."""
-        if queue := self._queues.pop(stream, None):
-            self._leave_group(queue)
-
-    def take_dropped(self) -> list[Tag]:
-        """The tags of the frames that have been dropped since the last call."""
+    def take_dropped(self) -> list[Job]:
+        """The jobs that have been dropped since the last call."""
         dropped, self._dropped = self._dropped, []
         return dropped
 
-    def next_batch(self, now: float) -> Batch[Tag] | None:
-        if self._running >= self._workers or not (group := self._next_group(now)):
+    def turn_wait(self, now: float) -> float:
+        """The longest that a camera has been waiting for its turn. Costly ones count only if there are no others."""
+        counts = Queue.is_foreground if self._has_foreground(now) else Queue.is_camera
+        return now - min((since for queue, since in self._waiting_since.items() if counts(queue, now)), default=now)
+
+    def next_batch(self, now: float) -> Batch | None:
+        if len(self.running) >= self._workers or not (queues := self._next_queues(now)):
             return None
-        waiting, jobs, cameras = self._waiting[group], list[Job[Tag]](), 0
-        # A costly frame ends its batch, so that several cannot hold a worker at once.
-        while waiting and len(jobs) < self._max_batch and not (jobs and jobs[-1].costly):
-            self._leave_group(queue := next(iter(waiting)))
-            queue.running, cameras = True, cameras + queue.is_camera(now)
-            jobs.append(self._take_frame(queue, now))
-        self._batches, self._running = self._batches + 1, self._running + 1
-        self._low_priority_running += group.low_priority
-        return Batch(group.process, jobs, group.low_priority, cameras / len(jobs))
+        foreground = queues[0].is_foreground(now)
+        self._virtual_s = max(self._virtual_s, queues[0].charged_s)
+        for queue in queues:
+            del self._waiting_since[queue]
+            queue.running = True
+        batch = Batch(queues, [self._take_job(queue, now) for queue in queues], foreground, now)
+        self.running.append(batch)
+        return batch
 
-    def finish(self, batch: Batch[Tag], outcomes: Sequence[Outcome], now: float) -> None:
-        self._running -= 1
-        self._low_priority_running -= batch.low_priority
-        for job, outcome in zip(batch.jobs, outcomes, strict=True):
-            if queue := self._queues.get(job.frame.stream):
-                queue.running, queue.slow = (
-                    False,
-                    not isinstance(outcome, Result) or outcome.decode_ms > _SLOW_DECODE_MS,
-                )
-                self._wait_for_turn(queue, now)
+    def finish(self, batch: Batch, outcomes: Sequence[object], now: float) -> None:
+        """Charge each queue for its part of the batch's time."""
+        self.running.remove(batch)
+        seconds = now - batch.started_at
+        cameras = sum(queue.is_camera(now) for queue in batch.queues)
+        self.meter.add_batch(seconds, cameras / len(batch.queues), batch.foreground, now)
+        for queue, cost_s in zip(batch.queues, _split(seconds, outcomes), strict=True):
+            queue.running = False
+            queue.charged_s += cost_s if batch.foreground else _BACKGROUND_CHARGE * cost_s
+            queue.recent_costs_s.append(cost_s)
+            queue.cost_s = (sum(queue.recent_costs_s) - max(queue.recent_costs_s)) / (_COSTS_KEPT - 1)
+            self._wait_for_turn(queue, now)
 
-    def _wait_for_turn(self, queue: _Queue[Tag], now: float) -> None:
-        if queue.running or not queue.jobs:
+    def _wait_for_turn(self, queue: Queue, now: float) -> None:
+        if queue.running or not queue.jobs or queue in self._waiting_since:
             return
-        costly = queue.slow or any(job.costly for job in queue.jobs)
-        group = _Group(queue.stream.process, costly or not queue.is_camera(now))
-        if not group.low_priority:
-            self._camera_seen_at = now
-        if group != queue.group:
-            self._leave_group(queue)
-            queue.group, self._waiting[group][queue] = group, now
+        queue.charged_s = max(queue.charged_s, self._virtual_s)  # An idle queue saves up no credit.
+        self._waiting_since[queue] = now
+        if queue.is_foreground(now):
+            self._foreground_seen_at = now
 
-    def _leave_group(self, queue: _Queue[Tag]) -> None:
-        if queue.group:
-            del self._waiting[queue.group][queue]
-            queue.group = None
+    def _has_foreground(self, now: float) -> bool:
+        return now - self._foreground_seen_at <= _CAMERAS_GONE_S
 
-    def _next_group(self, now: float) -> _Group | None:
-        low_priority_first = self._batches % _LOW_PRIORITY_TURN == 0
-        cameras_gone = now - self._camera_seen_at > _CAMERAS_GONE_S
-        room = cameras_gone or self._low_priority_running < max(self._workers - 1, 1)
-        return min(
-            (group for group, waiting in self._waiting.items() if waiting and (room or not group.low_priority)),
-            key=lambda group: (group.low_priority != low_priority_first, next(iter(self._waiting[group].values()))),
-            default=None,
-        )
+    def _next_queues(self, now: float) -> list[Queue]:
+        """The queue whose turn it is, and those that can share its batch."""
+        background_workers = max(self._workers - 1, 1) if self._has_foreground(now) else self._workers
+        background_may_run = sum(not batch.foreground for batch in self.running) < background_workers
+        eligible = [queue for queue in self._waiting_since if background_may_run or queue.is_foreground(now)]
+        if len(eligible) < 2:
+            return eligible
+        first, *others = sorted(eligible, key=lambda queue: (queue.charged_s, not queue.is_foreground(now)))
+        if first.runs_alone():
+            return [first]
+        alike = [
+            queue
+            for queue in others
+            if queue.process == first.process
+            and queue.is_foreground(now) == first.is_foreground(now)
+            and not queue.runs_alone()
+        ]
+        return [first, *alike][: self._max_batch]
 
-    def _take_frame(self, queue: _Queue[Tag], now: float) -> Job[Tag]:
-        """The stream's oldest frame. A live stream first drops the stale ones that a newer frame replaces."""
+    def _take_job(self, queue: Queue, now: float) -> Job:
+        """The queue's oldest job. A live queue first drops the stale frames that a newer one replaces."""
         while True:
             job = queue.jobs.popleft()
-            stale = queue.stream.options.mode == "live" and now - job.arrived_at > self._stale_s
-            if not (stale and any(newer.frame.modality is job.frame.modality for newer in queue.jobs)):
+            stale = queue.live and now - job.arrived_at > self._stale_s
+            if not (stale and any(newer.modality == job.modality for newer in queue.jobs)):
                 return job
-            self._dropped.append(job.tag)
+            self._dropped.append(job)
+
+
+def _split(seconds: float, outcomes: Sequence[object]) -> list[float]:
+    """Each job's part of a batch's time: its own decoding, and of the rest a share for each person in its frame."""
+    decoding_s = [outcome.decode_ms / 1000 if isinstance(outcome, Result) else 0 for outcome in outcomes]
+    shares = [max(len(outcome.people), 1) if isinstance(outcome, Result) else 1 for outcome in outcomes]
+    share_s = max(seconds - sum(decoding_s), 0) / sum(shares)
+    return [own_s + count * share_s for own_s, count in zip(decoding_s, shares, strict=True)]

@@ -20,38 +20,43 @@ FROM_ELSEWHERE = "This page's origin is not allowed: start the server with --all
 
 
 class AccessMiddleware:
-    """Refuses an HTTP request for any but the open paths, unless it passes the checks below."""
+    """Refuses an HTTP request for any but the open paths, unless it passes the checks below, and answers for CORS.
+
+    A page whose origin is allowed can read every answer. Any other page can read why it was refused.
+    """
 
     def __init__(self, app: ASGIApp, settings: Settings, open_paths: Collection[str]) -> None:
         self._app, self._settings, self._open_paths = app, settings, open_paths
+        self._readable = CORSMiddleware(
+            self._guard,
+            allow_origins=["*"],
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"] not in self._open_paths
-        refusal = self._refusal(scope["method"], Headers(scope=scope)) if guarded else None
+        is_http = scope["type"] == "http"
+        readable = is_http and (self._is_guarded(scope) or origin_is_allowed(self._settings, Headers(scope=scope)))
+        await (self._readable if readable else self._app)(scope, receive, send)
+
+    def _is_guarded(self, scope: Scope) -> bool:
+        return scope["path"] not in self._open_paths
+
+    async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Headers(scope=scope)) if self._is_guarded(scope) else None
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, method: str, headers: Headers) -> JSONResponse | None:
+    def _refusal(self, headers: Headers) -> JSONResponse | None:
         if not has_token(self._settings, headers):
             detail = "The token is missing or wrong: send it as `Authorization: Bearer TOKEN`."
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         if not host_is_allowed(self._settings, headers):
             detail = "This host name is not allowed: start the server with --allow-origin http://NAME, or with --token."
             return JSONResponse({"detail": detail}, 403)
-        # Any web page can have its visitor's browser send a POST, although it cannot read the answer.
-        if method == "POST" and not origin_is_allowed(self._settings, headers):
+        if not origin_is_allowed(self._settings, headers):
             return JSONResponse({"detail": FROM_ELSEWHERE}, 403)
         return None
-
-
-class CrossOriginRoute:
-    """Lets a page of any origin read one POST route's answers. `AccessMiddleware` still decides who may call it."""
-
-    def __init__(self, app: ASGIApp, path: str) -> None:
-        self._app, self._path = app, path
-        self._with_cors = CORSMiddleware(app, ["*"], allow_methods=["POST"], allow_headers=["Authorization"])
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._with_cors if scope.get("path") == self._path else self._app)(scope, receive, send)
 
 
 def is_loopback(host: str | None) -> bool:
@@ -81,7 +86,7 @@ def host_is_allowed(settings: Settings, headers: Headers) -> bool:
 
 
 def origin_is_allowed(settings: Settings, headers: Headers) -> bool:
-    """Whether the page that opened this socket, or posted this request, may use the server.
+    """Whether the page that opened this socket, or sent this request, may use the server.
 
     Any web page can open a socket to localhost, so without a token only loopback and listed origins are allowed.
     """

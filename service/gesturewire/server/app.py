@@ -1,12 +1,13 @@
 """The FastAPI application: its HTTP routes, its WebSocket route and their access check."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request, Response, WebSocket
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, WebSocket
 from fastapi.responses import HTMLResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
@@ -14,20 +15,22 @@ from pydantic import BaseModel
 from gesturewire.engine.engine import Engine
 from gesturewire.models.poses.vocabulary import offered_gestures
 from gesturewire.models.spec import ModelSpec
-from gesturewire.server.access import AccessMiddleware, CrossOriginRoute
+from gesturewire.server.access import AccessMiddleware
 from gesturewire.server.api_page import api_page
 from gesturewire.server.pages import add_pages
 from gesturewire.server.recognize import QUERY_OPTIONS, Recognition, VideoUpload
 from gesturewire.server.service import Service
+from gesturewire.server.settings import Settings
 from gesturewire.server.teach import TeachUpload
+from gesturewire.server.uvicorn_hooks import SideServer
 from gesturewire.teaching.report import Lesson
 from gesturewire_client.protocol import STREAM_PATH, message_schema
 
+_PROBE_PATHS = "/healthz", "/readyz"
 _UPLOAD_SCHEMA = {
     "parameters": [{"name": name, "in": "query", "schema": {"type": "string"}} for name in QUERY_OPTIONS],
     "requestBody": {"required": True, "content": {"video/*": {"schema": {"type": "string", "format": "binary"}}}},
 }
-_TEACH_PATH = "/v1/teach"
 _TEACH_SCHEMA = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
 
 
@@ -49,7 +52,7 @@ class ModelList(BaseModel):
     models: list[ModelInfo]
 
 
-def quiet_app(**options: Any) -> FastAPI:
+def _quiet_app(**options: Any) -> FastAPI:
     """An application with no telemetry, and without FastAPI's own pages, which load scripts from the internet."""
     return FastAPI(
         docs_url=None,
@@ -59,15 +62,23 @@ def quiet_app(**options: Any) -> FastAPI:
     )
 
 
+async def serve_routes(routes: APIRouter, listener: socket.socket, settings: Settings) -> None:
+    """Serve another command's routes under the server's own access rules, until cancelled."""
+    app = _quiet_app(openapi_url=None)
+    app.add_middleware(AccessMiddleware, settings, _PROBE_PATHS)
+    app.include_router(routes)
+    await SideServer(app, settings).serve([listener])
+
+
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watching = asyncio.create_task(service.health.watch())
+        running = asyncio.create_task(service.run())
         yield
-        watching.cancel()
-        service.dispatcher.close()
+        running.cancel()
+        service.runtime.close()
 
-    app = quiet_app(
+    app = _quiet_app(
         title="gesturewire",
         version=version("gesturewire"),
         description=f"Frames and gestures travel over the WebSocket at `{STREAM_PATH}`; see docs/protocol.md.",
@@ -75,15 +86,13 @@ def create_app(service: Service) -> FastAPI:
     )
 
     open_paths = {
-        "/healthz",
-        "/readyz",
+        *_PROBE_PATHS,
         "/docs",
         "/openapi.json",
         "/v1/schema",
         *add_pages(app, service.settings.ca_certificate),
     }
     app.add_middleware(AccessMiddleware, service.settings, open_paths)
-    app.add_middleware(CrossOriginRoute, _TEACH_PATH)
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
@@ -92,7 +101,7 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
         """Liveness: 200 unless inference is stuck or failing."""
-        if not (service.health.ok and service.shared.all_heard_from()):
+        if not (service.runtime.health.ok and service.shared.all_heard_from()):
             raise HTTPException(503, "Inference is stuck or failing.")
         return {"status": "ok"}
 
@@ -121,7 +130,7 @@ def create_app(service: Service) -> FastAPI:
         """The gestures in the video file that is the body. The query takes Start's simple options."""
         return await VideoUpload(service, request).answer()
 
-    @app.post(_TEACH_PATH, openapi_extra=_TEACH_SCHEMA)
+    @app.post("/v1/teach", openapi_extra=_TEACH_SCHEMA)
     async def teach(request: Request) -> Lesson:
         """Taught gestures and a report, from the recordings in the JSON body. The server keeps nothing."""
         return await TeachUpload(service, request).answer()
@@ -137,7 +146,7 @@ def create_app(service: Service) -> FastAPI:
         return Response(service.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.websocket(STREAM_PATH)
-    async def stream(socket: WebSocket) -> None:
-        await service.serve(socket)
+    async def stream(websocket: WebSocket) -> None:
+        await service.serve(websocket)
 
     return app

@@ -9,12 +9,15 @@ from enum import IntEnum
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gesturewire.server.rate_limiter import RateLimiter
-from gesturewire.server.settings import LIMITS, MAX_START_BYTES, Settings
+from gesturewire.errors import UserError
+from gesturewire.runtime.background import BackgroundWork
+from gesturewire.server.json_input import parse_json
+from gesturewire.server.settings import CONTROLS_A_SECOND, FRAMES_A_SECOND, LIMITS, MAX_START_BYTES, Settings
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
 _WAITED_S = 0.02  # A message that took this long to arrive was not already in the socket's buffer.
+_BURST_S = 2.0
 
 
 class CloseCode(IntEnum):
@@ -39,12 +42,35 @@ class Refusal(Exception):
         self.error = Error(code=code, message=message, fatal=True)
 
 
+class _RateLimiter:
+    """A token bucket, counted in seconds, that allows bursts of `_BURST_S`.
+
+    Each message costs 1 / rate seconds, and a client that has overdrawn the bucket waits.
+    """
+
+    def __init__(self) -> None:
+        self._paid_until = self._half_full_at = time.monotonic() - _BURST_S
+
+    def charge(self, is_frame: bool) -> float:
+        """Charge for one message, and return the seconds to wait before it is handled."""
+        now, rate = time.monotonic(), FRAMES_A_SECOND if is_frame else CONTROLS_A_SECOND
+        self._paid_until = max(self._paid_until, now - _BURST_S) + 1 / rate
+        if self._paid_until < now - _BURST_S / 2:
+            self._half_full_at = now
+        return max(self._paid_until - now, 0)
+
+    def flooding_for_s(self) -> float:
+        """The seconds since a message last left the bucket more than half full."""
+        return time.monotonic() - self._half_full_at
+
+
 class Channel:
     """One client's socket. A failure is raised as `ClientGone`, or as a `Refusal` if the client must be told why."""
 
-    def __init__(self, socket: WebSocket, settings: Settings) -> None:
+    def __init__(self, socket: WebSocket, settings: Settings, background: BackgroundWork) -> None:
         self.headers = socket.headers
-        self._socket, self._settings, self._rate_limiter = socket, settings, RateLimiter()
+        self._socket, self._settings, self._rate_limiter = socket, settings, _RateLimiter()
+        self._background = background
         self._unread: list[bytes | Reset | End] = []
         self._waiting_since = math.inf
 
@@ -82,7 +108,7 @@ class Channel:
 
     async def send(self, message: BaseModel) -> None:
         # Waiting here, rather than queueing, is what bounds the memory that a client who never reads can hold. The
-        # wait ends when `connections.py` cuts that client off.
+        # wait ends when `uvicorn_hooks.py` cuts that client off.
         try:
             await self._socket.send_text(message.model_dump_json(exclude_none=True))
         except (WebSocketDisconnect, RuntimeError) as error:
@@ -122,7 +148,7 @@ class Channel:
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:
         if len(text.encode()) > LIMITS.max_control_bytes:
             if not started and '"taught"' in text:
-                return _long_start(text)
+                return await self._background.call(lambda: _long_start(text))
             problem = f"A text message is limited to {LIMITS.max_control_bytes} bytes: send frames as binary messages."
         else:
             try:
@@ -151,6 +177,6 @@ def _long_start(text: str) -> Start:
         problem = f"taught: a start is limited to {MAX_START_BYTES} bytes: send fewer gestures, without indentation."
         raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, problem)
     try:
-        return Start.model_validate_json(text)
-    except ValidationError as error:
-        raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, describe_problems(error)) from None
+        return parse_json(Start, text.encode())
+    except UserError as error:
+        raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from gesturewire.server.shared_state import SharedWorkerState
+from gesturewire.server.shared_state import SharedWorkerState, WorkerStatus
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +32,25 @@ def hand_out_connections(listener: socket.socket, pipes: Sequence[socket.socket]
 
 
 class ConnectionReceiver:
-    """A worker process's end of its pipe. `serve` takes over each connection that comes down it."""
+    """A worker process's end of its pipe."""
 
-    def __init__(self, pipe: socket.socket, serve: Callable[[socket.socket], Awaitable[object]]) -> None:
-        self._pipe, self._serve = pipe, serve
+    def __init__(self, pipe: socket.socket, status: WorkerStatus) -> None:
+        self._pipe, self._status = pipe, status
         self._connecting: set[asyncio.Task[None]] = set()
-        self.connected = 0
+        self._connected = 0
         """How many connections have finished connecting, or failed to."""
-        asyncio.get_running_loop().add_reader(pipe, self._receive)
+        self.closed = False
+
+    def start(self, serve: Callable[[socket.socket], Awaitable[object]]) -> None:
+        """Have `serve` take over each connection that comes down the pipe."""
+        self._serve = serve
+        asyncio.get_running_loop().add_reader(self._pipe, self._receive)
+
+    def report(self, open_connections: int) -> None:
+        self._status.connections_closed = self._connected - open_connections
 
     def close(self) -> None:
+        self.closed = True
         asyncio.get_running_loop().remove_reader(self._pipe)
 
     def _receive(self) -> None:
@@ -49,7 +58,7 @@ class ConnectionReceiver:
         if not data:  # The parent has gone.
             return self.close()
         if not descriptors:  # This process is out of file descriptors, so the kernel has closed the connection.
-            self.connected += 1
+            self._connected += 1
             return None
         self._connecting.add(task := asyncio.create_task(self._connect(socket.socket(fileno=descriptors[0]))))
         return task.add_done_callback(self._connecting.remove)
@@ -57,4 +66,4 @@ class ConnectionReceiver:
     async def _connect(self, connection: socket.socket) -> None:
         with suppress(OSError):  # The client left, or failed the TLS handshake.
             await self._serve(connection)
-        self.connected += 1
+        self._connected += 1

@@ -8,8 +8,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from gesturewire.errors import UserError
-from gesturewire.server.addresses import mdns_names
 from gesturewire.server.certificates import Identity, create_ca, is_permitted, issue, load_identity, still_serves
+from gesturewire.server.listening import mdns_names
 
 _PRIVATE, _PUBLIC = 0o600, 0o644
 

@@ -1,7 +1,7 @@
 """Bounds the memory that the whole server spends on frames that it has received and not yet answered."""
 
+from gesturewire.runtime.limits import MAX_IN_FLIGHT
 from gesturewire.server.channel import CloseCode, Refusal
-from gesturewire.server.settings import MAX_IN_FLIGHT
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import ErrorCode
 

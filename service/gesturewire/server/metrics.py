@@ -10,36 +10,43 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from gesturewire.runtime.messages import STAGES
+from gesturewire.runtime.metrics import SECONDS
+from gesturewire.runtime.replies import STAGES, Reply
+from gesturewire.runtime.session import Session
 from gesturewire.server.shared_state import SharedWorkerState
-from gesturewire_client.protocol import FrameStatus
-
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
-
-
-def batch_size_histogram(registry: CollectorRegistry) -> Histogram:
-    sizes = 1, 2, 4, 8, 16, 32, 64
-    return Histogram("gesturewire_batch_size", "Frames in a batch.", buckets=sizes, registry=registry)
+from gesturewire_client.protocol import FrameStatus, Gesture
 
 
 class Metrics:
     def __init__(self, shared: SharedWorkerState, max_sessions: int) -> None:
-        own = self.registry = CollectorRegistry()
+        own = self.own_registry = self.registry = CollectorRegistry()
         frames = Counter("gesturewire_frames", "Frames, by their ack.", ["status"], registry=own)
-        self.frames = {status: frames.labels(status) for status in get_args(FrameStatus)}
-        self.events = Counter("gesturewire_events", "Gestures sent.", ["model", "label"], registry=own)
+        self._frames = {status: frames.labels(status) for status in get_args(FrameStatus)}
+        self._events = Counter("gesturewire_events", "Gestures sent.", ["model", "label"], registry=own)
         self.refusals = Counter("gesturewire_refusals", "Sockets closed with an error.", ["code"], registry=own)
         self.uploads = Counter("gesturewire_uploads", "Uploaded videos, by HTTP status.", ["status"], registry=own)
-        self.batch_size = batch_size_histogram(own)
         stages = Histogram(
             "gesturewire_stage_seconds", "A frame's time in each stage.", ["stage"], buckets=SECONDS, registry=own
         )
-        self.stage_seconds = {stage: stages.labels(stage) for stage in STAGES}
+        self._stage_seconds = {stage: stages.labels(stage) for stage in STAGES}
         # In multiprocess mode, the library keeps each process's counts in a file and adds them up.
         if len(shared.workers) > 1:
             self.registry = CollectorRegistry()
             MultiProcessCollector(self.registry)
         self.registry.register(_WholeServer(shared, max_sessions))
+
+    def count_frame(self, reply: Reply) -> None:
+        if reply.ack:
+            self._frames[reply.ack.status].inc()
+        for stage, milliseconds in reply.stages_ms.items():
+            self._stage_seconds[stage].observe(milliseconds / 1000)
+
+    def count_gestures(self, session: Session, reply: Reply) -> None:
+        for message in reply.messages:
+            if isinstance(message, Gesture):
+                # A client's own names would give the metric any number of series, and show them to whoever reads it.
+                is_taught = any(gesture.label == message.label for gesture in session.stream.options.taught)
+                self._events.labels(session.spec.name, "taught" if is_taught else message.label).inc()
 
     def text(self) -> bytes:
         return generate_latest(self.registry)

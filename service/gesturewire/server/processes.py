@@ -26,12 +26,15 @@ from gesturewire.logs import LogFormat, start_logging
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.models.spec import Architecture
-from gesturewire.server.footprint import skip_model_converter
-from gesturewire.server.handover import hand_out_connections
-from gesturewire.server.runner import DrainingServer, listen
+from gesturewire.runtime.footprint import skip_model_converter
+from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
+from gesturewire.server.app import create_app
+from gesturewire.server.handover import ConnectionReceiver, hand_out_connections
+from gesturewire.server.listening import listen
 from gesturewire.server.service import Service
-from gesturewire.server.settings import FRAME_SIZE_LIMIT, Settings
+from gesturewire.server.settings import Settings
 from gesturewire.server.shared_state import SharedWorkerState
+from gesturewire.server.uvicorn_hooks import DrainingServer
 from gesturewire.threads import disable_library_threads, tune_interpreter
 from gesturewire_client.taught import TaughtGesture
 
@@ -90,7 +93,8 @@ def _load(plan: Plan, shared: SharedWorkerState, cores: int, pipe: socket.socket
         for index, name in enumerate(plan.models)
     ]
     service = Service(engines, plan.settings, shared)
-    server = DrainingServer(service, plan.tls_cert, plan.tls_key, pipe)
+    receiver = ConnectionReceiver(pipe, shared.own) if pipe else None
+    server = DrainingServer(create_app(service), plan.settings, service.drain, (plan.tls_cert, plan.tls_key), receiver)
     tune_interpreter()
     return server
 

@@ -1,18 +1,16 @@
 """`POST /v1/recognize`: the gestures in one uploaded video."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from typing import BinaryIO
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import QueryParams
 
-from gesturewire.engine.result import Result
 from gesturewire.engine.text_options import TextOptions
 from gesturewire.errors import UserError
-from gesturewire.events.detector import Event
-from gesturewire.runtime.messages import gesture_message, stage_times_ms
+from gesturewire.runtime.replies import Reply
+from gesturewire.runtime.session import Session
 from gesturewire.server.upload import Upload
 from gesturewire_client.protocol import Gesture, SessionWarning, describe_problems
 
@@ -35,13 +33,11 @@ class VideoUpload(Upload[Recognition]):
     def _check_head(self) -> None:
         try:
             options = TextOptions.model_validate(_options(self._request.query_params) | {"mode": "lossless"})
-            engine = self._service.engine_for(options.model)
-            self._model = engine.spec.name
-            self._stream = engine.stream(options.to_start())
+            self._options = options.to_start()
         except ValidationError as error:
-            raise HTTPException(400, describe_problems(error)) from None
-        except UserError as error:
-            raise HTTPException(400, str(error)) from None
+            raise UserError(describe_problems(error)) from None
+        self._engine = self._service.engine_for(options.model)
+        self._engine.stream(self._options)  # This refuses a gesture that the model does not know.
         super()._check_head()
 
     def _check_size(self, size: int) -> None:
@@ -49,22 +45,26 @@ class VideoUpload(Upload[Recognition]):
             problem = f"The upload is over {self._settings.max_upload_mib} MiB: shrink it, or raise --max-upload-mib."
             raise HTTPException(413, problem)
 
-    async def _work(self, body: BinaryIO, thread: ThreadPoolExecutor) -> Recognition:
-        found, stream, seq, last_ms = Recognition(), self._stream, 0, 0.0
-        async with self._playing(body, stream, self._settings.max_upload_minutes, thread) as results:
-            async for result, server_ms in results:
-                self._add(found, result.gestures, seq, stage_times_ms(result, server_ms))
-                found.warnings += [w for w in stream.take_warnings() if all(w.code != o.code for o in found.warnings)]
-                seq, last_ms = seq + 1, max(last_ms, result.time_ms)
-        self._add(found, stream.flush(), seq - 1, stage_times_ms(Result(last_ms), 0))
+    async def _work(self, body: BinaryIO) -> Recognition:
+        found, frames, last_ms = Recognition(), 0, 0.0
+        with self._service.runtime.session(self._engine, self._options) as session:
+            async with aclosing(self._play(body, session, self._settings.max_upload_minutes)) as replies:
+                async for time_ms, reply in replies:
+                    self._add(found, session, reply)
+                    frames, last_ms = frames + 1, max(last_ms, time_ms)
+            session.close()
+            self._add(found, session, await session.next_reply())
         # The last frame lasts as long as the average one.
-        found.duration_ms = round(last_ms * seq / max(seq - 1, 1), 2)
+        found.duration_ms = round(last_ms * frames / max(frames - 1, 1), 2)
         return found
 
-    def _add(self, found: Recognition, events: Sequence[Event], seq: int, stages_ms: dict[str, float]) -> None:
-        for event in events:
-            self._service.metrics.events.labels(self._model, event.label).inc()
-            found.gestures.append(gesture_message(event, f"{self._id}-{len(found.gestures) + 1}", seq, stages_ms))
+    def _add(self, found: Recognition, session: Session, reply: Reply) -> None:
+        self._service.metrics.count_gestures(session, reply)
+        for message in reply.messages:
+            if isinstance(message, Gesture):
+                found.gestures.append(message)
+            elif isinstance(message, SessionWarning) and all(message.code != seen.code for seen in found.warnings):
+                found.warnings.append(message)
 
 
 def _options(query: QueryParams) -> dict[str, object]:

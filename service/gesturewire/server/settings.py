@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gesturewire.perception.decoding import SizeLimit
+from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
 from gesturewire.runtime.overload import Overload
 from gesturewire_client.protocol import Limits
 from gesturewire_client.taught import MAX_GESTURES
 
-FRAME_SIZE_LIMIT = SizeLimit(pixels=16 * 1024 * 1024, side=16 * 1024)
 FRAMES_A_SECOND, CONTROLS_A_SECOND = 1000, 50
 MAX_START_BYTES = 3 * 1024 * 1024  # This holds the most taught gestures, each as large as the format allows.
 LIMITS = Limits(
@@ -21,8 +20,6 @@ LIMITS = Limits(
     max_taught=MAX_GESTURES,
     max_start_bytes=MAX_START_BYTES,
 )
-MAX_IN_FLIGHT = 4
-"""How many unacknowledged frames a client may have, for each modality."""
 
 
 @dataclass(frozen=True)

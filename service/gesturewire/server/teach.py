@@ -1,22 +1,19 @@
 """`POST /v1/teach`: taught gestures and a report, from recordings that are not kept."""
 
-import asyncio
-from codecs import BOM_UTF8
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from io import BytesIO
 from typing import BinaryIO
 
 from fastapi import HTTPException
-from pydantic import ValidationError
 
 from gesturewire.engine.engine import Engine
-from gesturewire.errors import UserError
-from gesturewire.server.teach_request import MAX_BODY_MIB, MAX_BODY_VALUES, MAX_TAKE_SECONDS, RecordedTake, TeachRequest
+from gesturewire.server.json_input import parse_json
+from gesturewire.server.teach_request import MAX_BODY_MIB, MAX_TAKE_SECONDS, RecordedTake, TeachRequest
 from gesturewire.server.upload import Upload
-from gesturewire.teaching.lesson import Demonstration, check_labels, teach
+from gesturewire.teaching.lesson import Demonstration, check_labels, teach_in_steps
 from gesturewire.teaching.report import Lesson
 from gesturewire.teaching.takes import Recording
-from gesturewire_client.protocol import describe_problems
+from gesturewire_client.protocol import Start
 
 
 class TeachUpload(Upload[Lesson]):
@@ -26,43 +23,29 @@ class TeachUpload(Upload[Lesson]):
         if size > MAX_BODY_MIB * 2**20:
             raise HTTPException(413, f"The body is over {MAX_BODY_MIB} MiB: send fewer takes, or smaller videos.")
 
-    async def _work(self, body: BinaryIO, thread: ThreadPoolExecutor) -> Lesson:
-        loop = asyncio.get_running_loop()
-        try:
-            request = await loop.run_in_executor(thread, _parse, body)
-            engine, shown = self._service.engine_for(request.model), []
-            check_labels(engine, [gesture.label for gesture in request.gestures], request.taught)
-            for gesture in request.gestures:
-                takes = {}
-                for number, take in enumerate(gesture.takes, 1):
-                    place = f"Take {number} of {gesture.label!r}"
-                    takes[f"Take {number}"] = await self._recording(engine, take, place, thread)
-                shown.append(Demonstration(gesture.label, takes, gesture.kind))
-            return await loop.run_in_executor(thread, teach, engine, shown, request.taught)
-        except ValidationError as error:
-            raise HTTPException(400, describe_problems(error)) from None
-        except UserError as error:
-            raise HTTPException(400, str(error)) from None
+    async def _work(self, body: BinaryIO) -> Lesson:
+        request = await self._background.call(lambda: parse_json(TeachRequest, body.read()))
+        engine, shown = self._service.engine_for(request.model), []
+        check_labels(engine, [gesture.label for gesture in request.gestures], request.taught)
+        for gesture in request.gestures:
+            takes = {}
+            for number, take in enumerate(gesture.takes, 1):
+                takes[f"Take {number}"] = await self._recording(engine, take, f"Take {number} of {gesture.label!r}")
+            shown.append(Demonstration(gesture.label, takes, gesture.kind))
+        return await self._background.run(teach_in_steps(engine, shown, request.taught))
 
-    async def _recording(self, engine: Engine, take: RecordedTake, place: str, thread: ThreadPoolExecutor) -> Recording:
+    async def _recording(self, engine: Engine, take: RecordedTake, place: str) -> Recording:
         if take.video is None:
-            return await asyncio.get_running_loop().run_in_executor(thread, take.recording)
-        stream, recording = engine.stream(mode="lossless", mirrored=take.mirrored), []
+            return await self._background.call(take.recording)
         try:
-            async with self._playing(BytesIO(take.video), stream, MAX_TAKE_SECONDS / 60, thread) as results:
-                async for result, _ in results:
-                    if result.processed:
-                        recording.append((result.time_ms, stream.observation()))
+            with self._service.runtime.session(engine, Start(mode="lossless", mirrored=take.mirrored)) as session:
+                async with aclosing(self._play(BytesIO(take.video), session, MAX_TAKE_SECONDS / 60)) as replies:
+                    return [
+                        (time_ms, session.stream.observation())
+                        async for time_ms, reply in replies
+                        if reply.ack and reply.ack.status == "processed"
+                    ]
         except HTTPException as refusal:
             too_large = f"A take can last {MAX_TAKE_SECONDS} s, with frames of up to 16 megapixels."
             problem = too_large if refusal.status_code == 413 else refusal.detail
             raise HTTPException(refusal.status_code, f"{place}: {problem}", refusal.headers) from None
-        return recording
-
-
-def _parse(body: BinaryIO) -> TeachRequest:
-    body.seek(0)
-    # Parsing holds the GIL, and its time and memory go by the number of values and not of bytes.
-    if sum(map((data := body.read()).count, (b",", b"[", b"{"))) > MAX_BODY_VALUES:
-        raise HTTPException(413, f"The body has over {MAX_BODY_VALUES} values: send fewer takes, or shorter ones.")
-    return TeachRequest.model_validate_json(data.removeprefix(BOM_UTF8))

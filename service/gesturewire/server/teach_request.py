@@ -13,9 +13,10 @@ from gesturewire.teaching.takes import Recording
 from gesturewire_client.protocol import Side
 from gesturewire_client.taught import Kind, Label, TaughtGestures
 
-MAX_BODY_MIB, MAX_BODY_VALUES = 32, 1_000_000
+MAX_BODY_MIB = 32
 MAX_GESTURES_AT_ONCE, MAX_TAKES = 8, 10
 MAX_TAKE_SECONDS, MAX_TAKE_FRAMES = 20, 320
+MAX_PEOPLE = 16
 
 _Fraction = Annotated[float, Field(ge=-10, le=10)]
 _HANDEDNESS = {"left": -1, None: 0, "right": 1}
@@ -44,8 +45,13 @@ class RecordedFace(_Lenient):
 
 class RecordedFrame(_Lenient):
     time_ms: Annotated[float, Field(ge=-1e15, le=1e15)]
-    hands: Annotated[list[RecordedHand], Field(max_length=8, fail_fast=True)] = []
-    faces: Annotated[list[RecordedFace], Field(max_length=4, fail_fast=True)] = []
+    hands: Annotated[list[RecordedHand], Field(max_length=2 * MAX_PEOPLE, fail_fast=True)] = []
+    faces: Annotated[list[RecordedFace], Field(max_length=MAX_PEOPLE, fail_fast=True)] = []
+
+    @model_validator(mode="after")
+    def _let_other_threads_run(self) -> Self:
+        """Validation holds the GIL, and so stalls every camera, until it next calls Python code such as this."""
+        return self
 
 
 class RecordedTake(_Strict):

@@ -1,32 +1,32 @@
-"""What the routes that take an upload share: its limits, its receipt, and playing a video at low priority."""
+"""What the routes that take an upload share: its limits, its receipt, playing a video, and stopping early."""
 
 import asyncio
 import logging
 import secrets
-import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from tempfile import TemporaryFile
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO, Generic, NoReturn, TypeVar
 
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from gesturewire.engine.result import Outcome, Result
-from gesturewire.engine.stream import Frame, GestureStream
+from gesturewire.errors import UserError
 from gesturewire.logs import session_id
-from gesturewire.perception.decoding import BadFrame
-from gesturewire.server.connections import lift_request_deadline
+from gesturewire.runtime.background import BackgroundWork
+from gesturewire.runtime.replies import Reply
+from gesturewire.runtime.session import Session
+from gesturewire.server.json_input import TooManyValues
 from gesturewire.server.service import Service
-from gesturewire_client.frames import SourceFrame
+from gesturewire.server.uvicorn_hooks import lift_request_deadline
+from gesturewire_client.protocol import Error, FrameHeader
 
 Answer = TypeVar("Answer")
 
-Results = AsyncIterator[tuple[Result, float]]
-"""Each frame's result, and the milliseconds that it took."""
+_RETRY_SOON = {"Retry-After": "5"}
 
 log = logging.getLogger(__name__)
 
@@ -39,15 +39,20 @@ class Upload(ABC, Generic[Answer]):
 
     def __init__(self, service: Service, request: Request) -> None:
         self._service, self._settings, self._request = service, service.settings, request
-        self._id = secrets.token_hex(8)
+        self._background = BackgroundWork(service.runtime.dispatcher)
 
     async def answer(self) -> Answer:
-        session_id.set(self._id)
+        session_id.set(secrets.token_hex(8))
         status = 500
         try:
-            answer = await self._receive_and_work()
+            self._check_head()
+            with self._slot():
+                answer = await _unless(self._refuse_when_draining(), self._receive_and_work())
             status = 200
             return answer
+        except UserError as error:
+            status = 413 if isinstance(error, TooManyValues) else 400
+            raise HTTPException(status, str(error)) from None
         except ClientDisconnect:
             raise HTTPException(status := 499, "The client has gone.") from None
         except HTTPException as refusal:
@@ -66,26 +71,29 @@ class Upload(ABC, Generic[Answer]):
         """Refuse a body that has this many bytes, if that is too many."""
 
     @abstractmethod
-    async def _work(self, body: BinaryIO, thread: ThreadPoolExecutor) -> Answer:
-        """The answer to a whole body. `thread` is the request's own, for whatever would block."""
+    async def _work(self, body: BinaryIO) -> Answer:
+        """The answer to a whole body. Whatever is heavy goes to a session or to `_background`."""
 
     async def _receive_and_work(self) -> Answer:
-        self._check_head()
-        with self._slot(), self._spool() as file, ThreadPoolExecutor(1, "upload") as thread:
+        with self._spool() as file:
             lift_request_deadline(self._request)
-            await self._receive(file, thread)
-            return await self._work(file, thread)
+            await self._receive(file)
+            return await _unless(self._raise_when_client_leaves(), self._work(file))
 
-    def _check_running(self) -> None:
-        if self._service.shared.own.draining:
-            raise HTTPException(503, "The server is restarting: send the video again.", {"Retry-After": "5"})
+    async def _refuse_when_draining(self) -> NoReturn:
+        await self._service.draining.wait()
+        raise HTTPException(503, "The server is restarting: send the request again.", _RETRY_SOON)
+
+    async def _raise_when_client_leaves(self) -> NoReturn:
+        await self._request.receive()  # After the body, the only message is the disconnection.
+        raise ClientDisconnect
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
         shared, limit = self._service.shared, self._settings.max_uploads
         if not shared.add_upload(limit):
             problem = f"The server takes {limit} uploads at once: try later, or raise --max-uploads."
-            raise HTTPException(429, problem, {"Retry-After": "5"})
+            raise HTTPException(429, problem, _RETRY_SOON)
         try:
             yield
         finally:
@@ -99,60 +107,55 @@ class Upload(ABC, Generic[Answer]):
         except OSError as error:
             raise HTTPException(507, f"The server cannot store the upload: {error.strerror}. See TMPDIR.") from None
 
-    async def _receive(self, file: BinaryIO, thread: ThreadPoolExecutor) -> None:
+    async def _receive(self, file: BinaryIO) -> None:
         loop, size, patience_s = asyncio.get_running_loop(), 0, self._settings.first_message_timeout_s
         try:
             async with asyncio.timeout(self._settings.upload_timeout_s), asyncio.timeout(patience_s) as silence:
                 async for chunk in self._request.stream():
                     self._check_size(size := size + len(chunk))
-                    self._check_running()
-                    await loop.run_in_executor(thread, file.write, chunk)
+                    await asyncio.to_thread(file.write, chunk)
                     silence.reschedule(loop.time() + patience_s)
         except TimeoutError:
             raise HTTPException(408, "The upload stalled, or took too long to arrive: send it again.") from None
-        await loop.run_in_executor(thread, file.flush)
+        await asyncio.to_thread(file.seek, 0)
         if not size:
             raise HTTPException(400, f"The body is empty: send {self._BODY}, as `curl --data-binary @FILE` does.")
 
-    @asynccontextmanager
-    async def _playing(
-        self, video: BinaryIO, stream: GestureStream, max_minutes: float, thread: ThreadPoolExecutor
-    ) -> AsyncIterator[Results]:
+    async def _play(
+        self, video: BinaryIO, session: Session, max_minutes: float
+    ) -> AsyncGenerator[tuple[float, Reply], None]:
+        """Each frame's time and reply. A frame is decoded once the last is answered, so only one is in memory."""
         # FFmpeg's libraries take 15 MB, and most servers are never sent a video.
         from gesturewire.server.uploaded_video import read_upload
 
         frames = read_upload(video, max_minutes)
         try:
-            yield self._play(frames, stream, thread)
+            for seq in count():
+                if not (frame := await self._background.call(partial(next, frames, None))):
+                    return
+                session.submit(frame.image, FrameHeader(seq, frame.time_ms))
+                yield frame.time_ms, self._checked(await session.next_reply())
         finally:
-            self._service.dispatcher.scheduler.remove(stream)
-            await asyncio.get_running_loop().run_in_executor(thread, frames.close)
+            await self._background.call(frames.close)
 
-    async def _play(
-        self, frames: Generator[SourceFrame, None, None], stream: GestureStream, thread: ThreadPoolExecutor
-    ) -> Results:
-        """Decode a frame only once the last is answered, so that decoding too goes at the pace of low priority."""
-        for seq in count():
-            if not (source := await asyncio.get_running_loop().run_in_executor(thread, next, frames, None)):
-                return
-            self._check_running()
-            if await self._request.is_disconnected():
-                raise ClientDisconnect
-            began = time.monotonic()
-            try:
-                frame = stream.admit(source.image, source.time_ms)
-                result = await self._process(frame) if frame else Result(source.time_ms, processed=False)
-            except BadFrame as problem:
-                raise HTTPException(422, f"Frame {seq}: {problem}") from None
-            yield result, round(1000 * (time.monotonic() - began), 2)
+    def _checked(self, reply: Reply) -> Reply:
+        if reply.fault:
+            log.error("Upload failed", exc_info=reply.fault)
+            self._service.runtime.health.recheck()
+            raise HTTPException(500, "The server failed on this video: see the server's log.")
+        for message in reply.messages:
+            if isinstance(message, Error):
+                raise HTTPException(422, f"Frame {message.seq}: {message.message}")
+        return reply
 
-    async def _process(self, frame: Frame) -> Result:
-        outcomes = asyncio.Queue[Outcome | None]()
-        self._service.dispatcher.submit(frame, outcomes.put_nowait, queue_limit=1)
-        if isinstance(outcome := await outcomes.get(), Result):
-            return outcome
-        if isinstance(outcome, BadFrame):
-            raise outcome
-        log.error("Upload failed", exc_info=outcome)
-        self._service.health.recheck()
-        raise HTTPException(500, "The server failed on this video: see the server's log.")
+
+async def _unless(interruption: Awaitable[NoReturn], work: Awaitable[Answer]) -> Answer:
+    """The result of `work`, which is cancelled if `interruption` raises first."""
+    working, interrupting = asyncio.ensure_future(work), asyncio.ensure_future(interruption)
+    try:
+        await asyncio.wait([working, interrupting], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        interrupting.cancel()
+        await asyncio.gather(working, interrupting, return_exceptions=True)
+    return interrupting.result() if working.cancelled() else working.result()

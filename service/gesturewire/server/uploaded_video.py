@@ -7,7 +7,7 @@ from typing import BinaryIO, NoReturn
 import av
 from fastapi import HTTPException
 
-from gesturewire.server.settings import FRAME_SIZE_LIMIT
+from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
 from gesturewire_client.containers import declared_duration_s
 from gesturewire_client.frames import SourceError, SourceFrame
 from gesturewire_client.protocol import Modality

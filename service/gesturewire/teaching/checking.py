@@ -1,10 +1,11 @@
 """Checks a gesture by leave-one-out: each take is played through the engine, with only the other takes taught."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
 from gesturewire.engine.engine import Engine
+from gesturewire.events.detector import Event
 from gesturewire.teaching.distances import distances_from, examples_in
 from gesturewire.teaching.drafts import Draft
 from gesturewire.teaching.references import references
@@ -16,9 +17,14 @@ _CONFUSED_SHARE = 1 / 3
 _CLEAR_MARGIN = 1.15  # Another gesture's take must be this many times as far from the new one as from its own kind.
 
 
-def check(engine: Engine, draft: Draft, others: Sequence[TaughtGesture]) -> tuple[GestureReport, TaughtGesture | None]:
-    """The report, and the gesture if it works. Takes that were not recognised are left out of it."""
-    fired = {name: _fired(engine, draft, name, others) for name in draft.templates if len(draft.templates) > 1}
+def check(
+    engine: Engine, draft: Draft, others: Sequence[TaughtGesture]
+) -> Generator[None, None, tuple[GestureReport, TaughtGesture | None]]:
+    """Return the report, and the gesture if it works, without the takes that were missed. It yields between steps."""
+    fired = {}
+    if len(draft.templates) > 1:
+        for name in draft.templates:
+            fired[name] = yield from _fired(engine, draft, name, others)
     rivals = {gesture.label for gesture in [*engine.taught, *others]} - {draft.label}
     takes = [TakeReport.of(name, _status(draft, name, fired.get(name), rivals)) for name in draft.takes]
     good = [take.name for take in takes if take.status == "recognised"]
@@ -53,13 +59,16 @@ def check(engine: Engine, draft: Draft, others: Sequence[TaughtGesture]) -> tupl
     return report, None if problem else gesture
 
 
-def _fired(engine: Engine, draft: Draft, name: str, others: Sequence[TaughtGesture]) -> set[str]:
+def _fired(engine: Engine, draft: Draft, name: str, others: Sequence[TaughtGesture]) -> Generator[None, None, set[str]]:
     take, gesture = draft.takes[name], draft.gesture([other for other in draft.templates if other != name])
     assert take
     # The others get no more templates than this one is left with, or they would have the advantage.
     level = [other.model_copy(update={"templates": other.templates[: len(gesture.templates)]}) for other in others]
     stream = engine.stream(taught=[*level, gesture])
-    events = [event for time_ms, seen in take.recording for event in stream.push(seen, time_ms).gestures]
+    events: list[Event] = []
+    for time_ms, seen in take.recording:
+        events += stream.push(seen, time_ms).gestures
+        yield
     return {event.label for event in events + stream.flush()}
 
 

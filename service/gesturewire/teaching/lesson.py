@@ -1,6 +1,6 @@
 """Teaches several gestures together, so that each is checked against the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -48,10 +48,32 @@ def teach(
     negatives: Sequence[Recording] = (),
 ) -> Lesson:
     """`known` are gestures that will be used with the new ones, and `negatives` show what must not fire."""
+    steps = teach_in_steps(engine, demonstrations, known, negatives)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            lesson: Lesson = end.value
+            return lesson
+
+
+def teach_in_steps(
+    engine: Engine,
+    demonstrations: Sequence[Demonstration],
+    known: Sequence[TaughtGesture] = (),
+    negatives: Sequence[Recording] = (),
+) -> Generator[None, None, Lesson]:
+    """Like `teach`, but it yields between short steps, so that a server can share out its time and stop early."""
     check_labels(engine, [demonstration.label for demonstration in demonstrations], known)
     counter_examples = [Example.of(take) for take in map(find_take, negatives) if take]
-    drafts = [Draft(*demonstration, counter_examples) for demonstration in demonstrations]
+    drafts = []
+    for demonstration in demonstrations:
+        drafts.append(Draft(*demonstration, counter_examples))
+        yield
     unchecked = [draft.gesture(list(draft.templates)) for draft in drafts if len(draft.templates) > 1]
     together = {gesture.label: gesture for gesture in [*engine.taught, *known, *unchecked]}
-    checked = [check(engine, d, [gesture for label, gesture in together.items() if label != d.label]) for d in drafts]
+    checked = []
+    for draft in drafts:
+        others = [gesture for label, gesture in together.items() if label != draft.label]
+        checked.append((yield from check(engine, draft, others)))
     return Lesson(taught=[gesture for _, gesture in checked if gesture], report=[report for report, _ in checked])

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Sequence
 
+from gesturewire.throttle import WarningThrottle
 from gesturewire.watch.config import CameraConfig
 from gesturewire.watch.feed import Feed
 from gesturewire.watch.link import Link
@@ -26,7 +27,7 @@ class Camera:
         self._outputs, self._outboxes = outputs, [Outbox(output, metrics) for output in outputs]
         self.online = False
         self._going_offline: asyncio.TimerHandle | None = None
-        self._warned_at: dict[str, float] = {}
+        self._throttle = WarningThrottle(_WARN_EVERY_S)
 
     @property
     def problems(self) -> dict[str, str]:
@@ -76,10 +77,8 @@ class Camera:
             outbox.put(event)
 
     def warn(self, warning: SessionWarning) -> None:
-        """Log a warning. The engine repeats one every ten seconds, which would fill a log over months."""
-        now = time.monotonic()
-        if now - self._warned_at.get(warning.code, now - _WARN_EVERY_S) >= _WARN_EVERY_S:
-            self._warned_at[warning.code] = now
+        """Log a warning. A session repeats one every ten seconds, which would fill a log over months."""
+        if self._throttle.due([warning]):
             log.warning("%s", warning.message, extra={"camera": self.name})
 
     def _set_online(self, online: bool) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gesturewire.engine.engine import Engine
 from gesturewire.perception.decoding import BadFrame, decode_frame
-from gesturewire.server.settings import FRAME_SIZE_LIMIT
+from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
 from gesturewire.watch.config import CameraConfig, Config
 from gesturewire.watch.mqtt import check_broker
 from gesturewire.watch.outbox import CHECK, DEADLINE_S, NO_ANSWER, Undelivered

@@ -5,7 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from gesturewire.server.metrics import SECONDS, batch_size_histogram
+from gesturewire.runtime.metrics import SECONDS
 from gesturewire_client.protocol import FrameStatus
 
 
@@ -27,7 +27,6 @@ class WatchMetrics:
             registry=own,
         )
         self.load = Gauge("gesturewire_load", "How busy inference has been lately, from 0 to 1.", registry=own)
-        self.batch_size = batch_size_histogram(own)
         ProcessCollector(registry=own)
 
 

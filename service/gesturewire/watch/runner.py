@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from gesturewire.engine.engine import Engine
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
-from gesturewire.runtime.dispatcher import Dispatcher
-from gesturewire.server.footprint import return_free_memory
-from gesturewire.server.health import Health
+from gesturewire.runtime.overload import Overload
+from gesturewire.runtime.runtime import Runtime
 from gesturewire.watch.camera import Camera
 from gesturewire.watch.config import Config
 from gesturewire.watch.in_process import InProcessRecogniser
@@ -22,7 +21,6 @@ from gesturewire.watch.stdout import StandardOutput
 from gesturewire.watch.webhook import Webhook
 from gesturewire_client.tls import trusting
 
-_TRIM_EVERY_S = 30
 _LAST_RESULTS_S = 2.0
 
 log = logging.getLogger(__name__)
@@ -41,15 +39,11 @@ def say_how_to_wake(config: Config) -> None:
 class Watcher:
     """Everything that one camera file runs. `engines` has one for each model that a camera without a `url` names."""
 
-    def __init__(self, config: Config, engines: Mapping[str, Engine]) -> None:
+    def __init__(self, config: Config, engines: Mapping[str, Engine], overload: Overload = Overload.SHED) -> None:
         self._config, self._engines, self.metrics = config, engines, WatchMetrics()
-        backend = next((engine.backend for engine in engines.values()), None)
-        workers, max_batch, full_batch_s = (
-            (backend.workers, backend.max_batch, backend.full_batch_s) if backend else (1, 1, 0.0)
-        )
-        self._dispatcher = Dispatcher(workers, max_batch, full_batch_s, self.metrics.batch_size)
-        self.metrics.load.set_function(self._dispatcher.meter.load)
-        self.health = Health(list(engines.values()), self._dispatcher)
+        self._runtime = Runtime(list(engines.values()), self.metrics.registry, overload)
+        self.metrics.load.set_function(self._runtime.load)
+        self.health = self._runtime.health
         self.cameras = [
             Camera(name, camera, self._outputs(name), CameraMetrics(self.metrics, name))
             for name, camera in config.cameras.items()
@@ -67,7 +61,7 @@ class Watcher:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(lookups, "lookup"))
         recognisers = [asyncio.create_task(self._recogniser(camera).run()) for camera in self.cameras]
         cameras = [asyncio.create_task(camera.run()) for camera in self.cameras]
-        tasks = [*recognisers, *cameras, asyncio.create_task(self.health.watch()), asyncio.create_task(_trim_memory())]
+        tasks = [*recognisers, *cameras, asyncio.create_task(self._runtime.run())]
         try:
             # These are in no task group, which would cancel the outputs together with the recognisers that feed them.
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
@@ -79,12 +73,12 @@ class Watcher:
             for camera in self.cameras:
                 await camera.drain()
             await _cancel(tasks, _LAST_RESULTS_S)
-            self._dispatcher.close()
+            self._runtime.close()
 
     def _recogniser(self, camera: Camera) -> InProcessRecogniser | RemoteRecogniser:
         if camera.config.url:
             return RemoteRecogniser(camera, camera.config.url, trusting(self._config.ca_file))
-        return InProcessRecogniser(camera, self._engines[camera.config.model], self._dispatcher)
+        return InProcessRecogniser(camera, self._engines[camera.config.model], self._runtime)
 
 
 async def _cancel(tasks: Collection[asyncio.Task[None]], timeout_s: float) -> set[asyncio.Task[None]]:
@@ -93,9 +87,3 @@ async def _cancel(tasks: Collection[asyncio.Task[None]], timeout_s: float) -> se
         task.cancel()
     _, unfinished = await asyncio.wait(tasks, timeout=timeout_s)
     return unfinished
-
-
-async def _trim_memory() -> None:
-    while True:
-        await asyncio.sleep(_TRIM_EVERY_S)
-        return_free_memory()

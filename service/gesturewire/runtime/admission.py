@@ -1,12 +1,16 @@
-"""Admission control: whether a process has room for another camera, and how many to shed when it is overloaded.
+"""Admission control: whether a process has room for another camera, and which to shed when it is overloaded.
 
 A server that takes on too many loses every camera's gestures, and so it is better to serve fewer. Times are seconds.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from gesturewire.runtime.load import RECENT_S
+from gesturewire.runtime.scheduler import COSTLY_S
+
+Key = TypeVar("Key")
 
 _FULL_LOAD = 0.72  # Tracking has stepped down to `economy` by now, and the rest absorbs bursts of gestures.
 _OVERLOAD = 0.88  # Past this, cameras still get their turns, but a tenth of a second late or more.
@@ -18,10 +22,18 @@ _NEW_FOR_S = 3.0
 _RUSH_WAIT_S = 0.25  # A shorter wait passes by itself, once newcomers have settled and tracking has stepped down.
 _SHED_EVERY_S = 0.7
 _MOST_SHED, _SPARE = 0.6, 0.85
+_OUTLIER_RATIO = 2.0  # Costly cameras that are closer than this to the cheapest are just on a slow model or machine.
 
 
-def has_room(recent_load: float, steady_load: float, camera_ages_s: Sequence[float]) -> bool:
-    """Whether another camera may join these, given the time for which each has been streaming."""
+class CameraUse(NamedTuple):
+    age_s: float
+    """The time for which it has been streaming."""
+    frame_cost_s: float
+
+
+def has_room(recent_load: float, steady_load: float, cameras: Sequence[CameraUse]) -> bool:
+    """Whether another camera may join these, given the ordinary ones' load. A costly one would make way for it."""
+    camera_ages_s = [camera.age_s for camera in cameras if camera.frame_cost_s <= COSTLY_S]
     if len(camera_ages_s) < _FEW:
         return not camera_ages_s or steady_load < _FULL_LOAD
     # A moving average has seen only part of a new camera's work. Without the rest, a rush of them would all get in.
@@ -35,9 +47,20 @@ class LoadShedder:
     def __init__(self) -> None:
         self._overloaded_since, self._late_since, self._shed_at = math.inf, math.inf, -math.inf
 
-    def excess(self, load: float, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
-        """How many cameras to shed now. Call it several times a second. One camera is always kept."""
-        saturated, late = load > _OVERLOAD and len(camera_ages_s) >= _FEW, turn_wait_s > _LONGEST_WAIT_S
+    def excess(self, load: float, turn_wait_s: float, cameras: Mapping[Key, CameraUse], now: float) -> list[Key]:
+        """Which of the cameras, given oldest first, to shed now. Call it several times a second. One is always kept.
+
+        While any are far costlier than the rest, only they go. After them, the newest do.
+        """
+        costs_s = {key: camera.frame_cost_s for key, camera in cameras.items()}
+        usual_s = max(COSTLY_S, _OUTLIER_RATIO * min(costs_s.values(), default=0))
+        outliers = sorted((key for key in cameras if costs_s[key] > usual_s), key=costs_s.__getitem__)
+        saturated = load > _OVERLOAD and (len(cameras) >= _FEW or bool(outliers))
+        count = self._count(saturated, turn_wait_s, [camera.age_s for camera in cameras.values()], now)
+        return (outliers or list(cameras))[::-1][:count]
+
+    def _count(self, saturated: bool, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
+        late = turn_wait_s > _LONGEST_WAIT_S
         if len(camera_ages_s) < 2 or not (saturated or late):
             self._overloaded_since = self._late_since = math.inf
             return 0

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gesturewire.engine.engine import Engine
-from gesturewire.engine.result import Outcome
 from gesturewire.runtime.dispatcher import Dispatcher
-from gesturewire_client.protocol import Modality
+from gesturewire.runtime.session import Session
+from gesturewire_client.protocol import FrameHeader, Modality, Start
 
 _RETRY_S = 1.0
 
@@ -45,15 +45,11 @@ class Health:
             await (asyncio.sleep(_RETRY_S) if failure else self._recheck_wanted.wait())
 
     async def _probe(self) -> Exception | None:
-        outcomes = asyncio.Queue[Outcome | None]()
         for engine in self._engines:
             for modality in engine.spec.wire_modalities:
                 blank = np.zeros((240, 320), np.uint16 if modality is Modality.DEPTH else np.uint8)
-                frame = engine.stream().admit(blank, 0, modality)
-                assert frame
-                self._dispatcher.submit(frame, outcomes.put_nowait, queue_limit=1)
-                outcome = await outcomes.get()
-                self._dispatcher.scheduler.remove(frame.stream)
-                if isinstance(outcome, Exception):
-                    return outcome
+                session = Session(engine, Start(), self._dispatcher)
+                session.submit(blank, FrameHeader(0, 0, modality))
+                if fault := (await session.next_reply()).fault:
+                    return fault
         return None

@@ -1,19 +1,99 @@
-"""uvicorn's HTTP and WebSocket protocols, with timeouts for the connections that it would keep for ever."""
+"""uvicorn, with what it has no setting for: draining, handed-over connections, and timeouts for silent clients.
+
+Only this module subclasses uvicorn's classes, and it is the reason that pyproject.toml caps uvicorn's version.
+"""
 
 import asyncio
 import math
+import socket
 import time
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import uvicorn
 from starlette.requests import Request
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from gesturewire.server.settings import Settings
+from gesturewire.logs import flush_log
+from gesturewire.server.handover import ConnectionReceiver
+from gesturewire.server.settings import LIMITS, Settings
 
 _CHECK_EVERY_S = 1.0
 # Backpressure stops our own sends far below this, but not the pongs that answer a client's pings.
 _MAX_UNSENT_BYTES = 1024 * 1024
+
+
+class DrainingServer(uvicorn.Server):
+    """It serves the listening sockets that `run` is given, and the connections that come to `receiver`."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        drain: Callable[[], Awaitable[None]],
+        tls: tuple[Path | None, Path | None] = (None, None),
+        receiver: ConnectionReceiver | None = None,
+    ) -> None:
+        super().__init__(_config(app, settings, *tls))
+        self._drain, self._receiver = drain, receiver
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self._receiver:
+            state = {"config": self.config, "server_state": self.server_state, "app_state": self.lifespan.state}
+            protocol = partial(self.config.http_protocol_class, **state)
+            self._receiver.start(
+                partial(asyncio.get_running_loop().connect_accepted_socket, protocol, ssl=self.config.ssl)
+            )
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._receiver:
+            self._receiver.report(open_connections=len(self.server_state.connections))
+            self.should_exit |= self._receiver.closed  # The parent process has gone.
+        return await super().on_tick(counter)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._drain()  # This comes first, because uvicorn closes every socket at once.
+        if self._receiver:
+            self._receiver.close()
+        await super().shutdown(sockets)
+        flush_log()  # uvicorn now raises the signal again, which skips Python's own clean-up.
+
+
+class SideServer(uvicorn.Server):
+    """A server that runs as one task of another command, and leaves signals to that command."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        super().__init__(_config(app, settings, lifespan="off"))
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()
+
+
+def _config(
+    app: ASGIApp, settings: Settings, tls_cert: Path | None = None, tls_key: Path | None = None, **others: Any
+) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=_http_protocol(settings),
+        ws=_websocket_protocol(settings),
+        ws_ping_interval=settings.ping_interval_s,
+        ws_ping_timeout=None,  # Our WebSocket protocol has its own keep-alive timeout.
+        # This is above our own limit, so that a client who is a little over is told why. uvicorn only closes.
+        ws_max_size=2 * LIMITS.max_frame_bytes,
+        ws_per_message_deflate=False,  # JPEG does not compress any further.
+        ssl_certfile=tls_cert,
+        ssl_keyfile=tls_key,
+        log_config=None,  # With no handlers of its own, uvicorn logs through ours, which never blocks.
+        log_level="warning",  # Lower levels log URLs, where a careless client might put its token.
+        timeout_graceful_shutdown=2,
+        **others,
+    )
 
 
 def lift_request_deadline(request: Request) -> None:
@@ -21,7 +101,7 @@ def lift_request_deadline(request: Request) -> None:
     request.state.has_own_deadline = True
 
 
-def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
+def _http_protocol(settings: Settings) -> type[asyncio.Protocol]:
     class HttpProtocol(H11Protocol):
         """Aborts a connection whose next request is not received and answered in time."""
 
@@ -55,7 +135,7 @@ def http_protocol(settings: Settings) -> type[asyncio.Protocol]:
     return HttpProtocol
 
 
-def websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
+def _websocket_protocol(settings: Settings) -> type[asyncio.Protocol]:
     class WebSocketProtocol(WebSocketsSansIOProtocol):
         """Aborts a connection whose client has vanished or does not read, and frees its buffers when it ends.
 
