@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-_ROOM_BYTES = 2_000_000  # No folder's kernels take half of this.
+_ROOM_BYTES = 4_000_000  # No folder's kernels take half of this.
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

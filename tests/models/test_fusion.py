@@ -121,5 +121,6 @@ def test_fusing_keeps_taught_gestures_and_the_detectors_pauses(tmp_path):
     fuse([hands, tmp_path / "depth"], tmp_path / "fused")
     fused = load_model(tmp_path / "fused", Device.CPU)
     assert [gesture.label for gesture in fused.taught] == ["horns", "vee"]
+    assert fused.tracker == own.tracker.model_copy(update={"find_faces": False})
     assert fused.spec.detector.quiet_ms == own.detector.quiet_ms > 0
     assert fused.spec.detector.rearm_below == own.detector.rearm_below > 0

@@ -49,6 +49,7 @@ def save_as_bfloat16(folder):
         (edit_spec(features=None), "reads the features None"),
         (flip_a_bit, "damaged"),
         (edit_spec(fps=0), "fps"),
+        (edit_spec(tracker={"motion": {"background_ms": 0}}), "background_ms"),
         (edit_spec(window_frames=8), "do not fit"),
         (edit_spec(architecture="other"), "architecture"),
     ],
@@ -82,11 +83,13 @@ def test_a_released_folder_opens_unchanged_and_recognises(engine, version):
     assert [fired(recognise(released, swipe_frames(label))) for label in SWIPES] == [[s] for s in SWIPES]
 
 
-def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(engine):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(engine, tmp_path, saved_again):
     folder = ROOT / "tests/released/format-2-taught"
+    write_model(tmp_path, spec := read_spec(folder), read_weights(folder, spec))  # Teaching it more does this.
     with zipfile.ZipFile(folder / "frames.zip") as archive:
         frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
-    results = recognise(Engine(folder, engine.backend, tracking="economy"), frames)
+    results = recognise(Engine(tmp_path if saved_again else folder, engine.backend, tracking="economy"), frames)
     recorded = np.loadtxt(folder / "probabilities.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose(probabilities(results), recorded, atol=0.05)  # The motion maps have since been refined.
     assert fired(results) == ["vee", "swipe_right"]

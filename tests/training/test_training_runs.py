@@ -1,8 +1,8 @@
 """Resuming, distributed training, transfer learning, and what is refused before training starts."""
 
 import shutil
+import signal
 import socket
-import subprocess
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -21,7 +21,19 @@ from gesturewire.training.distributed import distributed_context
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.taught_model import write_taught_model
-from support import GESTUREWIRE, SWIPES, run_cli, swipe_frames, wait_until, write_frames
+from support import SWIPES, run_cli, swipe_frames, write_frames
+
+KILLED_AT_THE_SECOND_CHECKPOINT = """
+import os, signal, sys
+from gesturewire import cli
+
+def kill_before_replacing(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith(".checkpoint") and os.path.exists(arguments[1]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill_before_replacing)
+cli.main()
+"""
 
 
 def train(out, data, arch=Architecture.RT3D_8F, **options):
@@ -50,9 +62,8 @@ def test_a_killed_training_resumes_and_ends_with_the_same_weights(data, base, tm
     out = tmp_path / "model"
     options = "--arch", "rt3d-8f", "--data", data, "--out", out, "--epochs", 3, "--batch", 2, "--device", "cpu"
     options += "--recipe", "paper"
-    with subprocess.Popen([*GESTUREWIRE, "train", *map(str, options)], stdout=subprocess.DEVNULL) as doomed:
-        wait_until((tmp_path / "model.training/fit.checkpoint").exists, timeout=200)
-        doomed.kill()
+    doomed = run_cli("train", *options, command=[sys.executable, "-c", KILLED_AT_THE_SECOND_CHECKPOINT])
+    assert doomed.returncode == -signal.SIGKILL, doomed.stderr
     assert not out.exists()
     with pytest.raises(UserError, match="other data or options"):
         train(out, data, epochs=4)
