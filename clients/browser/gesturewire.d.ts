@@ -218,9 +218,15 @@ export class GestureWire {
   on<Type extends keyof Events>(type: Type, listener: (value: Events[Type]) => void): () => void;
   /** Rejects with a GestureWireError if the camera cannot be had. Trouble with the server comes as `error` events. */
   start(source?: Source): Promise<void>;
-  /** Changes options. A running client starts a new session with them, and does not report a held pose again. */
+  /**
+   * Changes options. A running client starts a new session with them, and does not report a held pose again.
+   * A change that the server refuses with `bad_start` is undone, so that the next `start` can succeed.
+   */
   configure(options: SessionOptions): void;
-  /** Records a take of up to 20 s, by default 3. It turns `hands` on, and rejects if the client stops. */
+  /**
+   * Records a take of up to 20 s, by default 3. It turns `hands` on. It rejects with `stopped` if the client stops, and
+   * with `interrupted` if the session ends or over a second of the take is missing.
+   */
   record(ms?: number, options?: { signal?: AbortSignal }): Promise<Take>;
   /** Makes a gesture, checked against `taught` or else the session's. `gesture` is null if it would not work. */
   teach(

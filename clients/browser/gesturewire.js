@@ -5,6 +5,7 @@ const JPEG_QUALITY = 0.8;
 const SILENCE_MS = 10_000;
 const STALL_MS = 3000;
 const HANDOVER_MS = 3000;
+const MAX_TAKE_GAP_MS = 1000;
 const ONSET_SLACK_MS = 400;
 const HOPELESS = new Set(["bad_start", "bad_token", "bad_origin"]);
 const ENDINGS = {
@@ -42,6 +43,8 @@ export class GestureWire {
 
   #url;
   #options;
+  /** The options that the server last accepted, or else the constructor's. */
+  #accepted;
   #listeners = new Map();
   #events = [];
   #run = null;
@@ -60,7 +63,7 @@ export class GestureWire {
     this.#url.protocol = this.#url.protocol.replace("http", "ws");
     this.#url.pathname = this.#url.pathname.replace(/\/(v1\/stream)?$|$/, "/v1/stream");
     this.#url.hash = "";
-    this.#options = options;
+    this.#options = this.#accepted = options;
   }
 
   on(type, listener) {
@@ -92,21 +95,29 @@ export class GestureWire {
   }
 
   configure(options) {
-    Object.assign(this.#options, options);
+    JSON.stringify(options); // a value that cannot be sent throws here, and changes nothing
+    this.#options = { ...this.#options, ...options };
     if (this.state !== "stopped" && this.state !== "starting") this.#connect();
   }
 
   async record(ms = 3000, { signal } = {}) {
     if (!this.#options.hands) this.configure({ hands: true });
     const frames = [];
-    await this.#until("state", (state) => state === "live", signal, this.state);
-    const endMs = performance.now() + ms;
+    await this.#until({ state: () => this.state === "live" }, signal);
+    const link = this.#link;
+    const startMs = performance.now();
     // The take ends with the ack of its last frame, however late that comes.
     const isLast = ({ status, time_ms, hands, faces }) => {
-      if (status === "processed" && time_ms > (frames.at(-1)?.time_ms ?? 0)) frames.push({ time_ms, hands, faces });
-      return time_ms >= endMs;
+      const previousMs = frames.at(-1)?.time_ms;
+      if (time_ms - (previousMs ?? startMs) > MAX_TAKE_GAP_MS) throw interrupted("Frames stopped reaching the server");
+      if (status === "processed" && time_ms > (previousMs ?? 0)) frames.push({ time_ms, hands, faces });
+      return time_ms >= startMs + ms;
     };
-    await this.#until("ack", isLast, signal);
+    const checkUnbroken = () => {
+      if (this.state === "paused") throw interrupted("The video was paused");
+      if (this.#link !== link) throw interrupted("The connection to the server was interrupted");
+    };
+    await this.#until({ ack: isLast, state: checkUnbroken }, signal);
     const { videoWidth, videoHeight } = this.video;
     const { rotation = 0, mirrored = false } = this.#options;
     return { frames, aspect: rotation % 180 ? videoHeight / videoWidth : videoWidth / videoHeight, mirrored };
@@ -131,20 +142,40 @@ export class GestureWire {
     this.#setState("stopped");
   }
 
-  /** Waits for an event that passes `test`, unless `current` does already. It rejects if the client stops first. */
-  async #until(type, test, signal, current) {
+  /**
+   * Waits until the test for some type of event passes. The one for `state` is also tried at once.
+   * It rejects if a test throws, or the client stops first.
+   */
+  async #until(tests, signal) {
     const removers = [];
     await new Promise((resolve, reject) => {
-      const check = () => {
-        if (signal?.aborted) reject(signal.reason);
-        if (this.state === "stopped") reject(new GestureWireError("stopped", "Recording needs a running client."));
+      const attempt = (test) => (value) => {
+        try {
+          signal?.throwIfAborted();
+          if (this.state === "stopped") throw new GestureWireError("stopped", "Recording needs a running client.");
+          if (test(value)) resolve();
+        } catch (error) {
+          reject(error);
+        }
       };
+      const check = attempt(tests.state);
       signal?.addEventListener("abort", check);
-      removers.push(() => signal?.removeEventListener("abort", check), this.on("state", check));
-      removers.push(this.on(type, (value) => test(value) && resolve()));
+      removers.push(() => signal?.removeEventListener("abort", check));
+      for (const [type, test] of Object.entries(tests)) removers.push(this.on(type, attempt(test)));
       check();
-      if (current && test(current)) resolve();
     }).finally(() => removers.forEach((remove) => remove()));
+  }
+
+  /** Undoes the changes that the server has refused: those that its message names, or else all but the token's. */
+  #undoRefused(message) {
+    const changed = Object.keys(this.#options).filter(
+      (name) => name !== "token" && JSON.stringify(this.#options[name]) !== JSON.stringify(this.#accepted[name]),
+    );
+    // Each problem in the message begins with the path of its option, as in "start.region.2: ...".
+    const paths = message.split("; ").flatMap((problem) => problem.split(":")[0].split("."));
+    const named = changed.filter((name) => paths.includes(name));
+    const restored = (named.length ? named : changed).map((name) => [name, this.#accepted[name]]);
+    this.#options = { ...this.#options, ...Object.fromEntries(restored) };
   }
 
   #endRun() {
@@ -189,6 +220,7 @@ export class GestureWire {
     const control = (message) => link === this.#link && this.#open.admit(message) && this.#emit(message.type, message);
     const link = new Link(socket, this.#options, {
       ready: (ready) => {
+        if (link === this.#link) this.#accepted = this.#options;
         this.#failures = 0;
         this.#unreachable = false;
         this.#emit("ready", ready);
@@ -204,7 +236,10 @@ export class GestureWire {
       warning: ({ code, message }) => link === this.#link && this.#emit("warning", { code, message }),
       error: ({ code, message }) => {
         const error = new GestureWireError(code, message, HOPELESS.has(code));
-        if (link === this.#link) error.fatal ? this.#fail(error) : this.#emit("error", error);
+        if (link !== this.#link) return;
+        if (code === "bad_start") this.#undoRefused(message);
+        if (error.fatal) this.#fail(error);
+        else this.#emit("error", error);
       },
       draining: () => {
         if (link !== this.#link) return;
@@ -440,6 +475,10 @@ function parseMessage(data) {
   } catch {
     return {};
   }
+}
+
+function interrupted(cause) {
+  return new GestureWireError("interrupted", `${cause} during the take, so it was not kept.`, false);
 }
 
 // Browsers do not tell a page why a socket failed, so the message names each likely cause.
