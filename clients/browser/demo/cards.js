@@ -1,24 +1,32 @@
-// A card for each of the model's gestures: how to do it, its live score, and its switch.
+// A card for each gesture: how to do it, its live score, and its switch.
 
-export function readable(label) {
-  return label.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
-}
+import { KeyedList, fromTemplate, setText } from "./dom.js";
+import { readable } from "./names.js";
+import { replayGesture } from "./replay.js";
 
 export class Cards {
   #list;
   #cards = new Map();
-  #described;
 
   constructor(list, onToggle) {
-    this.#list = list;
+    this.#list = new KeyedList(list, () => fromTemplate("gesture-card"));
     list.onchange = ({ target }) => onToggle(target.closest(".card").dataset.label);
   }
 
-  /** `chosen` lists the labels to tick. */
+  /** A gesture that was taught here comes with its `entry`. `chosen` lists the labels to tick. */
   show(gestures, chosen) {
-    // Building the same cards again would take the keyboard's focus away.
-    if (JSON.stringify(gestures) !== this.#described) this.#build(gestures);
-    for (const [label, card] of this.#cards) card.querySelector("input").checked = chosen.includes(label);
+    const items = this.#list.show(gestures.map(({ entry, label }) => entry ?? label));
+    this.#cards.clear();
+    for (const [index, { entry, label, description }] of gestures.entries()) {
+      const card = items[index].querySelector(".card");
+      card.dataset.label = label;
+      card.classList.toggle("taught", Boolean(entry));
+      setText(card.querySelector("strong"), readable(label));
+      setText(card.querySelector("small"), description);
+      card.querySelector("input").checked = chosen.includes(label);
+      if (entry) replayGesture(card.querySelector("canvas"), entry.gesture);
+      this.#cards.set(label, card);
+    }
   }
 
   showScores(scores) {
@@ -29,20 +37,5 @@ export class Cards {
     const card = this.#cards.get(label);
     card?.classList.add("fired");
     setTimeout(() => card?.classList.remove("fired"), 1200);
-  }
-
-  #build(gestures) {
-    this.#described = JSON.stringify(gestures);
-    this.#cards.clear();
-    this.#list.replaceChildren();
-    for (const { label, description } of gestures) {
-      const item = document.getElementById("gesture-card").content.cloneNode(true);
-      const card = item.querySelector(".card");
-      card.dataset.label = label;
-      card.querySelector("strong").textContent = readable(label);
-      card.querySelector("small").textContent = description;
-      this.#cards.set(label, card);
-      this.#list.append(item);
-    }
   }
 }

@@ -1,103 +1,153 @@
 // The gestures that have been taught in this browser. They are kept in localStorage, which every tab shares.
 
-import { readable } from "./cards.js";
+import { isGesture } from "./gesture-files.js";
+import { NAME_ADVICE, areAlike, freeName, isBlank, isName, orUnnamed } from "./names.js";
+import { load, save } from "./storage.js";
 
-const KEY = "gesturewire.taught";
-const MAX_GESTURES = 32;
-const MAX_NAME_LENGTH = 48;
-const MAX_FILE_BYTES = 2 ** 20;
-const FIELDS = ["format_version", "label", "kind", "max_distance", "templates"];
+export const MAX_GESTURES = 32;
+const KEY = "taught";
 
-const sameName = (one, other) => readable(one).toLowerCase() === readable(other).toLowerCase();
-const isList = (list, least, most, isItem) =>
-  Array.isArray(list) && list.length >= least && list.length <= most && list.every(isItem);
-const isName = (name) =>
-  typeof name === "string" &&
-  /^[^\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]+$/u.test(name) &&
-  name.length <= MAX_NAME_LENGTH;
+const haveSameTakes = (one, other) => JSON.stringify(one.templates) === JSON.stringify(other.templates);
 
-/** The server checks this too, but it would refuse the whole session for one damaged gesture. */
-function isGesture(gesture) {
-  const { format_version, label, kind, max_distance, templates } = gesture ?? {};
-  const isKeyframe = (keyframe) => isList(keyframe, 42, 42, (x) => Number.isInteger(x) && Math.abs(x) <= 9999);
-  const isTemplate = (template) => isList(template, ...(kind === "pose" ? [1, 1] : [2, 61]), isKeyframe);
-  return (
-    format_version === 1 &&
-    Object.keys(gesture).every((field) => FIELDS.includes(field)) &&
-    isName(label) &&
-    label.trim() !== "" &&
-    ["motion", "pose"].includes(kind) &&
-    Number.isFinite(max_distance) &&
-    max_distance >= 0.01 &&
-    max_distance <= 1 &&
-    isList(templates, 1, 5, isTemplate)
-  );
-}
-
+/** It fires `change`. Each change begins by reading the storage, so that it undoes none of another tab's. */
 export class Collection extends EventTarget {
-  gestures = [];
+  /**
+   * Each is `{ gesture, isStored }`, and stays the same object through renames and new takes. Others hold on to an
+   * entry, and never to a name, which may come to mean another gesture.
+   */
+  entries = [];
   /** The labels of the server's own model, which a taught gesture cannot take. */
   reserved = [];
-  /** False once the browser has refused to store the gestures, which then last until a reload. */
-  isStored = true;
+  /** Stored items that this version cannot use, such as a newer one's. They are written back as they are. */
+  #unreadable = [];
 
   constructor() {
     super();
     this.#read();
-    addEventListener("storage", ({ key }) => key === KEY && this.#read());
+    addEventListener("storage", () => this.#read());
+    // A page in the back/forward cache gets no storage events.
+    addEventListener("pageshow", ({ persisted }) => persisted && this.#read());
+    addEventListener("beforeunload", (event) => this.hasUnstored && event.preventDefault());
   }
 
-  /** The label for a name as it was typed. It throws if the name cannot be used, unless it is that of `own`. */
-  checkName(name, own) {
+  /** True while the browser refuses to store a gesture, which then lasts only as long as the page. */
+  get hasUnstored() {
+    return this.entries.some(({ isStored }) => !isStored);
+  }
+
+  /** The gestures of all the entries but this one. */
+  others(entry) {
+    return this.entries.filter((other) => other !== entry).map(({ gesture }) => gesture);
+  }
+
+  /** The label for a name as it was typed, for `entry` or a new gesture. It throws if the name cannot be used. */
+  checkName(name, entry) {
     const label = name.trim().normalize();
-    if (!isName(label)) throw new Error(`Give it a name of up to ${MAX_NAME_LENGTH} characters, on one line.`);
-    const others = this.gestures.map((gesture) => gesture.label).filter((other) => other !== own);
-    if ([...this.reserved, ...others].some((other) => sameName(other, label))) {
-      throw new Error(`There is already a gesture called “${label}”. Choose another name, or rename that one.`);
-    }
-    if (others.length >= MAX_GESTURES) throw new Error(`The limit is ${MAX_GESTURES} gestures. Delete one first.`);
+    if (label === entry?.gesture.label) return label;
+    if (!isName(label) || isBlank(label)) throw new Error(NAME_ADVICE);
+    const alike = this.#takenLabels(entry).find((other) => areAlike(other, label));
+    if (alike) throw new Error(`There is already a gesture called “${alike}”, and each needs a name of its own.`);
+    if (!entry) this.#checkRoom();
     return label;
   }
 
-  /** Adds a gesture, or puts it in the place of the one that is called `replacing`. */
-  put(gesture, replacing = gesture.label) {
-    const index = this.gestures.findIndex(({ label }) => label === replacing);
-    this.#write(index < 0 ? [...this.gestures, gesture] : this.gestures.with(index, gesture));
+  freeLabel(label) {
+    return freeName(label, this.#takenLabels());
   }
 
-  remove(label) {
-    this.#write(this.gestures.filter((gesture) => gesture.label !== label));
+  /** Returns the new entry. It never replaces one: a label that has been taken meanwhile gets a number. */
+  add(gesture) {
+    this.#read();
+    this.#checkRoom();
+    const entry = { gesture: { ...gesture, label: this.freeLabel(gesture.label) }, isStored: false };
+    this.entries.push(entry);
+    this.#write();
+    return entry;
   }
 
-  async load(file) {
-    let gesture;
-    try {
-      gesture = file.size <= MAX_FILE_BYTES && JSON.parse(await file.text());
-    } catch {
-      throw new Error(`${file.name} is damaged, or is not JSON in UTF-8.`);
+  rename(entry, name) {
+    this.#update(entry, () => ({ ...entry.gesture, label: this.checkName(name, entry) }));
+  }
+
+  /** The entry keeps the label that it has now. */
+  reteach(entry, gesture) {
+    this.#update(entry, () => ({ ...gesture, label: entry.gesture.label }));
+  }
+
+  remove(entry) {
+    this.#read();
+    this.entries = this.entries.filter((other) => other !== entry);
+    this.#write();
+  }
+
+  #takenLabels(entry) {
+    return [...this.reserved, ...this.others(entry).map(({ label }) => label)];
+  }
+
+  #checkRoom() {
+    if (this.entries.length >= MAX_GESTURES)
+      throw new Error(`The limit is ${MAX_GESTURES} gestures. Delete one first.`);
+  }
+
+  #update(entry, changed) {
+    this.#read();
+    if (!this.entries.includes(entry)) throw new Error("That gesture has been deleted.");
+    const earlier = entry.gesture;
+    entry.gesture = changed();
+    if (entry.isStored && !this.#store()) {
+      entry.gesture = earlier;
+      throw new Error("This browser's storage is full, so the gesture stays as it was. Delete another, and try again.");
     }
-    if (gesture?.format_version > 1) throw new Error(`${file.name} has a newer format. Upgrade gesturewire.`);
-    if (!isGesture(gesture)) throw new Error(`${file.name} is not a taught gesture, or is damaged.`);
-    this.put({ ...gesture, label: this.checkName(gesture.label) });
+    this.#write();
+  }
+
+  /** Stores the entries that were stored, and as many of the others as there is now room for. */
+  #write() {
+    this.#store();
+    for (const entry of this.entries.filter(({ isStored }) => !isStored)) entry.isStored = this.#store(entry);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #store(newcomer) {
+    const gestures = this.entries.filter((entry) => entry.isStored || entry === newcomer).map(({ gesture }) => gesture);
+    return save(KEY, [...gestures, ...this.#unreadable], "localStorage");
   }
 
   #read() {
-    try {
-      this.gestures = (JSON.parse(localStorage.getItem(KEY)) ?? []).filter(isGesture);
-    } catch {
-      // The page works without storage.
-    }
+    const items = [load(KEY, "localStorage") ?? []].flat();
+    this.#unreadable = items.filter((item) => !isGesture(item));
+    const stored = this.entries.filter(({ isStored }) => isStored);
+    const unstored = this.entries.filter(({ isStored }) => !isStored);
+    this.entries = [...entriesFor(items.filter(isGesture), stored), ...unstored];
+    this.#mendLabels();
     this.dispatchEvent(new Event("change"));
   }
 
-  #write(gestures) {
-    this.gestures = gestures;
-    try {
-      localStorage.setItem(KEY, JSON.stringify(gestures));
-      this.isStored = true;
-    } catch {
-      this.isStored = false;
+  /** No label may be blank, or repeated, as when another tab takes that of a gesture that is not stored. */
+  #mendLabels() {
+    const seen = new Set();
+    for (const entry of this.entries) {
+      const { label } = entry.gesture;
+      if (isBlank(label) || seen.has(label)) {
+        entry.gesture = { ...entry.gesture, label: this.freeLabel(orUnnamed(label)) };
+      }
+      seen.add(entry.gesture.label);
     }
-    this.dispatchEvent(new Event("change"));
   }
+}
+
+/** Gives each stored gesture the entry that it had. One that another tab has renamed is known by its takes. */
+function entriesFor(gestures, known) {
+  const unclaimed = new Set(known);
+  const claim = (gesture, fits) => {
+    const entry = [...unclaimed].find((entry) => fits(entry.gesture) && haveSameTakes(entry.gesture, gesture));
+    unclaimed.delete(entry);
+    return entry;
+  };
+  // Copies of one file have the same takes, so those that have kept their label choose first.
+  const unchanged = gestures.map((gesture) => claim(gesture, ({ label }) => label === gesture.label));
+  return gestures.map((gesture, index) => {
+    const entry = unchanged[index] ?? claim(gesture, () => true) ?? { isStored: true };
+    return Object.assign(entry, { gesture });
+  });
 }

@@ -4,13 +4,14 @@ import { GestureWire } from "../gesturewire.js";
 import { Cards } from "./cards.js";
 import { Coach } from "./coach.js";
 import { Collection } from "./collection.js";
+import { element, setText } from "./dom.js";
 import { logGesture, showFigures, showProblem, showSensitivity } from "./panels.js";
 import { Settings } from "./settings.js";
 import { drawPeople } from "./skeleton.js";
 import { Sources } from "./sources.js";
 import { showTaughtList } from "./taught-list.js";
 import { Teaching } from "./teaching.js";
-import { fragmentFor, headersFor, watchToken } from "./token.js";
+import { TOKEN_ADVICE, TOKEN_REFUSED, fragmentFor, headersFor, watchToken } from "./token.js";
 import { showWarnings } from "./warnings.js";
 
 const STATES = {
@@ -22,7 +23,7 @@ const STATES = {
 };
 const UNREACHABLE = { message: "The server cannot be reached. Check that it is running, then reload." };
 
-const element = (id) => document.getElementById(id);
+const askForToken = (message) => showProblem({ code: "bad_token", message });
 const video = element("video");
 const wire = new GestureWire({ scores: true, hands: true });
 const settings = new Settings();
@@ -35,13 +36,15 @@ const cards = new Cards(element("gestures"), (label) => {
 });
 let optionsInForce;
 let modelRequest;
+let isStoppedForToken = false;
 
 /** Draws the controls from the settings, and gives the same settings to the client. */
 function applySettings() {
-  settings.taught = collection.gestures;
+  settings.follow(collection.entries);
   cards.show(settings.offered, settings.gestures);
   element("teaching").hidden = !settings.model?.tracksHands;
   element("no-gestures").hidden = Boolean(settings.model);
+  element("all-off").hidden = !settings.model || settings.gestures.length > 0;
   showSensitivity(settings.sensitivity);
   element("slides").hash = element("kiosk").hash = fragmentFor(settings.token);
   const options = settings.sessionOptions();
@@ -50,30 +53,45 @@ function applySettings() {
   wire.configure(options);
 }
 
-async function loadModel() {
+/** Returns whether the model came. `refusal` is what to say if the token is wrong. */
+async function loadModel(refusal = TOKEN_ADVICE) {
   modelRequest?.abort(); // the answer to an older token must not arrive last
   const { signal } = (modelRequest = new AbortController());
   const response = await fetch("v1/models/default", { headers: headersFor(settings.token), signal }).catch(() => null);
   const model = response?.ok && (await response.json().catch(() => null));
-  if (signal.aborted) return;
+  if (signal.aborted) return false;
   if (model) {
     // The optional poses have no scores for a card to show. The kiosk uses them.
     const gestures = model.gestures.filter((gesture) => gesture.default !== false);
-    settings.model = { ...model, gestures, tracksHands: gestures.length < model.gestures.length };
-    collection.reserved = model.labels.filter((label) => !model.taught.includes(label));
+    const reserved = model.labels.filter((label) => !model.taught.includes(label));
+    settings.model = { ...model, gestures, reserved, tracksHands: gestures.length < model.gestures.length };
+    collection.reserved = reserved;
     applySettings();
-  } else if (response?.status === 401) showProblem({ code: "bad_token" });
+  } else if (response?.status === 401) askForToken(refusal);
   else if (wire.state === "stopped") showProblem(UNREACHABLE); // a running client reports outages itself
+  return Boolean(model);
+}
+
+/** The form stays until the server has answered, so that a refused token can be typed again at once. */
+async function tryTypedToken() {
+  askForToken("Checking the token…");
+  if (!(await loadModel(TOKEN_REFUSED))) return;
+  showProblem(null);
+  if (isStoppedForToken) begin(sources.restart());
+  element("notice").textContent = "Token accepted.";
+  element("start").focus();
 }
 
 /** A server that came back with another model refuses the old one's gestures, so try again with the new one's. */
 async function recoverFromBadStart() {
   const refused = optionsInForce;
+  wire.configure(settings.sessionOptions()); // the client has undone them, but must do as the controls say
   await loadModel();
   if (optionsInForce !== refused && wire.state === "stopped") begin(sources.restart());
 }
 
 function begin(starting) {
+  isStoppedForToken = false;
   showProblem(null);
   starting.catch(showProblem);
 }
@@ -81,8 +99,7 @@ function begin(starting) {
 function refresh() {
   const live = wire.state === "live";
   showFigures(live ? coach.figures() : null);
-  const advice = live ? coach.advice() : "";
-  if (element("hint").textContent !== advice) element("hint").textContent = advice; // or it is read aloud again
+  setText(element("hint"), live ? coach.advice() : "");
 }
 
 wire.on("state", (state) => {
@@ -97,9 +114,11 @@ wire.on("state", (state) => {
   drawPeople(element("hand"), video);
   refresh();
 });
-wire.on("ready", loadModel); // the server may have been restarted with another model
+wire.on("ready", () => loadModel()); // the server may have been restarted with another model
 wire.on("error", (error) => {
-  showProblem(error);
+  isStoppedForToken = error.code === "bad_token";
+  if (isStoppedForToken) askForToken(TOKEN_ADVICE);
+  else showProblem(error);
   if (error.code === "bad_start") recoverFromBadStart();
 });
 wire.on("ack", (ack) => {
@@ -109,6 +128,7 @@ wire.on("ack", (ack) => {
   drawPeople(element("hand"), video, ack);
 });
 wire.on("gesture", (gesture) => {
+  if (settings.model && !settings.gestures.length) return;
   cards.highlight(gesture.label);
   logGesture(gesture);
 });
@@ -131,10 +151,11 @@ element("sensitivity").oninput = ({ target }) => {
   settings.choose({ sensitivity: target.valueAsNumber });
   applySettings();
 };
-watchToken(element("token-form"), (token) => {
+watchToken(element("token-form"), (token, isTyped) => {
   settings.token = token;
-  showProblem(null);
   applySettings();
+  if (isTyped) return tryTypedToken();
+  showProblem(null);
   loadModel();
 });
 setInterval(refresh, 500);

@@ -1,7 +1,7 @@
 // The event log, the figures, the slider's value and the problem box. Whatever the server says is set as text.
 
-import { readable } from "./cards.js";
-import { TOKEN_ADVICE } from "./token.js";
+import { element } from "./dom.js";
+import { readable } from "./names.js";
 
 const EVENTS_KEPT = 50;
 
@@ -9,22 +9,22 @@ const milliseconds = (value) => (value === undefined ? "–" : `${Math.round(val
 const make = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
 export function showProblem(problem) {
-  const needsToken = problem?.code === "bad_token";
-  document.getElementById("problem").hidden = !problem;
-  document.getElementById("problem-text").textContent = needsToken ? TOKEN_ADVICE : (problem?.message ?? "");
-  document.getElementById("token-form").hidden = !needsToken;
+  element("problem").hidden = !problem;
+  element("problem-text").textContent = problem?.message ?? "";
+  element("token-form").hidden = problem?.code !== "bad_token";
+  element("notice").textContent = "";
 }
 
 export function showSensitivity(steps) {
-  document.getElementById("sensitivity").value = steps;
-  document.getElementById("sensitivity-value").textContent = steps > 0 ? `+${steps}` : steps || "Default";
+  element("sensitivity").value = steps;
+  element("sensitivity-value").textContent = steps > 0 ? `+${steps}` : steps || "Default";
 }
 
 export function showFigures(figures) {
-  document.getElementById("fps").textContent = figures ? `${Math.round(figures.fps)} fps` : "–";
-  document.getElementById("dropped").textContent = figures?.dropped ?? "–";
-  document.getElementById("server-ms").textContent = milliseconds(figures?.serverMs);
-  document.getElementById("lag-ms").textContent = milliseconds(figures?.lagMs);
+  element("fps").textContent = figures ? `${Math.round(figures.fps)} fps` : "–";
+  element("dropped").textContent = figures?.dropped ?? "–";
+  element("server-ms").textContent = milliseconds(figures?.serverMs);
+  element("lag-ms").textContent = milliseconds(figures?.lagMs);
 }
 
 export function logGesture({ label, confidence, delay }) {
@@ -45,12 +45,12 @@ export function logGesture({ label, confidence, delay }) {
     make("time", new Date().toLocaleTimeString()),
     make("small", parts.join(" · ")),
   );
-  const events = document.getElementById("events");
+  const events = element("events");
   events.prepend(item);
   events.children[EVENTS_KEPT]?.remove();
-  document.getElementById("no-events").hidden = true;
+  element("no-events").hidden = true;
 
-  const flash = document.getElementById("flash");
+  const flash = element("flash");
   flash.textContent = readable(label);
   flash.animate([{ opacity: 1 }, { opacity: 1, offset: 0.7 }, { opacity: 0 }], 1400);
 }

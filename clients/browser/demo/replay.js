@@ -1,21 +1,41 @@
-// Plays a take's skeleton on a small canvas, over the trail of its index finger.
+// Plays the skeleton of a take or a taught gesture on a small canvas, over the trail of its index finger.
 
 import { drawHand } from "./skeleton.js";
 
 const SIZE = 240;
 const MARGIN = 20;
 const INDEX_TIP = 8;
+const GESTURE_MS = 1400;
+const REST_MS = 400;
+
+/** The timer of each canvas's next frame. */
+const timers = new WeakMap();
+
+/** Without a take, the canvas is left empty. */
+export function replayTake(canvas, take) {
+  const square = ([x, y]) => [x * take.aspect, y];
+  const frames = take?.frames.filter(({ hands }) => hands.length) ?? [];
+  const seen = frames.map(({ hands }) => hands.map(({ landmarks }) => landmarks.map(square)));
+  const timesMs = frames.map(({ time_ms }) => time_ms);
+  replay(canvas, seen, timesMs, 4);
+}
+
+/** A template has no times, so its keyframes are evenly paced. */
+export function replayGesture(canvas, { templates: [keyframes] }) {
+  const points = (keyframe) => Array.from({ length: keyframe.length / 2 }, (_, i) => keyframe.slice(2 * i, 2 * i + 2));
+  const seen = keyframes.map((keyframe) => [points(keyframe)]);
+  const timesMs = keyframes.map((_, index) => (GESTURE_MS * index) / keyframes.length);
+  replay(canvas, seen, timesMs, 8);
+}
 
 /** It plays in a loop for as long as the canvas is in the page, or shows one frame to those who prefer no motion. */
-export function replay(canvas, take) {
+function replay(canvas, seen, timesMs, lineWidth) {
+  clearTimeout(timers.get(canvas));
   canvas.width = canvas.height = SIZE;
-  const frames = take.frames.filter(({ hands }) => hands.length);
-  if (!frames.length) return;
-  const square = ([x, y]) => [x * take.aspect, y];
-  const seen = frames.map(({ hands }) => hands.map(({ landmarks }) => landmarks.map(square)));
+  if (!seen.length) return;
   const fit = fitted(seen.flat(2));
   const shown = seen.map((hands) => hands.map((points) => points.map(fit)));
-  const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 4, lineJoin: "round" });
+  const pen = Object.assign(canvas.getContext("2d"), { lineWidth, lineJoin: "round" });
 
   function draw(hands) {
     pen.clearRect(0, 0, SIZE, SIZE);
@@ -30,7 +50,9 @@ export function replay(canvas, take) {
   function play(index) {
     draw(shown[index]);
     const next = (index + 1) % shown.length;
-    setTimeout(() => canvas.isConnected && play(next), next ? frames[next].time_ms - frames[index].time_ms : 400);
+    const waitMs = next ? timesMs[next] - timesMs[index] : REST_MS;
+    const timer = setTimeout(() => canvas.isConnected && play(next), waitMs);
+    timers.set(canvas, timer);
   }
 
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) draw(shown[shown.length >> 1]);

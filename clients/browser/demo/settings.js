@@ -1,5 +1,6 @@
 // What the user has chosen. The controls are drawn from this and `start` is made from it, so the two always agree.
 
+import { MAX_GESTURES } from "./collection.js";
 import { load, save } from "./storage.js";
 
 const THRESHOLD_STEP = 0.05;
@@ -9,8 +10,8 @@ export class Settings {
   /** The server's default model, once it is known. */
   model = null;
   token;
-  /** The gestures that were taught in this browser. */
-  taught = [];
+  /** Each entry of the collection, with the label that it had when last seen. */
+  #taught = new Map();
   #chosen = { sensitivity: 0, turnedOff: [], camera: "", ...load("settings") };
 
   get sensitivity() {
@@ -23,48 +24,58 @@ export class Settings {
 
   /** Every gesture on offer. One that was taught here takes the place of the server's of that name. */
   get offered() {
-    const taught = this.#usableTaught.map(({ label }) => ({ label, description: "Taught in this browser." }));
+    const description = "Taught in this browser.";
+    const taught = this.#usableTaught.map((entry) => ({ entry, label: entry.gesture.label, description }));
     const served = this.model?.gestures.filter(({ label }) => !taught.some((own) => own.label === label)) ?? [];
     return [...taught, ...served];
   }
 
-  /** The labels to report. Choices made for another model cannot turn off all of this one's. */
+  /** The labels to report. */
   get gestures() {
-    const on = this.#labels.filter((label) => !this.#chosen.turnedOff.includes(label));
-    return on.length ? on : this.#labels;
+    return this.offered.map(({ label }) => label).filter((label) => !this.#chosen.turnedOff.includes(label));
   }
 
   choose(changes) {
     save("settings", Object.assign(this.#chosen, changes));
   }
 
-  /** The last gesture stays on, since a session needs at least one. */
   toggle(label) {
-    const { gestures } = this;
-    const on = this.#labels.filter((other) => gestures.includes(other) !== (other === label));
-    if (on.length) this.choose({ turnedOff: this.#labels.filter((other) => !on.includes(other)) });
+    const { turnedOff } = this.#chosen;
+    const others = turnedOff.filter((other) => other !== label);
+    this.choose({ turnedOff: turnedOff.includes(label) ? others : [...others, label] });
+  }
+
+  /** Takes the collection's entries. A gesture's switch follows it through a rename, and goes when it is deleted. */
+  follow(entries) {
+    const { turnedOff } = this.#chosen;
+    const earlier = this.#taught;
+    this.#taught = new Map(entries.map((entry) => [entry, entry.gesture.label]));
+    const taughtLabels = [...earlier.values(), ...this.#taught.values()];
+    const servedOff = turnedOff.filter((label) => !taughtLabels.includes(label));
+    const taughtOff = entries.filter((entry) => turnedOff.includes(earlier.get(entry) ?? entry.gesture.label));
+    this.choose({ turnedOff: [...servedOff, ...taughtOff.map(({ gesture }) => gesture.label)] });
   }
 
   sessionOptions() {
     if (!this.model) return { token: this.token };
     const { threshold, thresholds } = this.model.detector;
     const shifted = (own) => Math.min(Math.max(own - THRESHOLD_STEP * this.sensitivity, 0.1), 0.98);
-    const taught = this.#usableTaught;
+    const taught = this.#usableTaught.map(({ gesture }) => gesture);
     const defaults = [...Object.entries(thresholds), ...taught.map(({ label }) => [label, TAUGHT_THRESHOLD])];
     return {
       token: this.token,
       taught: taught.length ? taught : undefined,
-      gestures: this.gestures,
+      // A session cannot ask for no gestures, so with all of them off the page ignores what it reports.
+      gestures: this.gestures.length ? this.gestures : undefined,
       threshold: shifted(threshold),
       thresholds: Object.fromEntries(defaults.map(([label, own]) => [label, shifted(own)])),
     };
   }
 
-  get #labels() {
-    return this.offered.map(({ label }) => label);
-  }
-
+  /** The server would refuse the session for one gesture too many, or for one with a label of its model's. */
   get #usableTaught() {
-    return this.model?.tracksHands ? this.taught : [];
+    if (!this.model?.tracksHands) return [];
+    const entries = [...this.#taught.keys()];
+    return entries.filter(({ gesture }) => !this.model.reserved.includes(gesture.label)).slice(0, MAX_GESTURES);
   }
 }

@@ -1,6 +1,6 @@
 // Draws each person's face and hands over the preview, in a colour of their own.
 
-import { readable } from "./cards.js";
+import { readable } from "./names.js";
 
 const BONES = [
   [0, 1, 2, 3, 4],

@@ -1,6 +1,6 @@
 // Starts the client on a camera or a video file, and keeps the list of cameras current.
 
-const element = (id) => document.getElementById(id);
+import { element } from "./dom.js";
 
 export class Sources {
   #wire;

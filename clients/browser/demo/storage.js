@@ -1,17 +1,19 @@
-// Keeps values for as long as the tab is open. Where the browser blocks storage, they last until a reload.
+// JSON values in `sessionStorage` or `localStorage`, either of which may be blocked or full.
 
-export function load(key) {
+export function load(key, area = "sessionStorage") {
   try {
-    return JSON.parse(sessionStorage.getItem(`gesturewire.${key}`));
+    return JSON.parse(window[area].getItem(`gesturewire.${key}`));
   } catch {
     return null;
   }
 }
 
-export function save(key, value) {
+/** Returns whether the browser stored it. */
+export function save(key, value, area = "sessionStorage") {
   try {
-    sessionStorage.setItem(`gesturewire.${key}`, JSON.stringify(value));
+    window[area].setItem(`gesturewire.${key}`, JSON.stringify(value));
+    return true;
   } catch {
-    // The page works without storage.
+    return false;
   }
 }

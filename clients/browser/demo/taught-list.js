@@ -1,48 +1,75 @@
 // Lists the taught gestures, each with its name to edit and buttons to download and delete it, and loads files.
 
-const element = (id) => document.getElementById(id);
+import { KeyedList, element, fromTemplate, setText } from "./dom.js";
+import { downloadGesture, readGesture } from "./gesture-files.js";
+import { orUnnamed } from "./names.js";
+
+const say = (text) => setText(element("taught-problem"), text);
 
 export function showTaughtList(collection) {
-  const say = (text) => (element("taught-problem").textContent = text);
+  const rows = new KeyedList(element("taught"), createRow);
 
   function draw() {
-    element("taught").replaceChildren(...collection.gestures.map(row));
-    say(collection.isStored ? "" : "This browser will not store gestures. Download them before you leave the page.");
+    for (const [index, row] of rows.show(collection.entries).entries()) {
+      const { label } = collection.entries[index].gesture;
+      const [name, download, remove] = row.children;
+      // What is being typed stays, unless the label itself has changed.
+      if (name.defaultValue !== label) name.value = name.defaultValue = label;
+      download.setAttribute("aria-label", `Download ${label}`);
+      remove.setAttribute("aria-label", `Delete ${label}`);
+    }
+    const unstored = collection.entries.filter(({ isStored }) => !isStored).map(({ gesture }) => `“${gesture.label}”`);
+    const advice = `This browser's storage is full or blocked. Download ${unstored.join(", ")} before you leave the page.`;
+    setText(element("unstored"), unstored.length ? advice : "");
   }
 
-  function row(gesture) {
-    const item = element("taught-row").content.cloneNode(true);
-    const [name, download, remove] = item.querySelectorAll("input, button");
-    name.value = gesture.label;
+  function createRow(entry) {
+    const row = fromTemplate("taught-row");
+    const [name, download, remove] = row.children;
+    // A problem is shown during typing. If it waited for the click that ends the edit, it would move that click's target.
+    name.oninput = () => reporting(() => collection.checkName(name.value, entry));
     name.onchange = () => {
-      try {
-        collection.put({ ...gesture, label: collection.checkName(name.value, gesture.label) }, gesture.label);
-      } catch (error) {
-        name.value = gesture.label;
-        say(error.message);
-      }
+      reporting(() => collection.rename(entry, name.value));
+      name.value = entry.gesture.label;
     };
-    download.ariaLabel = `Download ${gesture.label}`;
-    download.onclick = () => save(gesture);
-    remove.ariaLabel = `Delete ${gesture.label}`;
-    remove.onclick = () => confirm(`Delete “${gesture.label}” from this browser?`) && collection.remove(gesture.label);
-    return item;
+    download.onclick = () => downloadGesture(entry.gesture);
+    remove.onclick = () => {
+      if (!confirm(`Delete “${entry.gesture.label}” from this browser?`)) return;
+      const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+      (neighbour?.lastElementChild ?? element("load-taught")).focus();
+      reporting(() => collection.remove(entry));
+    };
+    return row;
+  }
+
+  async function loadFiles(files) {
+    const problems = [];
+    for (const file of files) {
+      try {
+        const gesture = await readGesture(file);
+        collection.add({ ...gesture, label: collection.checkName(orUnnamed(gesture.label)) });
+      } catch (error) {
+        problems.push(`${file.name} was not loaded. ${error.message}`);
+      }
+    }
+    say(problems.join(" "));
   }
 
   element("load-taught").onclick = () => element("taught-files").click();
-  element("taught-files").onchange = async ({ target }) => {
-    const problems = [];
-    for (const file of [...target.files]) await collection.load(file).catch(({ message }) => problems.push(message));
+  element("taught-files").onchange = ({ target }) => {
+    loadFiles([...target.files]);
     target.value = "";
-    if (problems.length) say(problems.join(" "));
   };
   collection.addEventListener("change", draw);
   draw();
 }
 
-function save(gesture) {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(gesture), "\n"], { type: "application/json" }));
-  const download = `${gesture.label.replace(/[^\p{L}\p{N}-]+/gu, "_")}.json`;
-  Object.assign(document.createElement("a"), { href, download }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** Runs an action, and shows its problem or clears the last one. */
+function reporting(action) {
+  try {
+    action();
+    say("");
+  } catch (error) {
+    say(error.message);
+  }
 }

@@ -1,21 +1,37 @@
-// Teaches a gesture: three takes to a countdown, the server's verdict on each, and another go at any of them.
+// Teaches a gesture: three takes, the server's verdict on each, and another go at any of them.
 
-import { replay } from "./replay.js";
+import { recordOnCue } from "./cue.js";
+import { element, fromTemplate, setText } from "./dom.js";
+import { replayTake } from "./replay.js";
 
 const TAKES = [0, 1, 2];
-const COUNTDOWN = [3, 2, 1];
-const BEAT_MS = 800;
-const TAKE_MS = 3500;
 
-const element = (id) => document.getElementById(id);
+/** One gesture's takes. The form only begins a lesson, so nothing that is typed there later can reach this one. */
+class Lesson {
+  /** The collection's entry, once the takes have been saved. They can then change that entry and no other. */
+  entry;
+  takes = [];
+  reports = [];
+  /** The numbers of the takes that are still to be recorded. */
+  wanted = TAKES;
+  #name;
+
+  constructor(name, kind) {
+    this.#name = name;
+    this.kind = kind;
+  }
+
+  get label() {
+    return this.entry?.gesture.label ?? this.#name;
+  }
+}
 
 export class Teaching {
   #wire;
   #collection;
   #goLive;
-  #takes = [];
-  /** The label under which the takes on show were saved, if they were. */
-  #saved;
+  #lesson = null;
+  /** The controller of the recording or check that is under way. There is one at a time. */
   #job = null;
 
   /** `goLive` starts the camera if nothing is running. */
@@ -23,101 +39,131 @@ export class Teaching {
     this.#wire = wire;
     this.#collection = collection;
     this.#goLive = goLive;
+    element("takes").append(...TAKES.map((number) => this.#createTake(number)));
+    element("lesson-kind").append(...element("teach-kind").cloneNode(true).options);
     element("teach-form").onsubmit = (event) => {
       event.preventDefault();
-      if (this.#job) this.#job.abort();
-      else this.#run(TAKES);
+      if (!this.#job) this.#begin();
     };
-    element("teach-kind").onchange = () => this.#takes.length === TAKES.length && this.#run([]);
-    wire.on("state", (state) => state === "stopped" && this.#job?.abort());
+    element("lesson-kind").onchange = ({ target }) => (this.#lesson.kind = target.value);
+    element("lesson-action").onclick = () => (this.#job ? this.#job.abort() : this.#run(this.#lesson.wanted));
+    element("cue-cancel").onclick = () => {
+      element("lesson-action").focus();
+      this.#job.abort();
+    };
+    wire.on("state", (state) => state === "stopped" && this.#lesson?.wanted.length && this.#job?.abort());
+    collection.addEventListener("change", () => this.#followCollection());
+  }
+
+  #createTake(number) {
+    const item = fromTemplate("take");
+    const redo = item.querySelector("button");
+    redo.textContent = `Redo take ${number + 1}`;
+    redo.onclick = () => this.#run(TAKES.filter((other) => other === number || !this.#lesson.takes[other]));
+    return item;
+  }
+
+  #begin() {
+    try {
+      this.#lesson = new Lesson(this.#collection.checkName(element("teach-name").value), element("teach-kind").value);
+    } catch (error) {
+      return say(error.message, "failed");
+    }
+    TAKES.forEach((number) => showTake(number));
+    this.#run(TAKES);
+  }
+
+  /** The takes of a deleted gesture go with it, or they could bring it back. */
+  #followCollection() {
+    const entry = this.#lesson?.entry;
+    if (entry && !this.#collection.entries.includes(entry)) {
+      this.#lesson = null;
+      this.#job?.abort();
+      say("");
+    }
+    this.#draw();
   }
 
   /** Records the takes with these numbers, and then has them all checked. */
   async #run(numbers) {
+    if (this.#job) return;
+    const lesson = Object.assign(this.#lesson, { wanted: numbers });
     const { signal } = (this.#job = new AbortController());
-    this.#showBusy(true);
     try {
-      const isNew = numbers === TAKES;
-      const label = this.#collection.checkName(element("teach-name").value, isNew ? undefined : this.#saved);
-      if (isNew) [this.#takes, this.#saved] = [[], undefined];
-      this.#say("Make the gesture once at each “Go”, or hold it until the bar is full.");
-      this.#showTakes();
-      if (numbers.length) await this.#record(numbers, signal);
-      this.#say("Checking…");
-      await this.#check(label, signal);
+      if (numbers.length) await this.#record(lesson, signal);
+      await this.#check(lesson, signal);
     } catch (error) {
-      this.#say(signal.aborted ? "Teaching was stopped." : error.message, signal.aborted ? "" : "failed");
+      if (signal.aborted) lesson.wanted = TAKES.filter((number) => !lesson.takes[number]);
+      if (this.#lesson) say(signal.aborted ? "Teaching was stopped." : error.message, signal.aborted ? "" : "failed");
     } finally {
       this.#job = null;
-      this.#showBusy(false);
+      this.#draw();
       element("verdict").scrollIntoView({ block: "nearest" });
     }
   }
 
-  async #record(numbers, signal) {
-    element("stage").scrollIntoView({ block: "nearest" });
+  async #record(lesson, signal) {
+    say("Recording…");
+    this.#draw();
     this.#goLive();
-    while (this.#wire.state !== "live") await pause(100, signal);
-    for (const number of numbers) {
-      element("cue-take").textContent = `Take ${number + 1} of ${TAKES.length}`;
-      element("cue").hidden = false;
-      for (const count of COUNTDOWN) {
-        element("cue-count").textContent = count;
-        await pause(BEAT_MS, signal);
-      }
-      element("cue-count").textContent = "Go";
-      const filling = element("cue-bar").animate({ scale: ["0 1", "1 1"] }, TAKE_MS);
-      this.#takes[number] = await this.#wire.record(TAKE_MS, { signal }).finally(() => filling.cancel());
-      this.#showTakes();
+    for (const number of lesson.wanted) {
+      const title = `Take ${number + 1} of ${TAKES.length}`;
+      lesson.takes[number] = await recordOnCue(this.#wire, title, lesson.kind, signal);
+      lesson.wanted = lesson.wanted.slice(1);
+      lesson.reports = [];
+      showTake(number, lesson.takes[number]);
     }
-    element("cue").hidden = true;
   }
 
-  async #check(label, signal) {
-    const taught = this.#collection.gestures.filter((gesture) => gesture.label !== this.#saved);
-    const kind = element("teach-kind").value || undefined;
-    const { gesture, report } = await this.#wire.teach(label, this.#takes, { kind, taught, signal });
-    this.#showTakes(report.takes);
-    if (!gesture) {
-      return this.#say(`${this.#saved ? "The earlier version is kept." : "Not saved."} ${report.message}`, "failed");
-    }
-    this.#collection.put(gesture, this.#saved);
-    this.#saved = gesture.label;
+  async #check(lesson, signal) {
+    say("Checking…");
+    this.#draw();
+    const label = lesson.entry ? lesson.label : this.#collection.freeLabel(lesson.label);
+    const options = { kind: lesson.kind || undefined, taught: this.#collection.others(lesson.entry), signal };
+    const { gesture, report } = await this.#wire.teach(label, lesson.takes, options);
+    signal.throwIfAborted();
+    lesson.reports = report.takes;
+    if (!gesture) throw new Error(`${lesson.entry ? "The earlier version is kept." : "Not saved."} ${report.message}`);
+    if (lesson.entry) this.#collection.reteach(lesson.entry, gesture);
+    else this.#saveNew(lesson, gesture);
     const how = gesture.kind === "pose" ? "a held pose" : "a movement";
-    this.#say(`Saved as ${how}: try it now. ${report.message}`, report.confused_with.length ? "caution" : "works");
+    say(`Saved as ${how}: try it now. ${report.message}`, report.confused_with.length ? "caution" : "works");
   }
 
-  #showTakes(reports = []) {
-    const items = this.#takes.map((take, number) => {
-      const item = element("take").content.firstElementChild.cloneNode(true);
-      item.dataset.status = reports[number]?.status ?? "";
-      item.querySelector("small").textContent = reports[number]?.message ?? "";
-      const redo = Object.assign(item.querySelector("button"), { textContent: `Redo take ${number + 1}` });
-      redo.disabled = Boolean(this.#job);
-      redo.onclick = () => this.#run(TAKES.filter((other) => other === number || !this.#takes[other]));
-      const canvas = item.querySelector("canvas");
-      canvas.classList.toggle("mirrored", element("picture").classList.contains("mirrored"));
-      replay(canvas, take);
-      return item;
-    });
-    element("takes").replaceChildren(...items);
+  #saveNew(lesson, gesture) {
+    const isNextNameTyped = element("teach-name").value.trim().normalize() !== lesson.label;
+    lesson.entry = this.#collection.add(gesture);
+    if (!isNextNameTyped) element("teach-form").reset();
   }
 
-  #showBusy(busy) {
-    element("teach").textContent = busy ? "Cancel" : "Record 3 takes";
-    for (const control of element("teaching").querySelectorAll("#takes button, #teach-form :is(input, select)")) {
-      control.disabled = busy;
+  #draw() {
+    const lesson = this.#lesson;
+    const isBusy = Boolean(this.#job);
+    // A button that is really disabled loses the keyboard's focus.
+    for (const button of document.querySelectorAll("#teach, #takes button")) {
+      button.setAttribute("aria-disabled", isBusy);
     }
-    element("cue").hidden = true;
-  }
-
-  #say(text, tone = "") {
-    element("verdict").textContent = text;
-    element("verdict").dataset.tone = tone;
+    if (!isBusy || !lesson?.wanted.length) element("cue").hidden = true;
+    element("lesson").hidden = !lesson;
+    if (!lesson) return;
+    setText(element("lesson-title"), `Takes of “${lesson.label}”`);
+    element("lesson-kind").value = lesson.kind;
+    const retry = lesson.wanted.length ? "Resume recording" : "Check again";
+    setText(element("lesson-action"), isBusy ? "Cancel" : retry);
+    for (const [number, item] of [...element("takes").children].entries()) {
+      item.dataset.status = lesson.reports[number]?.status ?? "";
+      setText(item.querySelector("small"), lesson.reports[number]?.message ?? "");
+    }
   }
 }
 
-async function pause(ms, signal) {
-  await new Promise((resolve) => setTimeout(resolve, ms));
-  signal.throwIfAborted();
+function showTake(number, take) {
+  const canvas = element("takes").children[number].querySelector("canvas");
+  canvas.classList.toggle("mirrored", element("picture").classList.contains("mirrored"));
+  replayTake(canvas, take);
+}
+
+function say(text, tone = "") {
+  element("verdict").textContent = text;
+  element("verdict").dataset.tone = tone;
 }

@@ -5,19 +5,20 @@ import { load, save } from "./storage.js";
 export const TOKEN_ADVICE =
   "The token is missing or wrong. Enter the one that the server was started with, " +
   "or open the link that it printed if that ends in a token.";
+export const TOKEN_REFUSED = `That token was refused. ${TOKEN_ADVICE}`;
 
-/** Calls `use` with the token, which may be undefined, now and whenever the link or `form` gives another. */
+/** Calls `use(token, isTyped)` now, when the token may be undefined, and whenever the link or `form` gives another. */
 export function watchToken(form, use) {
-  const remember = (token) => {
+  const remember = (token, isTyped = false) => {
     save("token", token ?? null);
-    use(token);
+    use(token, isTyped);
   };
   const read = () => remember(tokenInLink() || load("token") || undefined);
   form.onsubmit = (event) => {
     event.preventDefault();
     // A reload would otherwise bring back the link's token.
     history.replaceState(null, "", location.pathname + location.search);
-    remember(form.querySelector("input").value.trim());
+    remember(form.querySelector("input").value.trim(), true);
     form.reset();
   };
   addEventListener("hashchange", read);

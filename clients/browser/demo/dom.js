@@ -1,0 +1,33 @@
+// What the panels share for working on the page.
+
+export const element = (id) => document.getElementById(id);
+
+export const fromTemplate = (id) => element(id).content.firstElementChild.cloneNode(true);
+
+/** Setting the same text again would have a screen reader repeat it. */
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/** A list whose items stay in the page while their keys do, since a rebuilt one loses the focus and a begun click. */
+export class KeyedList {
+  #list;
+  #create;
+  #items = new Map();
+
+  constructor(list, create) {
+    this.#list = list;
+    this.#create = create;
+  }
+
+  /** Returns the item of each key. */
+  show(keys) {
+    for (const [key, item] of this.#items) if (!keys.includes(key)) item.remove();
+    this.#items = new Map(keys.map((key) => [key, this.#items.get(key) ?? this.#create(key)]));
+    const items = [...this.#items.values()];
+    for (const [index, item] of items.entries()) {
+      if (this.#list.children[index] !== item) this.#list.insertBefore(item, this.#list.children[index] ?? null);
+    }
+    return items;
+  }
+}
