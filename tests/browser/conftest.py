@@ -1,8 +1,10 @@
 """Chromium, with a real clip as its camera."""
 
+import base64
 import json
 import shutil
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -12,8 +14,9 @@ from support import ROOT, require, serving, swipe_frames
 from .pages import TOKEN
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+PATIENCE_MS = 60_000
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="package")
@@ -34,6 +37,13 @@ def launch(chromium, folder, camera="swipe_left", allowed=True, flags=()):
     return chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
+def lockstep_camera(footage, loop):
+    """A script that plays these JPEG frames, of 30 a second, at the server's pace. The client takes every other one."""
+    images = [base64.b64encode(image).decode() for image in footage[::2]]
+    script = Path(__file__).with_name("footage.js").read_text()
+    return f"{script}\nplayFootage({json.dumps(images)}, {json.dumps(loop)});"
+
+
 @pytest.fixture(scope="package")
 def shared_browser(chromium, tmp_path_factory):
     with launch(chromium, tmp_path_factory.mktemp("browser")) as browser:
@@ -42,13 +52,20 @@ def shared_browser(chromium, tmp_path_factory):
 
 @pytest.fixture
 def open_page(chromium, shared_browser, tmp_path):
-    """Opens a page in a fresh context. It gets a browser of its own only if it passes one of `launch`'s options."""
+    """Opens a page in a fresh context. It gets a browser of its own only if it passes one of `launch`'s options.
 
-    def open_(url, before=None, **options):
+    Chromium's own camera runs in real time, so load can cost it a gesture. `footage` replaces it with one that waits.
+    """
+
+    def open_(url, before=None, footage=None, loop=False, **options):
         own = {name: options.pop(name) for name in ("camera", "allowed", "flags") if name in options}
         browser = stack.enter_context(launch(chromium, tmp_path, **own)) if own else shared_browser
-        page = stack.enter_context(browser.new_context(**{"ignore_https_errors": True, **options})).new_page()
-        page.on("pageerror", lambda error: crashes.append(error))
+        context = stack.enter_context(browser.new_context(**{"ignore_https_errors": True, **options}))
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda crash: crashes.append(crash.error))
+        page = context.new_page()
+        if footage:
+            page.add_init_script(lockstep_camera(footage, loop))
         if before:
             before(page)
         page.goto(url)

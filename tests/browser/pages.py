@@ -5,6 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from support import swipe_frames
+
 TOKEN = "a+b/c&d%="
 """It has each character that a link can garble."""
 
@@ -22,6 +24,12 @@ _RECORD_STARTS = """
         send.call(this, data);
     };
 """
+
+
+def swipes(*labels):
+    """Footage of these swipes, with a rest before and after each."""
+    clips = [[frame.image for frame in swipe_frames(label)] for label in labels]
+    return [image for clip in clips for image in clip[:1] * 20 + clip + clip[-1:] * 20]
 
 
 def record_starts(page):

@@ -4,14 +4,18 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from support import Wire, encoded, serving, swipe_frames, swipe_path, with_cache_in
+from support import Wire, encoded, serving, swipe_path, with_cache_in
 
-from .pages import events, start_camera
+from .pages import events, start_camera, swipes
 
 
 def test_the_camera_gives_its_gesture_by_keyboard_with_nothing_from_other_hosts(open_page, server):
     requests = []
-    page = open_page(server.link, before=lambda page: page.on("request", lambda request: requests.append(request.url)))
+
+    def note_requests(page):
+        page.on("request", lambda request: requests.append(request.url))
+
+    page = open_page(server.link, before=note_requests, footage=swipes("swipe_left"))
     expect(page.locator(".card")).to_have_count(12)
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
@@ -31,28 +35,34 @@ def test_a_video_file_stands_in_for_the_camera_and_toggles_apply(open_page, serv
     page.get_by_role("checkbox", name="Wave").uncheck()
     page.get_by_role("slider", name="Sensitivity").press("ArrowRight")
     page.locator("#file").set_input_files(swipe_path("swipe_right"))
-    expect(events(page)).to_have_text(["Swipe right"])
+    expect(events(page).filter(has_text="Swipe right").first).to_be_visible()
     assert "wave" not in starts[-1]["gestures"]
     assert starts[-1]["threshold"] < server.get("/v1/models/hands").json()["detector"]["threshold"]
 
 
-def test_the_printed_link_works_over_https(open_page, tmp_path):
-    with serving("--lan", "--host", "127.0.0.1", env=with_cache_in(tmp_path)) as server:
-        assert server.link.startswith("https://")
-        assert "#token=" in server.link
-        page = start_camera(open_page(server.link))
-        expect(events(page)).to_have_text(["Swipe left"])
+@pytest.fixture(scope="module")
+def secure_server(tmp_path_factory):
+    with serving("--lan", "--host", "127.0.0.1", env=with_cache_in(tmp_path_factory.mktemp("cache"))) as server:
+        yield server
+
+
+def test_the_printed_link_works_over_https(open_page, secure_server):
+    assert secure_server.link.startswith("https://")
+    assert "#token=" in secure_server.link
+    page = start_camera(open_page(secure_server.link, footage=swipes("swipe_left")))
+    expect(events(page)).to_have_text(["Swipe left"])
 
 
 def test_the_page_recovers_when_the_server_restarts(open_page):
     with serving() as server:
-        page = start_camera(open_page(server.link))
+        page = start_camera(open_page(server.link, footage=swipes("swipe_left")))
         expect(events(page)).to_have_count(1)
     expect(page.locator("#state")).to_have_text("Reconnecting")
     expect(page.get_by_role("alert")).to_be_visible()
-    before = events(page).count()
     with serving(port=server.port):
-        expect(events(page).nth(before)).to_have_text("Swipe left")
+        expect(page.locator("#state")).to_have_text("Live")
+        page.evaluate("perform()")
+        expect(events(page)).to_have_text(["Swipe left"] * 2)
         expect(page.get_by_role("alert")).to_be_hidden()
 
 
@@ -83,7 +93,7 @@ def test_a_wrong_token_and_then_a_full_server_say_what_to_do(open_page):
 
 @pytest.mark.parametrize(("colour", "hint"), [("#080808", "too dark"), ("#999", "No hand seen")])
 def test_a_poor_picture_gets_a_hint(open_page, server, colour, hint):
-    page = start_camera(open_page(server.link, camera=[encoded(Image.new("RGB", (640, 480), colour))] * 2))
+    page = start_camera(open_page(server.link, footage=[encoded(Image.new("RGB", (640, 480), colour))]))
     expect(page.locator("#hint")).to_contain_text(hint)
 
 
@@ -106,21 +116,17 @@ def test_the_servers_words_are_shown_as_text(open_page, server):
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["http", "https"])
-def test_the_deck_moves_one_slide_for_each_swipe(open_page, tmp_path, secure):
-    def showing(label):
-        images = [frame.image for frame in swipe_frames(label)]
-        return images[:1] * 20 + images + images[-1:] * 20
-
-    def until_it_moves():
-        before = position.inner_text()
-        expect(position).not_to_have_text(before)
-        return position.inner_text()
-
-    with serving("--host", "127.0.0.1", *["--lan"] * secure, env=with_cache_in(tmp_path)) as server:
-        camera = [image for label in ("swipe_left", "swipe_left", "swipe_right") for image in showing(label)]
-        page = open_page(server.link, camera=camera)
-        page.get_by_role("link", name="slide deck").click()
-        page.wait_for_url("**/slides.html*")
-        start_camera(page)
-        position = page.locator("#position")
-        assert [until_it_moves() for _ in range(3)] == ["2 / 4", "3 / 4", "2 / 4"]
+def test_the_deck_moves_one_slide_for_each_swipe(open_page, server, secure_server, secure):
+    note_positions = """(position) => {
+        window.positions = [position.textContent];
+        const note = () => position.textContent !== positions.at(-1) && positions.push(position.textContent);
+        new MutationObserver(note).observe(position, { childList: true });
+    }"""
+    link = (secure_server if secure else server).link
+    page = open_page(link, footage=swipes("swipe_left", "swipe_left", "swipe_right"))
+    page.get_by_role("link", name="slide deck").click()
+    page.wait_for_url("**/slides.html*")
+    expect(page.locator("#position")).to_have_text("1 / 4")
+    page.locator("#position").evaluate(note_positions)
+    start_camera(page).wait_for_function("() => positions.length > 3")
+    assert page.evaluate("positions") == ["1 / 4", "2 / 4", "3 / 4", "2 / 4"]

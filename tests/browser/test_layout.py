@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from .pages import DECK, PHONE, events, start_camera
+from support import ROOT
+
+from .pages import DECK, PHONE, events, start_camera, swipes
 
 
 def expect_on_the_screen(locator):
@@ -22,7 +24,7 @@ def luminance(colour):
 
 
 def test_a_phone_shows_the_camera_and_an_event_with_its_total_delay_on_one_screen(open_page, server):
-    page = start_camera(open_page(server.link, **PHONE))
+    page = start_camera(open_page(server.link, footage=swipes("swipe_left"), **PHONE))
     expect(events(page).first).to_have_text("Swipe left")
     assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [390, 390]
     for selector in ("#stage", "#start", "#events li"):
@@ -34,7 +36,7 @@ def test_a_phone_shows_the_camera_and_an_event_with_its_total_delay_on_one_scree
 
 
 def test_the_deck_starts_and_stops_on_a_phone(open_page, server):
-    page = open_page(server.link + DECK, **PHONE)
+    page = open_page(server.link + DECK, footage=swipes("swipe_left"), **PHONE)
     button = page.locator("#start")
     assert page.evaluate("innerWidth") == 390
     expect_on_the_screen(button)
@@ -65,9 +67,16 @@ def test_a_card_that_is_turned_off_can_be_read(open_page, server, scheme):
     page = open_page(server.link, color_scheme=scheme)
     card = page.locator("[data-label=wave]")
     card.get_by_role("checkbox").uncheck()
+    assert (luminance(page.evaluate("getComputedStyle(document.body).backgroundColor")) < 0.5) == (scheme == "dark")
     read = "(element) => ({ ...getComputedStyle(element) })"
     behind, *texts = (part.evaluate(read) for part in (card, card.locator("strong"), card.locator("small")))
     for text in texts:
         darker, lighter = sorted([luminance(text["color"]), luminance(behind["backgroundColor"])])
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5
         assert text["opacity"] == behind["opacity"] == "1"
+
+
+def test_no_page_uses_the_colour_function_that_safari_lacks_before_17_5():
+    styled = [file for file in (ROOT / "clients/browser").rglob("*") if file.suffix in (".css", ".html", ".js")]
+    assert styled
+    assert not [file.name for file in styled if "light-dark(" in file.read_text()]

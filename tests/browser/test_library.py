@@ -7,8 +7,9 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from support import ROOT, serving, swipe_path
+from support import ROOT, repainted, wait_until
 
+from .pages import swipes
 from .slow_link import slow_link
 
 START = """async (options) => {
@@ -20,8 +21,8 @@ START = """async (options) => {
 }"""
 
 
-def started(open_page, server, **options):
-    page = open_page(f"{server.url}/healthz")
+def started(open_page, server, footage=None, **options):
+    page = open_page(f"{server.url}/healthz", footage=footage)
     page.evaluate(START, options)
     return page
 
@@ -31,7 +32,7 @@ def test_the_readmes_lines_work_in_a_page_of_another_origin(open_page, server, t
     (tmp_path / "index.html").write_text(snippet.replace("http://127.0.0.1:8000", server.url))
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
         Thread(target=site.serve_forever, daemon=True).start()
-        page = open_page(f"http://127.0.0.1:{site.server_port}/")
+        page = open_page(f"http://127.0.0.1:{site.server_port}/", footage=swipes("swipe_left"), loop=True)
         assert page.wait_for_event("console", lambda message: message.type == "log").text == "swipe_left"
         site.shutdown()
 
@@ -41,7 +42,9 @@ def test_it_keeps_to_the_models_rate_adds_its_delay_and_releases_the_camera(open
     page.wait_for_function("seen.gesture.length && seen.ack.length > 40")
     seen = page.evaluate("seen")
     assert seen["gesture"][0]["delay"]["capture_to_receipt_ms"] > seen["gesture"][0]["delay"]["server_ms"]
-    assert sum(ack["status"] == "skipped" for ack in seen["ack"]) <= 2
+    # Load can only lower the rate. A late frame lets the next come early, by less than a period in all.
+    times_ms = [ack["time_ms"] for ack in seen["ack"]]
+    assert times_ms[-1] - times_ms[0] > (len(times_ms) - 2) * 1000 / seen["ready"][0]["fps"]
     stopping = "() => { const [track] = wire.video.srcObject.getTracks(); wire.stop(); return track.readyState }"
     assert page.evaluate(stopping) == "ended"
 
@@ -56,18 +59,19 @@ def test_it_pauses_in_a_hidden_tab(open_page, server):
     page = started(open_page, server)
     page.wait_for_function("seen.ack.length")
     acks = page.evaluate(hide, True)
-    page.wait_for_timeout(500)
+    for _ in range(5):
+        page.evaluate("new Promise((resolve) => wire.video.requestVideoFrameCallback(resolve))")
     assert page.evaluate("[wire.state, seen.ack.length]") == ["paused", acks]
     page.evaluate(hide, False)
     page.wait_for_function(f"seen.ack.length > {acks}")
 
 
-def test_it_never_retries_a_bad_token(open_page):
-    with serving("--token", "right") as server:
-        page = started(open_page, server, token="wrong")
-        page.wait_for_function("seen.error.length")
-        page.wait_for_timeout(1000)
-        assert page.evaluate("[seen.error, seen.state]") == [["bad_token"], ["starting", "connecting", "stopped"]]
+def test_it_never_retries_a_bad_token(open_page, other_server):
+    page = open_page(f"{other_server.url}/healthz", before=lambda page: page.clock.install())
+    page.evaluate(START, {"token": "wrong"})
+    page.wait_for_function("seen.error.length")
+    page.clock.run_for(60_000)
+    assert page.evaluate("[seen.error, seen.state]") == [["bad_token"], ["starting", "connecting", "stopped"]]
 
 
 def test_it_reconnects_at_once_on_draining(open_page, server):
@@ -89,9 +93,10 @@ def test_it_reconnects_at_once_on_draining(open_page, server):
 def test_a_slow_link_lowers_the_frame_rate_and_builds_no_backlog(open_page, server):
     with slow_link(server.port, seconds_a_frame=0.25) as link:
         page = started(open_page, server, url=f"ws://127.0.0.1:{link.port}")
-        page.wait_for_function("seen.ack.length >= 24")
+        max_in_flight = page.wait_for_function("seen.ready[0]?.max_in_flight").json_value()
+        wait_until(lambda: len(link.backlogs) >= 12 and max(link.backlogs) >= max_in_flight)
         page.evaluate("wire.stop()")
-    assert max(link.backlogs) == page.evaluate("seen.ready[0].max_in_flight")
+    assert max(link.backlogs) == max_in_flight
 
 
 def test_the_demo_says_when_the_frame_rate_is_too_low(open_page, server):
@@ -104,23 +109,10 @@ def test_the_demo_says_when_the_frame_rate_is_too_low(open_page, server):
 
 
 @pytest.mark.parametrize("label", ["swipe_left", "swipe_right"])
-def test_turning_the_phone_in_mid_stream_keeps_the_directions(open_page, server, tmp_path, label):
+def test_turning_the_phone_in_mid_stream_keeps_the_directions(open_page, server, label):
     # A browser delivers a turned phone's frames upright, with their sides swapped.
-    turning = """async () => {
-        const clip = Object.assign(document.createElement("video"), { src: "/clip.mp4", muted: true, loop: true });
-        const canvas = (window.canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 }));
-        const pen = canvas.getContext("2d");
-        setInterval(() => pen.drawImage(clip, 0, canvas.height - 480), 33);
-        const video = Object.assign(document.createElement("video"), { srcObject: canvas.captureStream() });
-        await Promise.all([clip.play(), video.play()]);
-        window.source = { video };
-    }"""
-    page = open_page(f"{server.url}/healthz", camera=None)
-    clip = swipe_path(label)
-    page.route("**/clip.mp4", lambda route: route.fulfill(path=clip))
-    page.evaluate(turning)
-    page.evaluate(START, {})
-    page.wait_for_function("seen.gesture.length == 1")
-    page.evaluate("void Object.assign(canvas, { width: 480, height: 640 })")
+    landscape = swipes(label)
+    portrait = [repainted(image, lambda picture: picture.crop((0, -160, 480, 480))) for image in landscape]
+    page = started(open_page, server, footage=landscape + portrait)
     page.wait_for_function("seen.gesture.length == 2")
     assert page.evaluate("[wire.video.videoWidth, ...seen.gesture.map(({ label }) => label)]") == [480, label, label]

@@ -8,11 +8,12 @@ import subprocess
 import threading
 
 import pytest
+from playwright.sync_api import Error
 from websockets.sync.server import serve
 
 from support import ROOT
 
-from .pages import TOKEN
+from .pages import TOKEN, record_starts, starts, swipes
 
 PREPARE = """async (options) => {
     window.tracks = [];
@@ -92,11 +93,45 @@ def test_a_video_that_gives_no_frames_is_paused_until_it_does(library):
 
 def test_it_works_without_request_video_frame_callback(library):
     page = library(lambda page: page.add_init_script("delete HTMLVideoElement.prototype.requestVideoFrameCallback"))
-    gesture = page.evaluate(
-        "new Promise((resolve, reject) => (wire.on('gesture', resolve), wire.start().catch(reject)))"
-    )
-    assert gesture["label"] == "swipe_left"
+    page.evaluate("wire.on('gesture', ({ label }) => (window[label] = true)), wire.start()")
+    page.wait_for_function("window.swipe_left")
     assert page.evaluate("wire.stop(), camerasOn()") == 0
+
+
+@pytest.mark.parametrize("bad", [{"threshold": 5}, {"wake": "nod"}, {"model": "other"}, {"colour": "red"}], ids=str)
+def test_a_refused_option_is_undone_and_the_good_ones_stay(library, bad):
+    page = library(record_starts, cooldown_ms=100)
+    page.evaluate("(bad) => (listen(), wire.configure({ poses: true }), wire.configure(bad), wire.start())", bad)
+    for refusals in (1, 2):
+        page.wait_for_function(f"seen.error.length == {refusals}")
+        page.evaluate("wire.start()")
+        page.wait_for_function("wire.state === 'live'")
+        assert starts(page)[-1] == {"type": "start", "cooldown_ms": 100, "poses": True}
+        assert page.evaluate(ERRORS) == [["bad_start", True]] * refusals
+        page.evaluate("(bad) => wire.configure(bad)", bad)
+
+
+def test_an_option_that_cannot_be_sent_throws_and_changes_nothing(library):
+    page = library()
+    with pytest.raises(Error, match="BigInt"):
+        page.evaluate("wire.configure({ cooldown_ms: 1n })")
+    page.evaluate("wire.start()")
+    page.wait_for_function("wire.state === 'live'")
+
+
+def test_a_take_with_a_second_missing_is_not_returned(library):
+    def answer(socket):
+        def on_message(data):
+            if isinstance(data, str):
+                socket.send(json.dumps({"type": "ready", "fps": 15, "max_in_flight": 1}))
+            else:
+                socket.send(json.dumps({"type": "ack", "seq": int.from_bytes(data[4:8]), "status": "dropped"}))
+
+        socket.on_message(on_message)
+
+    page = library(lambda page: page.route_web_socket("**/v1/stream", answer))
+    code = page.evaluate("wire.start().then(() => wire.record(2000)).catch(({ code }) => code)")
+    assert code == "interrupted"
 
 
 def test_a_wrong_path_gives_one_error_and_it_keeps_trying(library, server):
@@ -165,7 +200,7 @@ def test_a_file_on_disk_is_told_why_it_is_refused_and_works_with_a_token(open_pa
     def first_line(server, options):
         page_file = tmp_path / "page.html"
         page_file.write_text(snippet.replace("http://127.0.0.1:8000", server.url).replace("Wire()", f"Wire({options})"))
-        page = open_page("about:blank")
+        page = open_page("about:blank", footage=swipes("swipe_left"))
         with page.expect_console_message(lambda line: line.type in ("log", "error")) as line:
             page.goto(page_file.as_uri())
         return line.value.text
@@ -189,7 +224,7 @@ def test_a_new_session_drops_only_a_gesture_that_was_already_under_way(library):
         socket.on_message(on_message)
 
     sessions = [{"first": 0}, {"made anew": 1000}, {"still held": 0, "repeated by the server": 0}]
-    page = library(lambda page: page.route_web_socket("**/v1/stream", answer))
+    page = library(lambda page: page.route_web_socket("**/v1/stream", answer), {"footage": swipes("swipe_left")})
     page.evaluate("window.ids = [], wire.on('gesture', ({ id }) => ids.push(id)), wire.start()")
     for count in (1, 2):
         page.wait_for_function(f"ids.length == {count}")

@@ -8,8 +8,21 @@ from playwright.sync_api import expect
 
 from support import repainted, swipe_frames
 
-from .pages import TOKEN, enter_token, events, expect_live, record_starts, start_camera, starts, stop
+from .pages import TOKEN, enter_token, events, expect_live, record_starts, start_camera, starts, stop, swipes
 from .relay import relay_to
+
+
+def count_gestures(page):
+    """The page's `fired` counts the gestures that the server sends."""
+    page.add_init_script("""
+        window.fired = 0;
+        WebSocket = class extends WebSocket {
+            constructor(url) {
+                super(url);
+                this.addEventListener("message", ({ data }) => (fired += JSON.parse(data).type === "gesture"));
+            }
+        };
+    """)
 
 
 def default_labels(model):
@@ -55,9 +68,10 @@ def test_settings_are_in_force_after_a_new_token(open_page, server, other_server
         page.get_by_role("slider").fill("-2")
         expect_live(page)
         relay.switch_to(other_server)
+        expect(page.locator("#start")).to_have_text("Start camera")
         enter_token(page, TOKEN)
         expect(page.locator(".card")).to_have_count(11)
-        expect_controls_in_force(start_camera(page), other_server, -2, ["wave"])
+        expect_controls_in_force(page, other_server, -2, ["wave"])
 
 
 @pytest.mark.parametrize("turned_off", ["wave", "circle_clockwise"], ids=["old start refused", "old start accepted"])
@@ -71,12 +85,12 @@ def test_the_page_follows_a_server_that_comes_back_with_another_model(open_page,
         expect(page.get_by_role("alert")).to_be_hidden()
 
 
-def test_the_last_gesture_cannot_be_turned_off(open_page, server):
-    page = open_page(server.link, before=record_starts)
+def test_with_every_gesture_turned_off_none_is_listed(open_page, server):
+    page = open_page(server.link, before=count_gestures, footage=swipes("swipe_left"))
     expect(page.locator(".card")).to_have_count(12)
     page.get_by_role("checkbox").evaluate_all("(boxes) => boxes.forEach((box) => box.click())")
-    labels = default_labels(server.get("/v1/models/default").json())
-    expect_controls_in_force(start_camera(page), server, 0, labels[:-1])
+    start_camera(page).wait_for_function("() => fired")
+    expect(events(page)).to_have_count(0)
 
 
 def test_the_page_works_where_storage_is_blocked(open_page, server):
@@ -90,15 +104,6 @@ def test_the_page_works_where_storage_is_blocked(open_page, server):
 
 
 def test_a_held_pose_is_listed_once_across_changes_of_settings(open_page, server):
-    count_the_servers_gestures = """
-        window.fired = 0;
-        WebSocket = class extends WebSocket {
-            constructor(url) {
-                super(url);
-                this.addEventListener("message", ({ data }) => (fired += JSON.parse(data).type === "gesture"));
-            }
-        };
-    """
     still = swipe_frames("swipe_left")[33].image  # The open palm sways, since one that never stirs fires nothing.
     pose = [repainted(still, methodcaller("rotate", 0, translate=(x, 0))) for x in (0, 1, 2, 3, 4, 3, 2, 1)]
 
@@ -107,9 +112,7 @@ def test_a_held_pose_is_listed_once_across_changes_of_settings(open_page, server
         change()
         page.wait_for_function("(before) => fired > before", arg=fired)
 
-    page = start_camera(
-        open_page(server.link, camera=pose, before=lambda page: page.add_init_script(count_the_servers_gestures))
-    )
+    page = start_camera(open_page(server.link, footage=pose, loop=True, before=count_gestures))
     expect(events(page)).to_have_text(["Stop"])
     until_the_server_fires_again(page.get_by_role("checkbox", name="Wave").uncheck)
     # The score of a pose fades while it is held, so a low score must not pass for a release.

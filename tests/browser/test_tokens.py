@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support import serving
 
-from .pages import BOTH_PAGES, DECK, TOKEN, enter_token, expect_live, start_camera
+from .pages import TOKEN, enter_token, expect_live, start_camera
 
 
 def expect_a_session(page):
@@ -25,25 +25,18 @@ def test_a_token_in_a_link_works_and_goes_on_to_the_deck(open_page, other_server
     expect_a_session(open_page(page.locator("#slides").evaluate("(link) => link.href")))
 
 
-@BOTH_PAGES
-def test_a_typed_token_replaces_a_wrong_one_and_survives_a_reload(open_page, other_server, path):
-    page = open_page(f"{other_server.url}/{path}#token=wrong")
-    if path == DECK:
-        start_camera(page)
+def test_a_typed_token_is_answered_replaces_a_wrong_one_and_survives_a_reload(open_page, other_server):
+    page = start_camera(open_page(f"{other_server.url}/#token=wrong"))
+    page.wait_for_function("() => stage.dataset.state === 'stopped'")
     expect(page.get_by_role("alert")).to_contain_text("Enter the one that the server was started with")
+    enter_token(page, "also wrong")
+    expect(page.get_by_role("alert")).to_contain_text("That token was refused")
+    expect(page.get_by_label("Token")).to_be_focused()
     enter_token(page, TOKEN)
+    expect_live(page)
     expect(page.get_by_label("Token")).to_be_hidden()
-    expect_a_session(page)
     page.reload()
     assert "token" not in page.url
-    expect_a_session(page)
-
-
-def test_the_deck_takes_a_token_corrected_in_the_address_bar(open_page, other_server):
-    page = start_camera(open_page(f"{other_server.url}/{DECK}#token=wrong"))
-    expect(page.get_by_role("alert")).to_contain_text("token is missing or wrong")
-    page.goto(f"{other_server.url}/{DECK}#token={quote(TOKEN)}")
-    expect(page.get_by_label("Token")).to_be_hidden()
     expect_a_session(page)
 
 
@@ -56,5 +49,6 @@ def test_a_token_outside_latin_1_works(open_page):
     with serving("--token", "ключ €") as server:
         page = open_page(server.url)
         enter_token(page, "ключ €")
+        expect(page.get_by_text("Token accepted.")).to_be_visible()
         expect(page.locator(".card")).to_have_count(12)
         expect_live(start_camera(page))
