@@ -1,5 +1,6 @@
 """Cameras and file servers on loopback that speak HTTP."""
 
+import re
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -10,16 +11,20 @@ _CHUNKED = {"Transfer-Encoding": "chunked"}
 
 
 @contextmanager
-def http_server(respond, port=0):
-    """Yield the URL of a server that answers with `respond(path)`: a status, headers and the body's chunks."""
+def http_server(respond, port=0, tls=None):
+    """Yield the URL of a server that answers with `respond(request)`: a status, headers and the body's chunks.
+
+    A header with a list of values is sent once for each.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            status, headers, chunks = respond(self.path)
+            status, headers, chunks = respond(self)
             with suppress(OSError):
                 self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
+                for name, values in headers.items():
+                    for value in values if isinstance(values, list) else [values]:
+                        self.send_header(name, value)
                 self.end_headers()
                 for chunk in takewhile(lambda _: not stopped.is_set(), chunks):
                     self.wfile.write(chunk)
@@ -29,9 +34,11 @@ def http_server(respond, port=0):
 
     stopped = threading.Event()
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             stopped.set()
             server.shutdown()
@@ -40,6 +47,14 @@ def http_server(respond, port=0):
 def serving_bytes(data, with_length=True):
     headers = {"Content-Length": len(data)} if with_length else _CHUNKED
     return http_server(lambda _: (200, headers, [data] if with_length else _chunked([data])))
+
+
+def serve_file(request, data):
+    """Answer as a web server does, with the range of bytes that was asked for."""
+    first, last = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers["Range"]).groups()
+    part = data[int(first) : int(last) + 1 if last else None]
+    content_range = f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}"
+    return 206, {"Content-Length": len(part), "Content-Range": content_range}, [part]
 
 
 def _chunked(chunks):

@@ -1,6 +1,7 @@
 """Network cameras and files behind URLs, served on loopback."""
 
 import asyncio
+import base64
 import io
 import socket
 import traceback
@@ -10,12 +11,15 @@ from itertools import islice, pairwise
 
 import numpy as np
 import pytest
+from cryptography.hazmat.primitives.ciphers import Cipher
+from cryptography.hazmat.primitives.ciphers.algorithms import AES
+from cryptography.hazmat.primitives.ciphers.modes import CBC
 from PIL import Image
 
 from gesturewire_client.live import LiveFeed
 from gesturewire_client.redaction import redact_url
 from gesturewire_client.sources import SourceError, open_source, read_frames
-from http_camera import http_server, mjpeg_camera, serving_bytes
+from http_camera import http_server, mjpeg_camera, serve_file, serving_bytes
 from rtsp_camera import rtsp_camera
 from support import encoded
 from videos import FAST_START, FRAGMENTED, STEADY_MS, cut, write_clip
@@ -26,10 +30,8 @@ SECRET = "hunter2"
 
 @pytest.mark.parametrize("multipart", [True, False])
 def test_an_mjpeg_camera_is_timed_by_arrival(multipart):
-    with mjpeg_camera([JPEG] * 25, fps=10, multipart=multipart) as url:
-        times = [frame.time_ms for frame in read_frames(url + "/video")]
-    assert len(times) == 25
-    assert 60 < np.median(np.diff(times[-11:])) < 200  # FFmpeg's own timestamps are 40 ms apart.
+    with mjpeg_camera([JPEG] * 25, fps=1000, multipart=multipart) as url, open_source(url + "/video") as source:
+        assert [picture.timestamp_s for picture in source.pictures] == [None] * 25  # FFmpeg would invent them.
 
 
 def test_a_live_stream_with_timestamps_keeps_them(tmp_path):
@@ -39,8 +41,8 @@ def test_a_live_stream_with_timestamps_keeps_them(tmp_path):
 
 def test_time_runs_on_when_a_source_is_opened_again():
     async def main(opener):
-        async with LiveFeed(opener(), opener) as feed:
-            return [(await feed.newest())[0].time_ms for _ in range(4)]
+        async with LiveFeed(opener) as feed:
+            return [(await feed.next()).time_ms for _ in range(4)]
 
     with serving_bytes(JPEG) as url:
         times = asyncio.run(main(partial(open_source, url + "/snapshot.jpg")))
@@ -83,10 +85,63 @@ def test_a_download_that_ends_by_hanging_up_is_reported_only_if_it_is_short(tmp_
 def test_an_hls_playlist_is_live_until_it_has_an_end(tmp_path, ending, live):
     playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n0.ts\n{ending}".encode()
     files = {"/index.m3u8": playlist, "/0.ts": write_clip(tmp_path / "0.ts", range(0, 6000, 40)).read_bytes()}
-    with http_server(lambda path: (200, {"Content-Length": len(files[path])}, [files[path]])) as url:
+    with http_server(lambda request: serve_file(request, files[request.path])) as url:
         source = open_source(url + "/index.m3u8")
         with closing(source.frames) as frames:
             assert (source.live, next(frames).time_ms) == (live, 0)
+
+
+def test_an_mp4_whose_index_is_at_its_end_is_read_in_ranges(tmp_path):
+    path, ranges = write_clip(tmp_path / "clip.mp4", range(0, 40_000, 40), audio_s=40), []
+
+    def respond(request):
+        ranges.append(request.headers["Range"])
+        return serve_file(request, path.read_bytes())
+
+    with http_server(respond) as url:
+        assert list(read_frames(url + "/clip.mp4")) == list(read_frames(path))
+    assert 1 < len(ranges) < 100
+
+
+@pytest.mark.parametrize("kind", ["plain", "encrypted", "byte ranges"])
+def test_hls_is_followed_through_redirects_and_behind_a_login(tmp_path, kind):
+    segment, key = write_clip(tmp_path / "0.ts").read_bytes(), bytes(range(16))
+    tags = ""
+    if kind == "encrypted":
+        padding = 16 - len(segment) % 16
+        segment = Cipher(AES(key), CBC(bytes(16))).encryptor().update(segment + bytes([padding]) * padding)
+        tags = '#EXT-X-KEY:METHOD=AES-128,URI="key"\n'
+    elif kind == "byte ranges":
+        segment, tags = bytes(500) + segment + segment, f"#EXT-X-BYTERANGE:{len(segment)}@500\n"
+    moved = {"/camera": "/a/master", "/a/low.m3u8": "/b/low.m3u8"}
+    files = {
+        "/a/master": b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1000\nlow.m3u8\n",
+        "/b/low.m3u8": f"#EXTM3U\r\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{tags}0.ts\r\n#EXT-X-ENDLIST\n".encode(),
+        "/b/0.ts": segment,
+        "/b/key": key,
+    }
+
+    def respond(request):
+        if request.headers["Authorization"] != "Basic " + base64.b64encode(b"me:p@ss").decode():
+            return 401, {"WWW-Authenticate": 'Basic realm="camera"'}, []
+        if request.path in moved:
+            return 302, {"Location": moved[request.path], "Set-Cookie": "seen=1; Path=/"}, []
+        assert request.headers["Cookie"] == "seen=1"
+        status, headers, body = serve_file(request, files[request.path])
+        return status, headers | {"Content-Type": "application/vnd.apple.mpegurl"}, body
+
+    with http_server(respond) as url:
+        frames = list(read_frames(url.replace("//", "//me:p%40ss@") + "/camera"))
+    assert [frame.time_ms for frame in frames] == pytest.approx(STEADY_MS)
+
+
+def test_a_local_name_that_is_not_found_is_explained(monkeypatch):
+    def not_found(*_):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(socket, "getaddrinfo", not_found)
+    with pytest.raises(SourceError, match="does not resolve in a container"):
+        open_source("http://camera.local:81/video")
 
 
 def test_a_file_url_is_not_live(tmp_path):
@@ -119,6 +174,10 @@ def everything_shown(address):
         "http://{host}?password={secret}",
         "http://{host}/{secret}/video#{secret}",
         "http://{host}/video?password=a@{secret}",
+        "http://admin:{secret}/{secret}@{host}/live",
+        "https://admin:{secret}@{host}/{secret}",
+        "rtsps://admin:{secret}@{host}/{secret}",
+        "rtsps://admin:{secret}/x@{host}/live",
         "rtsp://admin:p@{secret}@{host}/live",
         "rstp://admin:{secret}@{host}/live",
         "rtsp:/admin:{secret}@{host}",

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from gesturewire_client import Modality
-from gesturewire_client.sources import SourceError, is_camera_index, read_frames
+from gesturewire_client.camera import is_attached_camera
+from gesturewire_client.sources import SourceError, open_source, read_frames
 from gesturewire_client.watching import watch
 from support import encoded, write_video
 from videos import write_clip
@@ -31,6 +32,8 @@ def test_the_rotation_tag_is_honoured(tmp_path, quarter_turns, hflip):
     stored = np.rot90(PICTURE[:, ::-1] if hflip else PICTURE, -quarter_turns)
     path = write_video(tmp_path / "phone.mp4", [stored] * 2, [0, 33], 90 * quarter_turns, hflip)
     assert np.abs(first_picture(path) - PICTURE).mean() < 3
+    with open_source(path) as source:
+        assert np.abs(next(source.pictures).image().astype(float) - PICTURE).mean() < 3
 
 
 def test_wide_pixels_are_made_square(tmp_path):
@@ -99,7 +102,7 @@ def test_constant_luminance_in_the_bitstream_is_read_as_bt2020(tmp_path):
 def test_a_number_is_a_camera_unless_a_file_has_that_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "1").mkdir()
-    assert [is_camera_index(name) for name in ("0", "1", "0.mp4")] == [True, False, False]
+    assert [is_attached_camera(name) for name in ("0", "/dev/video63", "1", "0.mp4")] == [True, True, False, False]
 
 
 def test_a_camera_is_opened_on_the_main_thread_where_macos_can_ask_for_permission(monkeypatch):

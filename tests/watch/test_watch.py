@@ -15,14 +15,12 @@ from itertools import chain, cycle, repeat
 import cv2
 import httpx
 import numpy as np
-import pytest
 from PIL import Image
 
 from gesturewire.bench.rtsp_camera import RtspCamera, encode_h264
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire.watch import feed
-from gesturewire.watch.capture_clock import CaptureClock
 from gesturewire.watch.check import check_all
 from gesturewire.watch.config import Config
 from gesturewire.watch.runner import Watcher
@@ -261,16 +259,6 @@ def test_video_that_was_held_up_is_dropped_and_the_camera_is_connected_afresh(en
         settings = {"cameras": {"late": {"source": camera.url, "wake": None}}, "webhooks": [receiver.url]}
         watch_until(lambda _: len(connections) > 1, settings, {"default": engine})
     assert receiver.events == []
-
-
-def test_lag_is_told_from_jitter_drift_and_a_clock_that_is_set():
-    def lags(timestamps_and_arrivals):
-        clock = CaptureClock()
-        return [now - clock.place(timestamp_s, now)[1] for timestamp_s, now in timestamps_and_arrivals]
-
-    assert lags([(0, 100), (1, 101.2), (2, 102), (3, 108), (4, 108)]) == pytest.approx([0, 0.2, 0, 5, 4], abs=0.03)
-    assert max(lags((second, 1.005 * second) for second in range(100_000))) < 1e-6
-    assert lags([(500, 0), (501, 1), (0, 2), (1, 3), (9000, 4), (9001, 5)]) == [0] * 6
 
 
 def test_check_tries_everything_and_draws_the_region_and_the_people(engine, server, tmp_path):

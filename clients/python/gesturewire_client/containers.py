@@ -6,8 +6,8 @@ from av.container import InputContainer
 MATROSKA, MP4 = "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"  # These are the names of FFmpeg's demuxers.
 
 
-def is_live(container: InputContainer, video: av.VideoStream) -> bool:
-    """Return whether the input has no end. A URL's suffix does not tell: cameras serve `.mp4`, and files are `.ts`."""
+def is_live(container: InputContainer, video: av.VideoStream, has_size: bool) -> bool:
+    """Return whether the input is endless. A URL's suffix does not tell: cameras serve `.mp4`, and files are `.ts`."""
     scheme, separator, _ = container.name.lower().partition("://")
     if not separator or scheme == "file":
         return False
@@ -15,7 +15,6 @@ def is_live(container: InputContainer, video: av.VideoStream) -> bool:
         return not container.duration
     if scheme.startswith(("rtsp", "rtmp")) or _is_image_sequence(container):
         return True
-    has_size = (container.size or 0) > 0
     has_frame_count = 0 < video.frames < 2**30  # An AVI that is written as it is sent states 2**30 frames.
     return not (has_size or has_frame_count or declared_duration_s(container, video))
 

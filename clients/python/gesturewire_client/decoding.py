@@ -1,5 +1,6 @@
 """Decodes a video past any damage, and reports what was wrong with it."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,16 +9,20 @@ import av
 from av.container import InputContainer
 
 from gesturewire_client.containers import MATROSKA, MP4, declared_duration_s
-from gesturewire_client.frames import DamageHandler
+from gesturewire_client.frames import DamageHandler, SourceError
 from gesturewire_client.truncation import is_truncated
 
 _MAX_ERRORS_IN_A_ROW = 100  # A demuxer that fails this often is stuck at one place.
 _DURATION_TOLERANCE_S = 0.5  # The header of a whole file can state a little more than its packets add up to.
 _MAX_BYTES_BETWEEN_PACKETS = 1024  # The framing between two packets of Matroska or FLV takes less than this.
+_KEY_FRAME_WAIT_S = 30.0  # A camera that saves bandwidth can go 20 s between key frames.
 
 
 class Decoder:
-    """An iterable of the frames that decode. It reports the first damage at once, and a missing end at the end."""
+    """An iterable of the frames that decode. It reports the first damage at once, and a missing end at the end.
+
+    A live stream of JPEG files gives its packets instead, since those need no decoding.
+    """
 
     def __init__(
         self,
@@ -34,9 +39,16 @@ class Decoder:
         self._video_packets = 0
         self._video_end_s = self._end_s = 0.0
         self._end_byte: int | None = None
+        self._waited_at_picture_s = 0.0
+        self.waited_s = 0.0
+        """The time that has been spent waiting for packets."""
+        if live:
+            video.codec_context.thread_count = 1  # Decoding in several threads adds delay.
 
-    def __iter__(self) -> Iterator[av.VideoFrame]:
+    def __iter__(self) -> Iterator["av.VideoFrame | av.Packet[Any]"]:
         for packet in self._packets():
+            if self._live and self.waited_s - self._waited_at_picture_s > _KEY_FRAME_WAIT_S:
+                raise SourceError(f"{self._name} sends no pictures that decode.")
             self._note_progress(packet)
             if packet.is_corrupt:
                 self._report_damage()
@@ -51,14 +63,17 @@ class Decoder:
         errors = 0
         while errors < _MAX_ERRORS_IN_A_ROW:
             try:
+                asked_at = time.monotonic()
                 for packet in self._container.demux():
+                    self.waited_s += time.monotonic() - asked_at
                     if packet.size:  # An empty packet would tell the decoder that the video has ended.
                         errors = 0
                         yield packet
+                    asked_at = time.monotonic()
                 return
             except IndexError:  # PyAV raises this at the end of a file in which a track appeared after the header.
                 return
-            except av.FFmpegError as error:
+            except (av.FFmpegError, SourceError) as error:
                 if not self._file and not isinstance(error, av.InvalidDataError):
                     if not self._live and declared_duration_s(self._container, self._video):
                         return  # The connection ended, and the duration will tell whether it did so too soon.
@@ -66,7 +81,11 @@ class Decoder:
                 errors += 1
                 self._report_damage()
 
-    def _decode(self, packet: "av.Packet[Any] | None") -> Iterator[av.VideoFrame]:
+    def _decode(self, packet: "av.Packet[Any] | None") -> Iterator["av.VideoFrame | av.Packet[Any]"]:
+        if packet is not None and self._live and self._video.codec_context.name == "mjpeg":
+            self._note_picture()
+            yield packet
+            return
         try:
             frames = self._video.decode(packet)
         except av.FFmpegError:
@@ -75,8 +94,11 @@ class Decoder:
         for frame in frames:
             if frame.is_corrupt:
                 self._report_damage()
-            self._decoded_any = True
+            self._note_picture()
             yield frame
+
+    def _note_picture(self) -> None:
+        self._decoded_any, self._waited_at_picture_s = True, self.waited_s
 
     def _note_progress(self, packet: "av.Packet[Any]") -> None:
         self._check_skipped_bytes(packet)

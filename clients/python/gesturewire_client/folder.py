@@ -1,18 +1,19 @@
 """Reads a folder of images as a video."""
 
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from natsort import natsorted, ns
 
-from gesturewire_client.frames import DamageHandler, Frames, SourceError, SourceFrame, encode_depth
+from gesturewire_client.frames import DamageHandler, Picture, Pictures, SourceError, encode_depth
 from gesturewire_client.protocol import Modality
 
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp"}
 
 
-def read_folder(folder: Path, fps: float, modality: Modality, on_damage: DamageHandler) -> Frames:
+def read_folder(folder: Path, fps: float, modality: Modality, on_damage: DamageHandler) -> Pictures:
     """Yield the images in counting order. One that cannot be read is skipped, and the rest keep their times."""
     files = [path for path in folder.iterdir() if path.suffix.lower() in _IMAGE_SUFFIXES and path.name[0] != "."]
     if not files:
@@ -23,7 +24,8 @@ def read_folder(folder: Path, fps: float, modality: Modality, on_damage: DamageH
             skipped += 1
             on_damage(f"{path} is damaged or unreadable, so it is skipped.")
         else:
-            yield SourceFrame(image, 1000 * index / fps, modality)
+            as_it_is = partial(bytes, image)
+            yield Picture(index / fps, as_it_is, as_it_is)
     if skipped == len(files):
         raise SourceError(f"{folder} holds no frames that can be read.")
 

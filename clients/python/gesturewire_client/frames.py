@@ -1,7 +1,10 @@
-"""What every kind of source gives: encoded frames with their times, or an error."""
+"""What every kind of source gives: pictures, which become encoded frames with their times, or an error."""
 
+import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Self
 
 import cv2
 import numpy as np
@@ -10,8 +13,8 @@ from numpy.typing import NDArray
 from gesturewire_client.protocol import Modality
 
 DEFAULT_FOLDER_FPS = 15.0
+LONGER_SIDE = 1920  # The server needs this much to see a distant person, and gains nothing from more.
 
-_LONGER_SIDE = 1920  # The server needs this much to see a distant person, and gains nothing from more.
 _JPEG_QUALITY = 90
 
 
@@ -33,13 +36,54 @@ DamageHandler = Callable[[str], None]
 """A function that is given a message when a source turns out to be damaged or cut off."""
 
 
+Image = bytes | NDArray[np.uint8]
+"""An image file, or RGB pixels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A frame that has been read, and that costs nothing more until it is wanted."""
+
+    timestamp_s: float | None
+    """The time since the first frame on the source's own clock, if it has one."""
+    encoded: Callable[[], bytes]
+    """It gives the image file to send to a server."""
+    image: Callable[[], Image]
+    """It gives whichever form costs least, for an engine in this process."""
+    waited_s: float = 0.0
+    """How long the reader had nothing to do before this frame came."""
+
+
+Pictures = Generator[Picture, None, None]
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
-    """An opened video, folder or camera."""
+    """An opened video, folder or camera. Read its `frames`, or enter it and read its `pictures`."""
 
-    frames: Frames
+    pictures: Pictures
     live: bool
     """True when frames keep coming whether or not they are read."""
+    modality: Modality
+    resources: ExitStack = field(default_factory=ExitStack)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self.resources:
+            self.pictures.close()
+
+    @property
+    def frames(self) -> Frames:
+        """Every picture, encoded. One without a timestamp is timed by its arrival."""
+        began = None
+        with self:
+            for picture in self.pictures:
+                now = time.monotonic()
+                began = began or now
+                time_s = now - began if picture.timestamp_s is None else picture.timestamp_s
+                yield SourceFrame(picture.encoded(), 1000 * time_s, self.modality)
 
 
 def encode_depth(depths: NDArray[np.number]) -> bytes:
@@ -50,7 +94,7 @@ def encode_depth(depths: NDArray[np.number]) -> bytes:
 def encode_jpeg(bgr: NDArray[np.uint8], pixel_aspect: float = 1.0) -> bytes:
     """Encode a picture as a JPEG with square pixels, scaled down to the size that the server needs."""
     height, width = bgr.shape[0], bgr.shape[1] * pixel_aspect
-    shrink = min(_LONGER_SIDE / max(width, height), 1)
+    shrink = min(LONGER_SIDE / max(width, height), 1)
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
     scaled = bgr if size == bgr.shape[1::-1] else cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", scaled, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()

@@ -1,82 +1,137 @@
-"""Keeps reading a camera or a network stream, so that the frame on offer is always the newest."""
+"""Keeps reading a camera or a network stream, and connects again whenever it ends."""
 
 import asyncio
 import logging
-import random
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from dataclasses import replace
-from typing import Self
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, Self
 
-from gesturewire_client.frames import Source, SourceError, SourceFrame
+from gesturewire_client.capture_clock import CaptureClock
+from gesturewire_client.frames import Image, Picture, Source, SourceError
+from gesturewire_client.protocol import Modality
+from gesturewire_client.retrying import SHORTEST_WAIT_S, STEADY_S, Backoff
 
 log = logging.getLogger(__name__)
 
 
-def retry_delays() -> Iterator[float]:
-    """Yield waits that back off from none to ten seconds, with jitter so that clients do not all return together."""
-    yield 0
-    delay = 0.25
-    while True:
-        yield delay * random.uniform(0.5, 1)
-        delay = min(2 * delay, 10)
+class Capture(NamedTuple):
+    image: Image
+    time_ms: float
+    """The time since the feed began, with the camera's own spacing."""
+    captured_at: float
+    """The moment of capture, by `time.monotonic()`."""
+    modality: Modality = Modality.COLOUR
+
+
+class FeedStopped(Exception):
+    """The feed was stopped, and has no more frames."""
 
 
 class LiveFeed:
-    """The newest frame of a live source, which a thread reads and opens again with `reopen` whenever it ends."""
+    """The newest frames of a live source, which a thread reads while the feed is entered.
 
-    def __init__(self, source: Source, reopen: Callable[[], Source]) -> None:
-        self._source, self._reopen = source, reopen
-        self._stopped = threading.Event()
-        self._fresh = asyncio.Event()
-        self._latest: tuple[SourceFrame, float] | Exception
+    A subclass can choose which frames are kept and what a failure leads to. Those methods run on the reading thread.
+    """
+
+    def __init__(
+        self, connect: Callable[[], Source], first: Source | None = None, kept: int = 1, by_arrival: bool = False
+    ) -> None:
+        """`first` is a connection that is open already. With `by_arrival`, the source's timestamps are ignored."""
+        self._connect, self._first, self._by_arrival = connect, first, by_arrival
+        self._captures: deque[Capture] = deque(maxlen=kept)
+        self._arrived, self._stopped = asyncio.Event(), threading.Event()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._error: Exception | None = None
+        self._problem: str | None = None
+        self._began = self._last_arrival = time.monotonic()
+        self._last_time_s = 0.0
+        self._pictures, self._worked_s = 0, 0.0  # These describe the latest connection.
+        self._ever_worked = False
 
     async def __aenter__(self) -> Self:
+        self._loop = asyncio.get_running_loop()
         # The thread is a daemon, since a read from a camera cannot be interrupted.
-        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
+        threading.Thread(target=self._read, daemon=True).start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    def stop(self, error: Exception | None = None) -> None:
+        """Stop reading. After the frames that are kept, `next` raises the error, or else `FeedStopped`."""
+        self._error = self._error or error
         self._stopped.set()
+        self._wake()
 
-    async def newest(self) -> tuple[SourceFrame, float]:
-        """Wait for a frame that is new. Return it and the `time.monotonic()` at which it was read."""
-        await self._fresh.wait()
-        if isinstance(self._latest, Exception):
-            raise self._latest
-        self._fresh.clear()
-        return self._latest
+    async def next(self) -> Capture:
+        """Wait for a frame, and return the oldest of those that are kept."""
+        while not self._captures:
+            if self.stopped:
+                raise self._error or FeedStopped
+            self._arrived.clear()
+            await self._arrived.wait()
+        return self._captures.popleft()
 
-    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        def offer(latest: tuple[SourceFrame, float] | Exception) -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._store, latest)
+    def _prepare(self, picture: Picture, time_ms: float, captured_at: float) -> Image | None:
+        """The image to keep for this picture, if any."""
+        return picture.encoded()
 
-        delays: Iterator[float] | None = None
-        last: tuple[SourceFrame, float] | None = None
-        while True:
+    def _failed(self, error: Exception) -> None:
+        # A source that never worked is a mistake to report, and not an outage to wait out.
+        if not (self._ever_worked and isinstance(error, SourceError)):
+            self.stop(error)
+        elif str(error) != self._problem:
+            log.warning("%s Reconnecting.", error)
+        self._problem = str(error)
+
+    def _working(self) -> None:
+        self._problem = None
+
+    def _read(self) -> None:
+        backoff, wait_s = Backoff(), 0.0
+        while not self._stopped.wait(wait_s):
             try:
-                with closing((self._reopen() if delays else self._source).frames) as frames:
-                    offset_ms = None
-                    for frame in frames:
-                        if self._stopped.is_set():
-                            return
-                        now = time.monotonic()
-                        if offset_ms is None:  # Each connection counts from 0, but the session's time must run on.
-                            offset_ms = last[0].time_ms + 1000 * (now - last[1]) if last else 0
-                        delays, last = retry_delays(), (replace(frame, time_ms=frame.time_ms + offset_ms), now)
-                        offer(last)
+                self._read_connection()
+                backoff, wait_s = Backoff(), SHORTEST_WAIT_S
             except Exception as error:
-                # A source that never worked is a mistake to report, not an outage to wait out.
-                if delays is None or not isinstance(error, SourceError):
-                    offer(error)
-                    return
-                log.warning("%s Reconnecting.", error)
-            if delays is None or self._stopped.wait(max(next(delays), 0.1)):
-                return
+                self._failed(error)
+                wait_s = backoff.after(self._worked_s)
 
-    def _store(self, latest: tuple[SourceFrame, float] | Exception) -> None:
-        self._latest = latest
-        self._fresh.set()
+    def _read_connection(self) -> None:
+        """Return after a snapshot, which is one picture each time, or once stopped. Raise at any other end."""
+        # A camera that keeps hanging up is not said to work until it stays, so that the log has one line for it.
+        proof_s = STEADY_S if self._pictures > 1 and self._worked_s < STEADY_S else 0
+        self._pictures, self._worked_s = 0, 0.0
+        source, self._first = self._first or self._connect(), None
+        with source:
+            for picture in source.pictures:
+                if self.stopped:
+                    return
+                now = time.monotonic()
+                if not self._pictures:  # Each connection counts from 0, but the feed's time must run on.
+                    clock, first_at = CaptureClock(now), now
+                    start_s = max(now - self._began, self._last_time_s + now - self._last_arrival)
+                self._pictures, self._worked_s, self._ever_worked = self._pictures + 1, now - first_at, True
+                if self._worked_s >= proof_s:
+                    self._working()
+                timestamp_s = None if self._by_arrival else picture.timestamp_s
+                time_s, captured_at = clock.place(timestamp_s, now, picture.waited_s)
+                self._last_time_s, self._last_arrival = start_s + time_s, now
+                time_ms = round(1000 * self._last_time_s, 2)
+                if (image := self._prepare(picture, time_ms, captured_at)) is not None:
+                    self._captures.append(Capture(image, time_ms, captured_at, source.modality))
+                    self._wake()
+        if self._pictures != 1:
+            raise SourceError("The camera ended its stream.")
+
+    def _wake(self) -> None:
+        if self._loop:
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._arrived.set)

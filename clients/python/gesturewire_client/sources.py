@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from gesturewire_client.camera import open_camera
+from gesturewire_client.camera import is_attached_camera, open_camera
 from gesturewire_client.folder import read_folder
 from gesturewire_client.frames import (
     DEFAULT_FOLDER_FPS,
@@ -18,9 +18,11 @@ from gesturewire_client.frames import (
     encode_depth,
     encode_jpeg,
 )
+from gesturewire_client.network import open_url
 from gesturewire_client.protocol import Modality
 from gesturewire_client.redaction import may_be_address
-from gesturewire_client.video import open_video
+from gesturewire_client.tls import Trust
+from gesturewire_client.video import open_file
 
 __all__ = [
     "DEFAULT_FOLDER_FPS",
@@ -30,7 +32,6 @@ __all__ = [
     "encode_depth",
     "encode_jpeg",
     "interleave",
-    "is_camera_index",
     "log_damage",
     "open_source",
     "read_frames",
@@ -62,12 +63,14 @@ def log_damage(message: str) -> None:
     log.warning("%s", message)
 
 
-def read_frames(source: str | Path, fps: float | None = None, modality: Modality = Modality.COLOUR) -> Frames:
-    """Yield a source's frames, and log a warning if it is damaged or cut off.
+def read_frames(
+    source: str | Path, fps: float | None = None, modality: Modality = Modality.COLOUR, *, trust: Trust = None
+) -> Frames:
+    """Yield a source's frames, upright, and log a warning if it is damaged or cut off.
 
-    `fps` replaces a video's own timing, and times a folder's frames.
+    `fps` replaces a video's own timing, and times a folder's frames. `trust` is as for `watch`.
     """
-    yield from open_source(source, fps, modality).frames
+    yield from open_source(source, fps, modality, trust=trust).frames
 
 
 def open_source(
@@ -75,26 +78,23 @@ def open_source(
     fps: float | None = None,
     modality: Modality = Modality.COLOUR,
     on_damage: DamageHandler = log_damage,
+    trust: Trust = None,
 ) -> Source:
     """Open a source. A URL is connected to at once, since only its answer tells whether it is live."""
     name, path = str(source), Path(source)
     if "://" in name:
-        return open_video(name, fps, modality, on_damage)
-    if is_camera_index(source):
-        return open_camera(int(name), modality)
+        return open_url(name, fps, modality, on_damage, trust)
+    if is_attached_camera(source):
+        return open_camera(name, modality)
     if not os.path.exists(path):  # noqa: PTH110  `Path.exists` raises for a name that is too long, and quotes it.
         shown = "The source" if may_be_address(path) else name
         raise SourceError(
             f"{shown} does not exist: give a video, a folder of frames, a camera index or a URL like rtsp://HOST/PATH."
         )
     if path.is_dir():
-        return Source(read_folder(path, fps or DEFAULT_FOLDER_FPS, modality, on_damage), live=False)
-    # The path is made absolute, so that FFmpeg does not take a name with a colon for a protocol.
-    return open_video(str(path.absolute()), fps, modality, on_damage)
-
-
-def is_camera_index(source: str | Path) -> bool:
-    return str(source).isdecimal() and not Path(source).exists()
+        pictures = read_folder(path, fps or DEFAULT_FOLDER_FPS, modality, on_damage)
+        return Source(pictures, live=False, modality=modality)
+    return open_file(path, fps, modality, on_damage)
 
 
 def interleave(sensors: Iterable[Iterator[SourceFrame]]) -> Iterator[SourceFrame]:

@@ -1,11 +1,13 @@
 """One connection to a server, which sends frames under flow control and receives typed messages."""
 
 import asyncio
+import ipaddress
 import logging
 import ssl
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import websockets
@@ -172,6 +174,28 @@ async def connect(
             receiving.cancel()
 
 
+async def while_sending(stream: Stream, sending: Coroutine[Any, Any, None]) -> AsyncGenerator[Message, None]:
+    """Yield the server's messages while `sending` runs, and then raise any error that it raised."""
+
+    async def send() -> None:
+        try:
+            await sending
+        except StreamError:
+            pass  # Reading raises it too, after the messages that came before it.
+        except Exception:
+            with suppress(StreamError):
+                await stream.end()  # The gestures in the frames already sent are still wanted.
+            raise
+
+    sender = asyncio.create_task(send())
+    try:
+        async for message in stream:
+            yield message
+        await sender
+    finally:
+        sender.cancel()
+
+
 async def _open(url: str, tls: ssl.SSLContext | None) -> websockets.ClientConnection:
     try:
         parts = urlsplit(url if "://" in url else f"ws://{url}")
@@ -179,7 +203,9 @@ async def _open(url: str, tls: ssl.SSLContext | None) -> websockets.ClientConnec
         path = parts.path.rstrip("/").removesuffix(STREAM_PATH) + STREAM_PATH
         address = parts._replace(scheme=scheme, path=path, fragment="").geturl()
         secure = (tls or ssl.create_default_context()) if scheme == "wss" else None
-        return await websockets.connect(address, compression=None, ssl=secure)
+        # A proxy from the environment is another machine, whose loopback is not ours.
+        proxy: Literal[True] | None = None if _is_this_machine(parts.hostname or "") else True
+        return await websockets.connect(address, compression=None, ssl=secure, proxy=proxy)
     except ssl.SSLCertVerificationError as error:
         raise StreamError("bad_url", f"The server's certificate is not trusted: {error.verify_message}.") from None
     except (websockets.InvalidURI, ValueError):
@@ -187,6 +213,14 @@ async def _open(url: str, tls: ssl.SSLContext | None) -> websockets.ClientConnec
     except (OSError, websockets.InvalidHandshake) as error:
         place = parts.netloc.rpartition("@")[2]
         raise StreamError("unreachable", f"Cannot reach a gesturewire server at {place}: {error}") from None
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 async def _receive(socket: websockets.ClientConnection) -> Ready | Message:

@@ -1,27 +1,20 @@
-"""Reads a video file or a network stream with FFmpeg."""
+"""Reads a video with FFmpeg, from a file or from a connection that is open."""
 
-import math
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 from av.container import InputContainer
 
 from gesturewire_client.containers import has_timestamps, is_live
 from gesturewire_client.decoding import Decoder
-from gesturewire_client.frames import DEFAULT_FOLDER_FPS, DamageHandler, Frames, Source, SourceError, SourceFrame
-from gesturewire_client.pictures import encode_frame
+from gesturewire_client.failures import ffmpeg_errors, unreadable
+from gesturewire_client.frames import DEFAULT_FOLDER_FPS, DamageHandler, Frames, Picture, Pictures, Source
+from gesturewire_client.mjpeg import jpeg_picture
+from gesturewire_client.pictures import Converter
 from gesturewire_client.protocol import Modality
-from gesturewire_client.redaction import redact_url
-
-_NETWORK_TIMEOUT_S = 10.0
-_NETWORK_OPTIONS = {
-    "rtsp_flags": "prefer_tcp",  # TCP loses no packets, and FFmpeg goes on to UDP when a camera refuses it.
-    "analyzeduration": "500000",  # FFmpeg holds frames back while it probes, by default for 5 s of video.
-}
 
 
 class Video(NamedTuple):
@@ -36,63 +29,59 @@ class Video(NamedTuple):
     """Where its bytes lie, unless they come from a URL."""
 
 
-def open_video(address: str, fps: float | None, modality: Modality, on_damage: DamageHandler) -> Source:
-    """Open a URL or an absolute path."""
-    video = open_address(address)
-    return Source(read_video(video, fps, modality, on_damage), video.live)
+def open_file(path: Path, fps: float | None, modality: Modality, on_damage: DamageHandler) -> Source:
+    name = str(path.absolute())  # FFmpeg would take a relative name with a colon for a protocol.
+    with ffmpeg_errors(name):
+        video = find_video(av.open(name, metadata_errors="replace"), name, Path(name))
+    return Source(read_pictures(video, fps, modality, on_damage), video.live, modality)
 
 
-def open_address(address: str) -> Video:
-    remote = "://" in address
-    name, options = (redact_url(address), _NETWORK_OPTIONS) if remote else (address, {})
-    with as_source_error(name, timeout_at=time.monotonic() + _NETWORK_TIMEOUT_S):
-        container = av.open(address, container_options=options, timeout=_NETWORK_TIMEOUT_S, metadata_errors="replace")
-        return find_video(container, name, None if remote else Path(address))
+def find_video(container: InputContainer, name: str, file: Path | BinaryIO | None, has_size: bool = False) -> Video:
+    """Choose the container's video track, or close the container and raise `SourceError`.
 
-
-def find_video(container: InputContainer, name: str, file: Path | BinaryIO | None) -> Video:
-    """Choose the container's video track, or close the container and raise `SourceError`."""
+    `has_size` is for a URL whose answer stated its length.
+    """
     with ExitStack() as on_failure:
         on_failure.enter_context(container)
         if not isinstance(track := container.streams.best("video"), av.VideoStream):
-            raise SourceError(f"Cannot read {name} as video: it has no video track.")
+            raise unreadable(name, "it has no video track")
         if track.codec_context is None:
-            raise SourceError(f"Cannot read {name} as video: its codec is unknown.")
-        video = Video(container, track, name, is_live(container, track), file)
+            raise unreadable(name, "its codec is unknown")
+        video = Video(container, track, name, is_live(container, track, has_size), file)
         on_failure.pop_all()
     return video
 
 
 def read_video(video: Video, fps: float | None, modality: Modality, on_damage: DamageHandler) -> Frames:
     """Yield the encoded frames, and close the container."""
-    with as_source_error(video.name), video.container:
-        first_s = None
-        frames = Decoder(video.container, video.track, video.name, video.live, video.file, on_damage)
-        for index, frame in enumerate(frames):
-            seconds = index / fps if fps else _time_s(video, frame, index)
-            first_s = seconds if first_s is None else first_s
-            image = encode_frame(frame, modality, float(video.track.sample_aspect_ratio or 1))
-            yield SourceFrame(image, 1000 * (seconds - first_s), modality)
-        if first_s is None:
-            raise SourceError(f"Cannot read {video.name} as video: it holds no frames that decode.")
+    return Source(read_pictures(video, fps, modality, on_damage), video.live, modality).frames
 
 
-def _time_s(video: Video, frame: av.VideoFrame, index: int) -> float:
-    """Return a frame's time. Without timestamps, that is its arrival if it is live, and its place in a file if not."""
+def read_pictures(video: Video, fps: float | None, modality: Modality, on_damage: DamageHandler) -> Pictures:
+    """Yield the pictures, and close the container."""
+    with ffmpeg_errors(video.name), video.container:
+        decoder = Decoder(video.container, video.track, video.name, video.live, video.file, on_damage)
+        converter, track = Converter(video.name, modality), video.track
+        index, first_s, waited_before_s = -1, None, 0.0
+        for index, frame in enumerate(decoder):
+            if (timestamp_s := index / fps if fps else _timestamp_s(video, frame, index)) is not None:
+                first_s = timestamp_s if first_s is None else first_s
+                timestamp_s -= first_s
+            waited_s, waited_before_s = decoder.waited_s - waited_before_s, decoder.waited_s
+            if isinstance(frame, av.VideoFrame):
+                aspect = float(track.sample_aspect_ratio or 1)
+                encode, to_rgb = partial(converter.encode, frame, aspect), partial(converter.to_rgb, frame, aspect)
+                yield Picture(timestamp_s, encode, to_rgb, waited_s)
+            else:
+                yield jpeg_picture(bytes(frame), max(track.width, track.height), timestamp_s, modality, waited_s)
+        if index < 0:
+            raise unreadable(video.name, "it holds no frames that decode")
+
+
+def _timestamp_s(video: Video, frame: "av.VideoFrame | av.Packet[Any]", index: int) -> float | None:
+    """Return a frame's own time. Without one, a file's frame is timed by its place."""
     if video.live and not has_timestamps(video.container):
-        return time.monotonic()
-    if frame.pts is None or not video.track.time_base:
-        return index / float(video.track.guessed_rate or DEFAULT_FOLDER_FPS)
-    return float(frame.pts * video.track.time_base)
-
-
-@contextmanager
-def as_source_error(name: str, timeout_at: float = math.inf) -> Iterator[None]:
-    """An error after `timeout_at` is called a timeout, which FFmpeg's RTSP client would report as invalid data."""
-    try:
-        yield
-    except av.FFmpegError as error:
-        timed_out = isinstance(error, av.error.ExitError) or time.monotonic() >= timeout_at
-        reason = "it did not answer in time" if timed_out else error.strerror
-        error.args = error.args[:2]  # The rest holds the whole address, and stays reachable as `__context__`.
-        raise SourceError(f"Cannot read {name} as video: {reason}.") from None
+        return None
+    if frame.pts is not None and video.track.time_base:
+        return float(frame.pts * video.track.time_base)
+    return None if video.live else index / float(video.track.guessed_rate or DEFAULT_FOLDER_FPS)

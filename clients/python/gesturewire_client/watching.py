@@ -4,29 +4,35 @@ import asyncio
 import logging
 import ssl
 import threading
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Mapping
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from gesturewire_client.camera import is_attached_camera
 from gesturewire_client.frames import DamageHandler, Source, SourceError, SourceFrame
-from gesturewire_client.live import LiveFeed, retry_delays
-from gesturewire_client.protocol import Modality, Start
-from gesturewire_client.sources import interleave, is_camera_index, log_damage, open_source
-from gesturewire_client.stream import DEFAULT_URL, Message, Stream, StreamError, connect
+from gesturewire_client.live import Capture, LiveFeed
+from gesturewire_client.protocol import Ack, Modality, Ready, Start
+from gesturewire_client.reconnecting import LiveClient
+from gesturewire_client.sources import interleave, log_damage, open_source
+from gesturewire_client.stream import DEFAULT_URL, Message, Stream, StreamError, connect, while_sending
+from gesturewire_client.tls import Trust
+
+Sources = str | Path | Mapping[Modality, str | Path]
 
 log = logging.getLogger(__name__)
 
 
 async def watch(
-    source: str | Path | Mapping[Modality, str | Path],
+    source: Sources,
     url: str = DEFAULT_URL,
     options: Start | None = None,
     *,
     fps: float | None = None,
     tls: ssl.SSLContext | None = None,
+    trust: Trust = None,
     on_damage: DamageHandler = log_damage,
 ) -> AsyncGenerator[Message, None]:
     """Stream a video file or a folder of frames to its end, or a camera or network stream until cancelled.
@@ -35,40 +41,61 @@ async def watch(
     both it and the server are reconnected when they fail. A mapping gives a source for each modality; several must be
     files or folders that start together. Reading goes on past damage, which is reported to `on_damage` from the
     reading thread.
+
+    `tls` is for the server. `trust` is for a source's certificate: `sha256:` and its fingerprint, a PEM file of
+    authorities, or `any`.
     """
     options = options or Start()
-    opened = await open_sources(source, fps, on_damage)
-    if not isinstance(opened, LiveFeed):
-        async with aclosing(play(opened, url, options, tls)) as messages:
-            async for message in messages:
+    opened = await _open_sources(source, fps, on_damage, trust)
+    messages = (
+        _watch_live(opened, url, options, tls) if isinstance(opened, LiveFeed) else play(opened, url, options, tls)
+    )
+    async with aclosing(messages):
+        async for message in messages:
+            yield message
+
+
+async def read_captures(
+    source: Sources, fps: float | None, on_damage: DamageHandler, trust: Trust
+) -> AsyncGenerator[Capture, None]:
+    """Yield what `watch` would send: a live source's newest frame each time, or every frame of a file."""
+    opened = await _open_sources(source, fps, on_damage, trust)
+    if isinstance(opened, LiveFeed):
+        async with opened as feed:
+            while True:
+                yield await feed.next()
+    else:
+        while frame := await asyncio.to_thread(next, opened, None):
+            yield Capture(frame.image, frame.time_ms, time.monotonic(), frame.modality)
+
+
+async def _watch_live(
+    feed: LiveFeed, url: str, options: Start, tls: ssl.SSLContext | None
+) -> AsyncGenerator[Message, None]:
+    has_run, problem = False, None
+    async with feed, aclosing(LiveClient(feed, url, options, tls).messages()) as messages:
+        await feed.next()  # A bad source is reported before the server is tried.
+        async for message, _ in messages:
+            if isinstance(message, Ready):
+                has_run, problem = True, None
+            elif isinstance(message, StreamError):
+                if not (has_run and message.worth_retrying):
+                    raise message
+                if str(message) != problem:
+                    log.warning("%s Reconnecting.", problem := str(message))
+            elif options.scores or options.hands or not isinstance(message, Ack):
                 yield message
-        return
-    async with opened as feed:
-        await feed.newest()  # A bad source is reported before the server is tried.
-        delays: Iterator[float] | None = None
-        while True:
-            try:
-                async with connect(url, options, tls=tls) as stream:
-                    delays = retry_delays()
-                    async with aclosing(_while_sending(stream, _send_live(stream, feed))) as messages:
-                        async for message in messages:
-                            yield message
-            except StreamError as error:
-                if delays is None or not error.worth_retrying:
-                    raise
-                log.warning("%s Reconnecting.", error)
-                await asyncio.sleep(next(delays))
 
 
-async def open_sources(
-    source: str | Path | Mapping[Modality, str | Path], fps: float | None, on_damage: DamageHandler
+async def _open_sources(
+    source: Sources, fps: float | None, on_damage: DamageHandler, trust: Trust
 ) -> LiveFeed | Iterator[SourceFrame]:
     """Open a live source as a feed to enter, or files and folders as their frames in order of time."""
     sources = source if isinstance(source, Mapping) else {Modality.COLOUR: source}
-    openers = [partial(open_source, name, fps, modality, on_damage) for modality, name in sources.items()]
+    openers = [partial(open_source, name, fps, modality, on_damage, trust) for modality, name in sources.items()]
     opened = [
         # A camera is opened on this thread, because macOS asks the user for permission only on the main one.
-        opener() if is_camera_index(name) else await _open_in_background(opener)
+        opener() if is_attached_camera(name) else await _open_in_background(opener)
         for name, opener in zip(sources.values(), openers, strict=True)
     ]
     if not any(each.live for each in opened):
@@ -77,7 +104,7 @@ async def open_sources(
         raise SourceError(
             "Several live sources cannot be kept in step here: read them yourself, and use `Stream.send`."
         )
-    return LiveFeed(opened[0], openers[0])
+    return LiveFeed(openers[0], first=opened[0])
 
 
 async def play(
@@ -95,7 +122,7 @@ async def play(
 
     async with (
         connect(url, options.model_copy(update={"mode": "lossless"}), tls=tls) as stream,
-        aclosing(_while_sending(stream, send_all(stream))) as messages,
+        aclosing(while_sending(stream, send_all(stream))) as messages,
     ):
         async for message in messages:
             yield message
@@ -114,32 +141,3 @@ async def _open_in_background(opener: Callable[[], Source]) -> Source:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(opened)
-
-
-async def _send_live(stream: Stream, feed: LiveFeed) -> None:
-    while True:
-        await stream.wait_for_room()
-        frame, captured_at = await feed.newest()
-        await stream.send(frame.image, frame.time_ms, captured_at, frame.modality)
-
-
-async def _while_sending(stream: Stream, sending: Coroutine[Any, Any, None]) -> AsyncGenerator[Message, None]:
-    """Yield the server's messages while `sending` runs, and then raise any error that it raised."""
-
-    async def send() -> None:
-        try:
-            await sending
-        except StreamError:
-            pass  # Reading raises it too, after the messages that came before it.
-        except Exception:
-            with suppress(StreamError):
-                await stream.end()  # The gestures in the frames already sent are still wanted.
-            raise
-
-    sender = asyncio.create_task(send())
-    try:
-        async for message in stream:
-            yield message
-        await sender
-    finally:
-        sender.cancel()

@@ -28,6 +28,7 @@ from gesturewire_client import (
 )
 from gesturewire_client.protocol import Control, describe_problems
 from gesturewire_client.stream import Message
+from gesturewire_client.tls import trusting
 
 _NO_SERVER = "Start one with `gesturewire serve`, name another with --url, or add --local to need none."
 _EXIT_DAMAGED = 3  # Status 1 is a failure, and 2 is a mistake in the command line.
@@ -68,6 +69,10 @@ def stream(
     ca_file: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A certificate to trust for a wss:// server.")
     ] = None,
+    trust: Annotated[
+        str | None,
+        typer.Option(help="A camera's certificate: sha256:FINGERPRINT, a PEM file of authorities, or `any`."),
+    ] = None,
     device: DeviceOption = Device.AUTO,
     tracking: TrackingOption = Tracking.AUTO,
     weights_dir: WeightsDirOption = None,
@@ -77,7 +82,7 @@ def stream(
     The exit status is 3 if a file was damaged or cut off, so that gestures may be missing.
     """
     from gesturewire_client.sources import SourceError, log_damage
-    from gesturewire_client.watching import watch
+    from gesturewire_client.watching import read_captures, watch
 
     damaged = False
 
@@ -96,16 +101,16 @@ def stream(
     control = {"wake": wake, "awake_ms": awake_ms, "hold_ms": _holds(hold_ms or []), "poses": poses, "pointer": pointer}
     try:
         options = Start.model_validate(chosen | control | {"token": token, "region": region, "max_people": max_people})
-        tls = ssl.create_default_context(cafile=ca_file) if ca_file else None
+        tls = trusting(ca_file) if ca_file else None
         messages: AsyncIterator[Message]
         if local:
             from gesturewire.engine.engine import Engine
             from gesturewire.local import watch_locally
 
             engine = Engine(model, device, weights_dir=weights_dir, tracking=tracking)
-            messages = watch_locally(engine, options, sources, fps, on_damage)
+            messages = watch_locally(engine, options, read_captures(sources, fps, on_damage, trust))
         else:
-            messages = watch(sources, url, options, fps=fps, tls=tls, on_damage=on_damage)
+            messages = watch(sources, url, options, fps=fps, tls=tls, trust=trust, on_damage=on_damage)
         asyncio.run(_print_all(messages, as_json))
     except ValidationError as error:
         raise UserError(describe_problems(error)) from error

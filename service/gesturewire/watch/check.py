@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Awaitable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +13,13 @@ from gesturewire.engine.engine import Engine
 from gesturewire.perception.decoding import BadFrame, decode_frame
 from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
 from gesturewire.watch.config import CameraConfig, Config
+from gesturewire.watch.feed import connect_attached, connect_camera
 from gesturewire.watch.mqtt import check_broker
 from gesturewire.watch.outbox import CHECK, DEADLINE_S, NO_ANSWER, Undelivered
 from gesturewire.watch.snapshot import save_snapshot
-from gesturewire.watch.sources import Image, read_camera
 from gesturewire.watch.webhook import Webhook
 from gesturewire_client import StreamError, connect
-from gesturewire_client.frames import SourceError
+from gesturewire_client.frames import Image, Source, SourceError
 from gesturewire_client.redaction import redact_url
 from gesturewire_client.tls import trusting
 
@@ -41,7 +40,8 @@ async def check_all(config: Config, engines: Mapping[str, Engine], pictures: Pat
         for name, camera in config.cameras.items():
             engine = engines["default" if camera.url else camera.model] if pictures or not camera.url else None
             path = pictures / f"{name}.jpg" if pictures else None
-            checks[f"camera {name}"] = asyncio.wrap_future(threads.submit(_check_camera, camera, engine, path))
+            checking = threads.submit(_check_camera, camera, connect_attached(camera), engine, path)
+            checks[f"camera {name}"] = asyncio.wrap_future(checking)
             if camera.url:
                 checks[f"server of {name}"] = _check_server(camera, camera.url, config.ca_file)
         if config.mqtt:
@@ -60,8 +60,8 @@ async def _finding(what: str, check: Awaitable[str]) -> Finding:
         return Finding(what, False, NO_ANSWER)
 
 
-def _check_camera(camera: CameraConfig, engine: Engine | None, path: Path | None) -> str:
-    image = _sample(camera.source)
+def _check_camera(camera: CameraConfig, attached: Source | None, engine: Engine | None, path: Path | None) -> str:
+    image = _sample(attached or connect_camera(camera))
     upright = decode_frame(image, FRAME_SIZE_LIMIT.side, camera.rotation, limit=FRAME_SIZE_LIMIT)
     notes = [f"{upright.shape[1]}x{upright.shape[0]}"]
     if engine:
@@ -76,11 +76,11 @@ def _check_camera(camera: CameraConfig, engine: Engine | None, path: Path | None
     return ", ".join(notes)
 
 
-def _sample(source: str) -> Image:
+def _sample(source: Source) -> Image:
     image = None
-    with closing(read_camera(source)) as pictures:
+    with source:
         deadline = math.inf
-        for picture in islice(pictures, _SAMPLE_FRAMES):
+        for picture in islice(source.pictures, _SAMPLE_FRAMES):
             image, deadline = picture.image(), min(deadline, time.monotonic() + DEADLINE_S)
             if time.monotonic() > deadline:
                 break

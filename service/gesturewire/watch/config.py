@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from gesturewire.engine.text_options import TextOptions
-from gesturewire_client.tls import trusting
+from gesturewire_client.tls import camera_context, names_file, trusting
 
 EventType = Literal["gesture", "attention", "pose", "pointer"]
 
@@ -75,6 +75,12 @@ def _certificates(path: Path) -> Path:
     return path
 
 
+def _trust(trust: str, info: ValidationInfo) -> str:
+    trust = str(_beside_camera_file(Path(trust), info).absolute()) if names_file(trust) else trust
+    camera_context(trust)
+    return trust
+
+
 def _wake(label: str | None) -> str | None:
     if label is not None and label.lower() in ("false", "off", "no", "none", "true", "on", "yes"):
         raise ValueError("give a gesture such as `stop`, or `null` to need none")
@@ -102,6 +108,8 @@ class CameraConfig(TextOptions):
     wake: Annotated[str | None, AfterValidator(_wake)] = "stop"
     clock: Literal["camera", "arrival"] = "camera"
     """Whether frames are timed by the camera's timestamps, where it has them, or by their arrival."""
+    trust: Annotated[str, AfterValidator(_trust)] | None = None
+    """The camera's certificate: `sha256:` and its fingerprint, a PEM file of authorities, or `any`."""
     url: _ServerUrl | None = Field(default=None, repr=False)
 
 

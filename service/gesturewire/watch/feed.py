@@ -1,117 +1,111 @@
-"""Reads one camera on a thread of its own, for ever, and keeps only its last few frames."""
+"""A named camera's feed: it is tried for ever, drops late video, keeps frames at the model's rate, and is measured."""
 
 import asyncio
-import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from contextlib import closing, suppress
-from typing import NamedTuple
+from functools import partial
+
+import cv2
 
 from gesturewire.engine.clock import FrameClock
-from gesturewire.watch.capture_clock import CaptureClock
-from gesturewire.watch.config import CameraConfig
+from gesturewire.watch.config import CameraConfig, is_device
 from gesturewire.watch.link import Link
 from gesturewire.watch.metrics import CameraMetrics
-from gesturewire.watch.sources import Image, Picture, read_camera
-from gesturewire_client.frames import SourceError
-from gesturewire_client.live import retry_delays
+from gesturewire_client.camera import open_camera
+from gesturewire_client.frames import Image, Picture, Source, SourceError
+from gesturewire_client.live import Capture, LiveFeed
+from gesturewire_client.network import open_url
+from gesturewire_client.protocol import Modality
+from gesturewire_client.redaction import redact_url
 
 MAX_LAG_S = 2.0
 """A frame that is older than this is dropped."""
 
 _CATCH_UP_S = 3.0  # After this long with only old frames, a new connection is the quickest way back to the present.
 _KEPT_FRAMES = 4
-_SHORTEST_WAIT_S = 0.1
+_OPENCV_SILENT = 0
 _BEHIND = (
     "The video fell behind real time. If this repeats, choose a smaller stream, "
-    "or set `clock: arrival` for a camera whose timestamps run slow."
+    "or set `clock: arrival` for a camera whose timestamps are erratic."
 )
 
 
-class Capture(NamedTuple):
-    image: Image
-    time_ms: float
-    """The time since the feed began, by the camera's clock."""
-    captured_at: float
-    """The moment of capture, on the monotonic clock."""
+def connect_camera(config: CameraConfig) -> Source:
+    if is_device(config.source):
+        # OpenCV would print lines at every new attempt. Before 4.13, this function is at its top level.
+        getattr(cv2.utils, "logging", cv2).setLogLevel(_OPENCV_SILENT)
+        return open_camera(config.source, Modality.COLOUR)
+    # A camera's damaged frames are not reported, since it may send some every day.
+    source = open_url(config.source, None, Modality.COLOUR, lambda _: None, config.trust)
+    if not source.live:  # Each reconnection would play its gestures again.
+        with source:
+            name = redact_url(config.source)
+            raise SourceError(f"{name} serves a recording and not a camera: use `gesturewire stream` for it.")
+    return source
 
 
-class Feed:
+def connect_attached(config: CameraConfig) -> Source | None:
+    """Open the camera if it is attached. Call this on the main thread, where alone macOS can ask for permission."""
+    return connect_camera(config) if is_device(config.source) else None
+
+
+class Feed(LiveFeed):
     def __init__(self, name: str, config: CameraConfig, metrics: CameraMetrics) -> None:
+        super().__init__(partial(connect_camera, config), kept=_KEPT_FRAMES, by_arrival=config.clock == "arrival")
         self.link = Link(name, "source")
         self._config, self._metrics = config, metrics
-        self._frames: deque[Capture] = deque(maxlen=_KEPT_FRAMES)
-        self._arrived, self._stopped = asyncio.Event(), threading.Event()
-        self._began, self._pictures = time.monotonic(), 0
-        self._taking: tuple[FrameClock, Callable[[Image], Image]] | None = None
+        self._taking: tuple[FrameClock, bool] | None = None
+        self._behind_since: float | None = None
+        self._cpu_s = 0.0
 
-    def take(self, fps: float, prepare: Callable[[Image], Image] = lambda image: image) -> None:
-        """Keep frames at this rate from now on. `prepare` runs on the camera's thread."""
-        self._taking = FrameClock(fps), prepare
+    def take(self, fps: float, encoded: bool = False) -> None:
+        """Keep frames at this rate from now on, as image files if they are for a server."""
+        self._taking = FrameClock(fps), encoded
 
     async def run(self) -> None:
-        # The thread is a daemon, since a read from a camera cannot be interrupted.
-        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
-        try:
+        self._first = connect_attached(self._config)
+        async with self:
             await asyncio.Future()
-        finally:
-            self._stopped.set()
 
     async def next(self) -> Capture:
         """The oldest frame that is still fresh."""
         while True:
-            while not self._frames:
-                self._arrived.clear()
-                await self._arrived.wait()
-            capture = self._frames.popleft()
+            capture = await super().next()
             if time.monotonic() - capture.captured_at <= MAX_LAG_S:
                 return capture
             self._metrics.frames["dropped"].inc()
 
-    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        delays = retry_delays()
-        while not self._stopped.is_set():
-            self._pictures = 0
-            try:
-                self._read_connection(loop)
-            except Exception as error:  # Only our own messages are known to hold no part of the address.
-                self._metrics.failures.inc()
-                known = isinstance(error, SourceError)
-                self.link.fail(str(error) if known else f"Reading the camera failed: {type(error).__name__}.")
-            delays = retry_delays() if self._pictures else delays
-            self._stopped.wait(max(next(delays), _SHORTEST_WAIT_S))
-
-    def _read_connection(self, loop: asyncio.AbstractEventLoop) -> None:
-        clock, behind_since, cpu_s = CaptureClock(), None, time.thread_time()
-        with closing(read_camera(self._config.source)) as pictures:
-            for picture in pictures:
-                if self._stopped.is_set():
-                    return
-                self._metrics.video_cpu["decode"].inc(time.thread_time() - cpu_s)
-                self._pictures += 1
-                self.link.work()
-                now, timestamp_s = time.monotonic(), picture.timestamp_s if self._config.clock == "camera" else None
-                time_s, captured_at = (now, now) if timestamp_s is None else clock.place(timestamp_s, now)
-                if now - captured_at <= MAX_LAG_S:
-                    behind_since = None
-                    self._offer(picture, round(1000 * (time_s - self._began), 2), captured_at, loop)
-                elif now - (behind_since := behind_since or now) > _CATCH_UP_S:
-                    raise SourceError(_BEHIND)
-                else:
-                    self._metrics.frames["dropped"].inc()
-                cpu_s = time.thread_time()
-        if self._pictures != 1:  # A snapshot URL gives one picture each time.
-            raise SourceError("The camera ended its stream.")
-
-    def _offer(self, picture: Picture, time_ms: float, captured_at: float, loop: asyncio.AbstractEventLoop) -> None:
-        if not ((taking := self._taking) and taking[0].admit(time_ms)):
+    def _prepare(self, picture: Picture, time_ms: float, captured_at: float) -> Image | None:
+        self._count_cpu("decode")
+        if self._is_late(captured_at):
+            self._metrics.frames["dropped"].inc()
+            return None
+        clock, encoded = self._taking or (None, False)
+        if not (clock and clock.admit(time_ms)):
             self._metrics.frames["skipped"].inc()
-            return
-        cpu_s = time.thread_time()
-        capture = Capture(taking[1](picture.image()), time_ms, captured_at)
-        self._metrics.video_cpu["convert"].inc(time.thread_time() - cpu_s)
-        self._metrics.frames["dropped"].inc(len(self._frames) == _KEPT_FRAMES)
-        self._frames.append(capture)
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(self._arrived.set)
+            return None
+        image = picture.encoded() if encoded else picture.image()
+        self._count_cpu("convert")
+        self._metrics.frames["dropped"].inc(len(self._captures) == _KEPT_FRAMES)
+        return image
+
+    def _failed(self, error: Exception) -> None:
+        self._metrics.failures.inc()
+        # Only our own messages are known to hold no part of the address.
+        is_ours = isinstance(error, SourceError)
+        self.link.fail(str(error) if is_ours else f"Reading the camera failed: {type(error).__name__}.")
+
+    def _working(self) -> None:
+        self.link.work()
+
+    def _is_late(self, captured_at: float) -> bool:
+        """Raises `SourceError` once the video has been late for too long."""
+        now = time.monotonic()
+        self._behind_since = (self._behind_since or now) if now - captured_at > MAX_LAG_S else None
+        if self._behind_since and now - self._behind_since > _CATCH_UP_S:
+            raise SourceError(_BEHIND)
+        return self._behind_since is not None
+
+    def _count_cpu(self, stage: str) -> None:
+        """Charge the thread's time since the last call to this stage."""
+        before_s, self._cpu_s = self._cpu_s, time.thread_time()
+        self._metrics.video_cpu[stage].inc(self._cpu_s - before_s)

@@ -2,67 +2,48 @@
 
 import asyncio
 import ssl
-import time
-from contextlib import suppress
-from itertools import count
-
-import cv2
-import numpy as np
+from contextlib import aclosing, suppress
 
 from gesturewire.watch.camera import Camera
-from gesturewire.watch.sources import Image
-from gesturewire_client import Ack, Error, Gesture, SessionWarning, Stream, StreamError, connect
-from gesturewire_client.frames import encode_jpeg
-from gesturewire_client.live import retry_delays
+from gesturewire_client import Ack, Error, Gesture, Ready, SessionWarning, StreamError
+from gesturewire_client.live import FeedStopped
 from gesturewire_client.protocol import Control
+from gesturewire_client.reconnecting import LiveClient
 
 
 class RemoteRecogniser:
     def __init__(self, camera: Camera, url: str, tls: ssl.SSLContext) -> None:
-        self._camera, self._url, self._tls = camera, url, tls
+        self._camera, self._client = camera, LiveClient(camera.feed, url, camera.config.to_start(), tls)
 
     async def run(self) -> None:
-        delays = retry_delays()
-        while True:
-            try:
-                async with connect(self._url, self._camera.config.to_start(), acks=True, tls=self._tls) as stream:
-                    delays = retry_delays()
-                    await self._run_session(stream)
-            except StreamError as error:  # Even a refusal is tried again, since the server's settings can be mended.
-                self._camera.recognition.fail(str(error))
-            await asyncio.sleep(max(next(delays), 0.1))
-
-    async def _run_session(self, stream: Stream) -> None:
-        camera, unanswered = self._camera, dict[int, float]()
-        camera.describe(stream.ready.gestures)
-        camera.feed.take(stream.ready.fps, _as_jpeg)
-        sending = asyncio.create_task(self._send(stream, unanswered))
+        """Run until cancelled, and then end the session and publish what the server still says."""
+        relaying = asyncio.create_task(self._relay())
         try:
-            async for message in stream:
-                # A frame's events come before its ack, so none is older than the oldest frame that lacks one.
-                oldest = next(iter(unanswered.values()), time.monotonic())
-                if isinstance(message, Ack):
-                    camera.count_frame(message.status, unanswered.pop(message.seq, oldest))
-                elif isinstance(message, Gesture):
-                    camera.publish(message, unanswered.get(message.seq, oldest))
-                elif isinstance(message, Control):
-                    camera.publish(message, oldest)
-                elif isinstance(message, SessionWarning):
-                    camera.warn(message)
-                elif isinstance(message, Error):
-                    camera.recognition.fail(message.message)
+            await asyncio.shield(relaying)
         finally:
-            sending.cancel()
+            self._camera.feed.stop()
+            if self._client.connected:
+                await relaying
+            relaying.cancel()
 
-    async def _send(self, stream: Stream, unanswered: dict[int, float]) -> None:
-        with suppress(StreamError):  # Reading raises it too, after the messages that came before it.
-            for seq in count():
-                await stream.wait_for_room()
-                image, time_ms, captured_at = await self._camera.feed.next()
-                assert isinstance(image, bytes)
-                unanswered[seq % 2**32] = captured_at
-                await stream.send(image, time_ms, captured_at)
-
-
-def _as_jpeg(image: Image) -> bytes:
-    return image if isinstance(image, bytes) else encode_jpeg(np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR)))
+    async def _relay(self) -> None:
+        camera = self._camera
+        with suppress(FeedStopped):
+            async with aclosing(self._client.messages()) as messages:
+                async for message, captured_at in messages:
+                    if isinstance(message, Ready):
+                        camera.describe(message.gestures)
+                        camera.feed.take(message.fps, encoded=True)
+                    elif isinstance(message, Ack):
+                        camera.count_frame(message.status, captured_at)
+                    elif isinstance(message, Gesture | Control):
+                        camera.publish(message, captured_at)
+                    elif isinstance(message, SessionWarning):
+                        camera.warn(message)
+                    elif isinstance(message, Error):
+                        camera.recognition.fail(message.message)
+                    elif isinstance(message, StreamError):
+                        # Even a refusal is tried again, since the server's settings can be mended.
+                        camera.recognition.fail(str(message))
+                        if camera.feed.stopped:
+                            return

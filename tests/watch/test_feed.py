@@ -1,0 +1,64 @@
+"""A camera's settings and its feed, without the outputs."""
+
+import asyncio
+import threading
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from certificates import self_signed
+from gesturewire.errors import UserError
+from gesturewire.watch.camera_file import load_camera_file
+from gesturewire.watch.check import check_all
+from gesturewire.watch.config import CameraConfig, Config
+from gesturewire.watch.feed import Feed
+from gesturewire.watch.metrics import CameraMetrics, WatchMetrics
+from http_camera import http_server
+from support import encoded
+
+
+def load(folder, engine, settings):
+    (folder / "cameras.yaml").write_text(f"cameras:\n  hall: {{{settings}}}\n")
+    return load_camera_file(folder / "cameras.yaml", {"default": engine})
+
+
+def test_a_camera_file_says_which_certificate_to_trust(tmp_path, engine):
+    own, jpeg = self_signed(tmp_path / "hall.pem", "127.0.0.1"), encoded(Image.new("RGB", (64, 48)))
+    with http_server(lambda _: (200, {}, [jpeg]), tls=own.tls) as url:
+        for trust in ("null", own.fingerprint, "hall.pem", "any"):
+            config = load(tmp_path, engine, f'source: "{url}", trust: {trust}')
+            [finding] = asyncio.run(check_all(config, {"default": engine}, None))
+            assert finding.ok == (trust != "null")
+            assert (own.fingerprint in finding.detail) == (trust == "null")
+    with pytest.raises(UserError, match=r"line 2: cameras.hall.trust: .*fingerprint"):
+        load(tmp_path, engine, f'source: "{url}", trust: false')
+
+
+def test_an_attached_camera_is_opened_on_the_main_thread_and_gives_rgb(monkeypatch, engine):
+    threads, blue = [], np.full((48, 64, 3), (255, 0, 0), np.uint8)
+
+    class Webcam:
+        def __init__(self, _):
+            threads.append(threading.current_thread())
+
+        def read(self):
+            return True, blue
+
+        def release(self):
+            pass
+
+    async def first_capture():
+        feed = Feed("desk", CameraConfig(source="0"), CameraMetrics(WatchMetrics(), "desk"))
+        feed.take(15)
+        running = asyncio.create_task(feed.run())
+        capture = await feed.next()
+        running.cancel()
+        return capture
+
+    monkeypatch.setattr(cv2, "VideoCapture", Webcam)
+    assert asyncio.run(first_capture()).image[0, 0].tolist() == [0, 0, 255]
+    [finding] = asyncio.run(check_all(Config(cameras={"desk": "0"}), {"default": engine}, None))
+    assert finding.ok
+    assert threads == [threading.main_thread()] * 2
