@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from gesturewire.arrays import Floats
-from gesturewire.events.poses import THRESHOLD
+from gesturewire.events.config import PoseConfig
 from gesturewire.models.poses.vocabulary import LABELS
 
 HAGRID_POSES = {
@@ -18,7 +18,7 @@ SAME_SHAPES = {"mute": "one", "stop_inverted": "stop"} | dict.fromkeys(
 
 
 def best_label(probabilities: Floats) -> str:
-    return LABELS[probabilities.argmax()] if probabilities.max() > THRESHOLD else "none"
+    return LABELS[probabilities.argmax()] if probabilities.max() > PoseConfig().threshold else "none"
 
 
 def print_scores(answers: Mapping[str, Counter[str]]) -> None:

@@ -17,7 +17,7 @@ from gesturewire import Engine
 from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip, Split
 from gesturewire.datasets.reading import read_clips
-from gesturewire.events.hand_paths import HandPaths
+from gesturewire.events.paths import trace_paths
 from gesturewire.models.base import ModelInput
 from gesturewire.models.hands.features import FRAME_MS
 from gesturewire.teaching.distances import Example, distances
@@ -108,11 +108,10 @@ def _templates(takes: Sequence[_Seen]) -> list[_Template]:
     templates = []
     for seen, take in zip(takes, find_takes([seen.recording for seen in takes]), strict=True):
         if take and take.movement is not None:
-            hands = HandPaths()
             frame_of = {
                 stride.after.tobytes(): frame
-                for frame, (time_ms, observation) in enumerate(seen.recording)
-                for _, strides in hands.update(time_ms, observation.people)
+                for frame, (_, sightings) in enumerate(trace_paths(seen.recording))
+                for _, strides in sightings
                 for stride in strides
             }
             first, last = (frame_of[take.movement[index].tobytes()] for index in (1, -1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturewire.events.controls import Controls
+from gesturewire.events.pipeline import EventPipeline
 from gesturewire.events.selection import Selection
 from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
 from gesturewire.training.poses.simulated import SHAPES
@@ -62,15 +62,25 @@ def observation(*people, rotation=0):
     return Observation(VIEW.aspect, people, rotation=rotation)
 
 
-def outputs(engine, frames, detected=(), **options):
-    """Every message and gesture in order. `detected` stands for the head, and a frame can be a list of people."""
-    start, log = Start(**options), []
-    controls = Controls(start, Selection.of(engine.spec, start, tracks_hands=True))
+def head_says(label, time_ms, number=0):
+    return number, round(time_ms / TICK_MS), label
+
+
+def decide(engine, frames, head=(), taught=(), **options):
+    """Each frame's outputs. The head is sure of each of `head` for one tick, and a frame can be a list of people."""
+    spec = engine.model.spec
+    pipeline = EventPipeline(Selection.of(spec, Start(smoothing_ms=0, **options), True, taught))
+    said = {(number, tick): label for number, tick, label in head}
     for tick, frame in enumerate(frames):
-        events = [event for event in detected if round(event.time_ms / TICK_MS) == tick]
-        result = controls.update(tick * TICK_MS, frame if isinstance(frame, list) else [person(frame)], events)
-        log += [*result.messages, *result.gestures]
-    return log
+        people = frame if isinstance(frame, list) else [person(frame)]
+        columns = [spec.labels.index(said.get((someone.id, tick), "none")) for someone in people]
+        scored = list(zip(people, np.eye(len(spec.labels))[columns], strict=True))
+        yield pipeline.update(tick * TICK_MS, people, scored)
+
+
+def outputs(engine, frames, head=(), **options):
+    """Every message and gesture in order."""
+    return [item for output in decide(engine, frames, head, **options) for item in (*output.controls, *output.gestures)]
 
 
 def of(kind, log):

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from gesturewire.engine.result import Result
     from gesturewire.engine.stream import GestureStream
     from gesturewire.errors import UserError
-    from gesturewire.events.detector import Event
+    from gesturewire.events.candidates import Event
     from gesturewire.perception.decoding import BadFrame
     from gesturewire.perception.observation import Person, TrackedHand
     from gesturewire_client.protocol import Attention, FaceInfo, HandInfo, Modality, Pointer, Pose
@@ -36,7 +36,7 @@ __all__ = [
 _MODULES = {
     "BadFrame": "gesturewire.perception.decoding",
     "Engine": "gesturewire.engine.engine",
-    "Event": "gesturewire.events.detector",
+    "Event": "gesturewire.events.candidates",
     "GestureStream": "gesturewire.engine.stream",
     "Person": "gesturewire.perception.observation",
     "Result": "gesturewire.engine.result",

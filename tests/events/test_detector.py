@@ -6,8 +6,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gesturewire.events.detector import Detector
+from gesturewire.events.pipeline import EventPipeline
+from gesturewire.events.selection import Selection
 from gesturewire.models.spec import DetectorSettings, GestureSpec, ModelSpec
+from gesturewire.perception.observation import Observation
+from gesturewire_client import Start
 
 PAPER = DetectorSettings(threshold=0.6, smoothing_ms=0, cooldown_ms=300)
 SPEC = ModelSpec(
@@ -23,8 +26,10 @@ SPEC = ModelSpec(
 
 
 def detect(rows, **changes):
-    detector = Detector(SPEC, PAPER.model_copy(update=changes))
-    return [event for index, row in enumerate(rows) for event in detector.update(100 * index, np.array(row))]
+    spec = SPEC.model_copy(update={"detector": PAPER.model_copy(update=changes)})
+    pipeline, people = EventPipeline(Selection.of(spec, Start(), False)), Observation.of_whole_frame(1).people
+    outputs = [pipeline.update(100 * index, people, [(people[0], np.array(row))]) for index, row in enumerate(rows)]
+    return [event for output in outputs for event in output.gestures]
 
 
 def fires(script, **changes):
@@ -58,6 +63,11 @@ def test_the_onset_is_the_rise_less_the_lead_and_never_before_the_stream():
     rising = [[0.7, 0.3, 0], [0.1, 0.9, 0]]
     assert [event.start_ms for event in detect([[1, 0, 0]] * 4 + rising)] == [250]
     assert [event.start_ms for event in detect(rising)] == [0]
+
+
+def test_confidence_is_the_best_single_frame_so_far_and_not_the_average():
+    [event] = detect([[1, 0, 0], [0.05, 0.95, 0], [0.4, 0.6, 0], [0, 1, 0]], smoothing_ms=200)
+    assert (event.time_ms, event.confidence) == (200, 0.95)
 
 
 @given(st.lists(st.lists(st.floats(0, 1), min_size=3, max_size=3), max_size=40), st.floats(0, 1000))

@@ -1,56 +1,88 @@
-"""From each person's probabilities to events: held poses, and whose gesture it is."""
+"""From each person's probabilities to events: held poses, whose gesture it is, and why one is refused."""
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from gesturewire.events.events import EventMaker
-from gesturewire.perception.observation import Box, Person, TrackedHand
+from gesturewire.sample.clips import GESTURES, film
+from scripted_hands import TICK_MS, Step, acted, decide, hand, head_says, outputs, person
+from support import fired
 
-VIEW, FACE = Box(0, 0, 1, 1), Box(0.4, 0.1, 0.6, 0.3)
-
-
-OPEN = 0.5 + 0.4j - 0.006j * np.arange(21)
-CLOSED = 0.5 + 0.4j - 0.06j * np.sin(np.arange(21))
+SWIPE = [head_says("swipe_left", 0)]
+PALM = (hand("stop"),)
 
 
-def person(points=OPEN, face=FACE, handedness=1, number=0):
-    return Person(number, VIEW, () if points is None else (TrackedHand(points, handedness),), face)
-
-
-def events(engine, frames, labels=None):
-    maker, found = EventMaker(engine.spec, engine.spec.detector), []
-    for tick, (people, label) in enumerate(zip(frames, labels or ["swipe_left"], strict=True)):
-        found += maker.update(67 * tick, [(p, np.eye(13)[engine.spec.labels.index(label)]) for p in people])
-    return found
+def reasons(engine, frames, head, **options):
+    return [refusal.reason for output in decide(engine, frames, head, **options) for refusal in output.refusals]
 
 
 @pytest.mark.parametrize(
     ("between", "count"),
     [
-        (person(), 1),
-        (Person(0, VIEW, (TrackedHand(CLOSED + 0.4, -1, id=1), TrackedHand(OPEN, 1, leads=False)), FACE), 1),
-        (person(CLOSED), 2),
-        (person(None), 2),
+        (PALM, 1),
+        ((hand("stop", turn=30),), 1),
+        ((hand("fist", 4, id=1, handedness=-1), hand("stop", leads=False)), 1),
+        ((hand("fist"),), 2),
+        ((hand("stop", 3.5j),), 2),
+        ((), 2),
     ],
+    ids=["held", "turned", "the other hand leads", "closed", "lowered", "gone"],
 )
 def test_a_pose_fires_again_only_if_its_hand_has_changed_or_gone(engine, between, count):
-    frames, labels = [[person()]] * 5 + [[between]] * 15 + [[person()]] * 5, ["stop"] * 5 + ["none"] * 15 + ["stop"] * 5
-    assert len(events(engine, frames, labels)) == count
+    frames = [PALM] * 5 + [between] * 15 + [PALM] * 5
+    assert len(outputs(engine, frames, [head_says("stop", 100), head_says("stop", 1500)])) == count
+
+
+def test_a_held_pose_does_not_fire_again_when_its_hand_passes_to_another_person(engine):
+    frames = [[person(PALM)]] * 10 + [[person(PALM, 1)]] * 10
+    assert reasons(engine, frames, [head_says("stop", 100), head_says("stop", 1000, 1)]) == ["repeat"]
+
+
+@pytest.mark.parametrize("jump_ms", [4000, -60_000])
+def test_a_pose_that_is_held_through_a_reconnection_fires_once_and_a_new_one_fires_again(engine, jump_ms):
+    stop = list(film(GESTURES["stop"]))[::2]
+    trembling = [picture[shift : shift + 460] for picture in stop[-1:] for shift in (10, 0, 20, 10, 10, 10)] * 2
+    rising, held = [picture[10:470] for picture in stop], trembling + trembling[-1:] * 30
+
+    def events(after):
+        stream = engine.stream()
+        times_ms = (tick * TICK_MS + jump_ms * (tick >= len(rising)) for tick in range(len(rising + after)))
+        return fired(map(stream.push, rising + after, times_ms))
+
+    assert (events(held), events(rising)) == (["stop"], ["stop", "stop"])
 
 
 @pytest.mark.parametrize(("label", "count"), [("wave", 0), ("stop", 1)])
 def test_a_picture_that_has_long_been_still_holds_no_movement(engine, label, count):
-    assert len(events(engine, [[replace(person(), still_ms=1500)]], [label])) == count
+    assert len(outputs(engine, [[replace(person(PALM), still_ms=1500)]], [head_says(label, 0)])) == count
 
 
 def test_motion_with_no_hand_and_no_face_counts_only_when_nobody_else_is_there(engine):
-    shadow = person(None, face=None, number=1)
-    assert [(event.person, event.hand) for event in events(engine, [[shadow]])] == [(1, None)]
-    assert [event.person for event in events(engine, [[person(), shadow]])] == [0]
+    shadow, both = replace(person((), 1), face=None), [*SWIPE, head_says("swipe_left", 0, 1)]
+    assert [(event.person, event.hand) for event in outputs(engine, [[shadow]], both)] == [(1, None)]
+    assert [event.person for event in outputs(engine, [[person(PALM), shadow]], both)] == [0]
 
 
-@pytest.mark.parametrize(("handedness", "hand"), [(0.9, "right"), (-0.9, "left"), (0.1, None)])
-def test_the_hand_is_named_only_when_it_is_known(engine, handedness, hand):
-    assert [event.hand for event in events(engine, [[person(handedness=handedness)]])] == [hand]
+@pytest.mark.parametrize(("handedness", "side"), [(0.9, "right"), (-0.9, "left"), (0.1, None)])
+def test_the_hand_is_named_only_when_it_is_known(engine, handedness, side):
+    assert [event.hand for event in outputs(engine, [(hand("stop", handedness=handedness),)], SWIPE)] == [side]
+
+
+def test_a_swipe_made_while_asleep_starts_no_cooldown(engine):
+    head = [*SWIPE, head_says("wave", 470), head_says("swipe_left", 940)]
+    _, swipe = outputs(engine, acted(Step(1200, "one")), head, wake="wave", cooldown_ms=1000)
+    assert swipe.label == "swipe_left"
+
+
+@pytest.mark.parametrize(
+    ("head", "options", "reason"),
+    [
+        (SWIPE, {"wake": "wave"}, "asleep"),
+        (SWIPE, {"gestures": ["wave"]}, "not_reported"),
+        ([*SWIPE, head_says("swipe_left", 67)], {}, "repeat"),
+        ([*SWIPE, head_says("swipe_right", 200)], {}, "quiet"),
+        ([*SWIPE, head_says("swipe_left", 600)], {"cooldown_ms": 1000}, "cooldown"),
+    ],
+)
+def test_a_refusal_has_its_reason(engine, head, options, reason):
+    assert reasons(engine, acted(Step(1000, "one")), head, **options) == [reason]

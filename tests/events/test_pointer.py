@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gesturewire import Event, Pointer
 from gesturewire.perception.budget import ECONOMY_RATE, EVERY_FRAME_RATE
-from scripted_hands import TICK_MS, Step, acted, hand, observation, of, outputs, person
+from scripted_hands import TICK_MS, Step, acted, hand, head_says, observation, of, outputs, person
 
 RAISED = Step(600, "stop")
 
@@ -65,8 +65,9 @@ def test_a_drag_survives_a_missed_frame_and_is_cancelled_when_the_hand_is_lost(e
 
 def test_a_swipe_fires_before_and_after_a_drag_but_not_during_it(engine):
     frames = acted(RAISED, Step(400, "pinch"), Step(400, "pinch", 1.5), Step(1500, "stop", 1.5))
-    swipes = [Event("swipe_left", 0.9, ms - 400, ms) for ms in (500, 1300, 1600, 2600)]
-    assert of(Event, outputs(engine, frames, swipes, pointer=True)) == [swipes[0], swipes[3]]
+    swipes = [head_says("swipe_left", ms) for ms in (400, 1000, 1600, 2600)]
+    events = of(Event, outputs(engine, frames, swipes, pointer=True))
+    assert [round(event.time_ms) for event in events] == [400, 2600]
 
 
 def test_each_person_has_one_pointer_which_the_other_hand_takes_only_when_it_is_idle(engine):

@@ -9,17 +9,13 @@ from gesturewire.events.selection import Selection
 from gesturewire.models.poses.network import shipped_network
 from gesturewire.models.poses.vocabulary import LABELS, OPTIONAL_POSES, offered_gestures
 from gesturewire_client import Start
-from scripted_hands import TICK_MS, Step, acted, hand, observation, of, outputs, person
+from scripted_hands import TICK_MS, Step, acted, hand, head_says, observation, of, outputs, person
 
 COUNTS = ["one", "two", "three", "four"]
 
 
 def labels(log):
     return [event.label for event in of(Event, log)]
-
-
-def detected(label, time_ms, number=0):
-    return Event(label, 0.9, time_ms - 300, time_ms, number)
 
 
 def test_the_back_of_a_hand_is_no_stop():
@@ -51,7 +47,7 @@ def test_a_hand_on_its_way_to_a_pose_fires_nothing_between(engine):
 
 
 def test_the_head_does_not_repeat_a_count_as_another_gesture(engine):
-    frames, zoom = acted(Step(400, "fist"), Step(600, "three")), [detected("zoom_in", 530)]
+    frames, zoom = acted(Step(400, "fist"), Step(600, "three")), [head_says("zoom_in", 530)]
     assert labels(outputs(engine, frames, zoom, gestures=["zoom_in", "three"])) == ["three"]
     assert labels(outputs(engine, frames, zoom, gestures=["zoom_in"])) == ["zoom_in"]
 
@@ -69,34 +65,44 @@ def test_a_hand_that_gives_no_command_has_no_pose_or_pointer(engine, fields):
 
 def test_a_hold_fires_its_time_after_the_start_and_not_if_it_is_let_go(engine):
     frames = acted(Step(1800, "stop"), Step(600, None), Step(1200, "stop"), Step(130, None), Step(4000, "stop"))
-    _, end, start, event = outputs(engine, frames, [detected("stop", 600)], hold_ms={"stop": 2000}, poses=True)
+    _, end, start, event = outputs(
+        engine, frames, [head_says("stop", 600), head_says("stop", 3000)], hold_ms={"stop": 2000}, poses=True
+    )
     assert (end.phase, start.phase, event.label) == ("end", "start", "stop")
     assert 2000 <= event.time_ms - start.time_ms < 2001 + TICK_MS
 
 
 def test_only_the_person_who_woke_is_heard_and_each_gesture_gives_more_time(engine):
     swipes = [
-        detected("swipe_left", ms, number) for ms, number in [(200, 0), (1000, 1), (2000, 0), (3600, 0), (6000, 0)]
+        head_says("swipe_left", ms, number) for ms, number in [(200, 0), (1000, 1), (2000, 0), (3600, 0), (6000, 0)]
     ]
     frames = [[person(()), person((), 1)]] * 100
-    woke, *gestures, slept = outputs(engine, frames, [detected("wave", 400), *swipes], wake="wave", awake_ms=2000)
-    assert gestures == swipes[2:4]
+    woke, *gestures, slept = outputs(engine, frames, [head_says("wave", 700), *swipes], wake="wave", awake_ms=2000)
+    assert [(event.person, round(event.time_ms)) for event in gestures] == [(0, 2000), (0, 3600)]
     assert (woke.person, woke.awake, slept.awake) == (0, True, False)
     assert slept.time_ms == pytest.approx(5600, abs=TICK_MS + 1)
 
 
 def test_a_held_palm_wakes_once_and_someone_who_leaves_falls_asleep(engine):
-    woke, slept = outputs(engine, acted(Step(4000, "stop")), [detected("stop", 800)], wake="stop", awake_ms=1000)
+    woke, slept = outputs(engine, acted(Step(4000, "stop")), [head_says("stop", 800)], wake="stop", awake_ms=1000)
     assert slept.time_ms - woke.time_ms == pytest.approx(1000, abs=TICK_MS + 1)
     log = outputs(engine, acted(Step(1000, "stop")) + [[]] * 20, wake="stop")
     assert [message.awake for message in log] == [True, False]
 
 
-def test_a_palm_that_is_held_while_facing_away_wakes_only_if_the_head_or_a_hold_says_so(engine):
+def test_a_palm_that_is_held_while_facing_away_wakes_only_if_the_head_says_so(engine):
     frames = [[replace(person(hands), head_turn=0.5)] for hands in acted(Step(1500, "stop"))]
     assert not outputs(engine, frames, wake="stop")
-    assert outputs(engine, frames, [detected("stop", 800)], wake="stop")
-    assert outputs(engine, frames, wake="stop", hold_ms={"stop": 500})
+    assert outputs(engine, frames, [head_says("stop", 800)], wake="stop")
+    assert not outputs(engine, frames, wake="stop", hold_ms={"stop": 500})
+    assert outputs(engine, frames, [head_says("stop", 400)], wake="stop", hold_ms={"stop": 500})
+
+
+def test_a_hold_never_adds_a_gesture_that_the_head_has_not_seen(engine):
+    frames = acted(Step(2000, "stop"))
+    assert not outputs(engine, frames, hold_ms={"stop": 300}, poses=True)
+    start, event = outputs(engine, frames, [head_says("stop", 600)], hold_ms={"stop": 300}, poses=True)
+    assert (start.phase, event.label) == ("start", "stop")
 
 
 def test_poses_and_the_pointer_wait_for_waking_and_a_long_hold_keeps_its_maker_awake(engine):
@@ -107,7 +113,7 @@ def test_poses_and_the_pointer_wait_for_waking_and_a_long_hold_keeps_its_maker_a
     assert labels(rest) == ["two"]
 
 
-def test_a_gesture_made_while_asleep_starts_no_cooldown(engine):
+def test_a_pose_made_while_asleep_starts_no_cooldown(engine):
     stream = engine.stream(wake="fist", gestures=["two"], cooldown_ms=60_000)
     frames = acted(*(Step(800, shape) for shape in ("two", "fist", "two", "fist", "two")))
     results = [stream.push(observation(person(hands)), tick * TICK_MS) for tick, hands in enumerate(frames)]

@@ -3,13 +3,10 @@
 import numpy as np
 import pytest
 
-from gesturewire import Event, TaughtGesture, UserError
-from gesturewire.events.controls import Controls
-from gesturewire.events.selection import Selection
+from gesturewire import TaughtGesture, UserError
 from gesturewire.models.taught.files import read_taught
 from gesturewire.teaching.lesson import teach
-from gesturewire_client import Start
-from scripted_hands import TICK_MS, Step, acted, person
+from scripted_hands import TICK_MS, Step, acted, decide, hand, head_says, person
 from support import ROOT, fired
 from taught_hands import PATHS, demonstration, held, holds, moved, played, recording, stroke, strokes, untracked
 
@@ -34,19 +31,14 @@ def taught_events(engine, frames, taught, **options):
     return [label for label in fired(played(engine, frames, taught=taught, **options)) if label in LABELS]
 
 
-def decided(engine, taught, frames, detected, **options):
-    """Each event's label and the tick at which it came, when the head's detector gives `detected`."""
-    start = Start(**options)
-    controls = Controls(start, Selection.of(engine.spec, start, True, taught))
-    return [
-        (event.label, tick)
-        for tick, hands in enumerate(frames)
-        for event in controls.update(tick * TICK_MS, [person(hands)], detected.get(tick, [])).gestures
-    ]
+def decided(engine, taught, frames, head, **options):
+    """Each event's label and the tick at which it came."""
+    outputs = decide(engine, frames, head, taught, **options)
+    return [(event.label, tick) for tick, output in enumerate(outputs) for event in output.gestures]
 
 
-def event_at(tick, label):
-    return {tick: [Event(label, 0.9, tick * TICK_MS - 300, tick * TICK_MS)]}
+def event_at(tick, label, number=0):
+    return [head_says(label, tick * TICK_MS, number)]
 
 
 @pytest.mark.parametrize("name", ["vee", "zed"])
@@ -82,7 +74,7 @@ def test_a_flush_gives_the_gestures_that_were_waiting_when_the_frames_ran_out(en
 
 def test_a_straight_line_is_no_wide_vee(engine, taught):
     line = acted(Step(400, "two", -2), Step(1000, "two", 2), Step(1200, "two", 2))
-    assert decided(engine, taught, line, {}) == []
+    assert decided(engine, taught, line, []) == []
 
 
 def test_a_pose_fires_once_and_takes_holds_and_pose_messages(engine, taught):
@@ -103,7 +95,7 @@ def test_a_taught_gesture_wakes_and_is_silent_while_asleep_or_left_out(engine, t
 
 
 def test_built_in_gestures_are_silent_within_a_taught_one_and_only_late_beside_it(engine, taught):
-    during = event_at(13, "thumb_up") | event_at(22, "swipe_left") | event_at(39, "swipe_left")
+    during = event_at(13, "thumb_up") + event_at(22, "swipe_left") + event_at(39, "swipe_left")
     assert [label for label, _ in decided(engine, taught, stroke("zed"), during)] == ["zed"]
 
     given_up = acted(Step(400, "two", -1.5 - 1.5j), Step(500, "two", 1.5 - 1.5j), Step(2000, "two", 1.5 - 1.5j))
@@ -127,9 +119,9 @@ def test_only_a_movement_that_begins_with_an_open_palm_delays_stop_and_not_for_l
 
 
 def test_another_view_of_a_taught_movement_is_silent_unless_it_has_a_hand_of_its_own(engine, taught):
-    for hand, expected in ((None, ["zed"]), ("left", ["swipe_left", "zed"])):
-        swipe = {22: [Event("swipe_left", 0.9, 22 * TICK_MS - 300, 22 * TICK_MS, person=7, hand=hand)]}
-        assert [label for label, _ in decided(engine, taught, stroke("zed"), swipe)] == expected
+    for hands, expected in (((), ["zed"]), ((hand("stop", 7),), ["swipe_left", "zed"])):
+        frames = [[person(own), person(hands, 7)] for own in stroke("zed")]
+        assert [label for label, _ in decided(engine, taught, frames, event_at(22, "swipe_left", 7))] == expected
 
 
 def test_a_movement_whose_end_is_the_start_of_another_fires_soon_after_the_hand_stops(engine):
@@ -138,7 +130,7 @@ def test_a_movement_whose_end_is_the_start_of_another_fires_soon_after_the_hand_
     both = [gesture.model_copy(update={"max_distance": 0.37}) for gesture in lesson.taught]
     _, corner, last = PATHS["ramp"]
     moving = acted(Step(400, "two", 1 - 2.5j), Step(200, "two", corner), Step(500, "two", last))
-    [(label, tick)] = decided(engine, both, moving + 15 * moving[-1:], {})
+    [(label, tick)] = decided(engine, both, moving + 15 * moving[-1:], [])
     assert (label, len(both)) == ("ramp", 2)
     assert (tick - len(moving)) * TICK_MS < 500
 
@@ -159,8 +151,8 @@ def test_a_last_stroke_downwards_is_not_taken_for_lowering_the_hand(engine):
     [ramp] = teach(engine, [demonstration("ramp", *strokes("ramp"))]).taught
     first, corner, _ = PATHS["ramp"]
     unfinished = acted(Step(400, "two", first), Step(500, "two", corner), Step(1200, "two", corner))
-    assert decided(engine, [ramp], unfinished, {}) == []
-    assert [label for label, _ in decided(engine, [ramp], stroke("ramp"), {})] == ["ramp"]
+    assert decided(engine, [ramp], unfinished, []) == []
+    assert [label for label, _ in decided(engine, [ramp], stroke("ramp"), [])] == ["ramp"]
 
 
 def test_each_bad_take_is_named_and_left_out(engine):

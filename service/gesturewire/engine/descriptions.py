@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gesturewire.events.hands import FollowedHand
+from gesturewire.events.follower import FollowedHand
 from gesturewire.events.pinch import pinch_strength
+from gesturewire.events.poses import PoseReader
 from gesturewire.perception.observation import Person
 from gesturewire.perception.region_of_interest import RegionOfInterest
 from gesturewire_client.protocol import FaceInfo, HandInfo
 
 
-def describe_hand(hand: FollowedHand, pose: str | None, region: RegionOfInterest, aspect: float) -> HandInfo:
+def describe_hand(hand: FollowedHand, reader: PoseReader, region: RegionOfInterest, aspect: float) -> HandInfo:
     depths = hand.tracked.depths / aspect * region.width
     return HandInfo(
         person=hand.person.id,
         hand=hand.side,
         landmarks=np.column_stack([region.to_client(hand.tracked.points, aspect), depths]).round(4).tolist(),
-        pose=pose,
-        pinch=round(pinch_strength(hand), 2),
+        pose=reader.pose(hand),
+        pinch=round(pinch_strength(hand, reader), 2),
         too_low=hand.is_too_low,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gesturewire.arrays import Floats
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event, Refusal
 from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Attention, Control, FaceInfo, HandInfo, Pointer, Pose, SessionWarning
 
@@ -13,10 +13,12 @@ from gesturewire_client.protocol import Attention, Control, FaceInfo, HandInfo, 
 class Result:
     time_ms: float
     processed: bool = True
-    """False when the frame was above the model's frame rate, and was skipped without being decoded."""
+    """False when the frame was above the model's frame rate or had a stray time, and was skipped undecoded."""
     gestures: Sequence[Event] = ()
     controls: Sequence[Control] = ()
     """The `attention`, `pose` and `pointer` messages, in order. They go before the gestures."""
+    refusals: Sequence[Refusal] = ()
+    """The candidates that gave no gesture in this frame, each with the reason."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """The probability of each label, for the person who is likeliest to be gesturing. Taught gestures follow."""
     landmarks: Floats | None = None

@@ -12,8 +12,9 @@ from gesturewire.engine.clock import MAX_GAP_MS
 from gesturewire.engine.engine import Engine
 from gesturewire.engine.result import Result
 from gesturewire.errors import UserError
-from gesturewire.events.detector import Event
-from gesturewire.events.events import EventMaker
+from gesturewire.events.candidates import Event
+from gesturewire.events.pipeline import EventPipeline
+from gesturewire.events.selection import Selection
 from gesturewire.models.spec import DetectorSettings, ModelSpec
 from gesturewire.perception.decoding import BadFrame
 from gesturewire.perception.observation import Observation
@@ -47,12 +48,13 @@ class Playback:
 
     def redetected(self, spec: ModelSpec, settings: DetectorSettings) -> "Playback":
         """The events that other detector settings would give. With several people, only the foremost counts."""
-        events, maker, last_ms = [], EventMaker(spec, settings), 0.0
-        [person] = Observation.of_whole_frame(1).people
+        selection = Selection.of(spec.model_copy(update={"detector": settings}), Start(), tracks_hands=False)
+        people, pipeline = Observation.of_whole_frame(1).people, EventPipeline(selection)
+        events, last_ms = list[Event](), 0.0
         for time_ms, probabilities in self.timeline:
             if not 0 <= time_ms - last_ms <= MAX_GAP_MS:
-                maker = EventMaker(spec, settings)
-            events += maker.update(time_ms, [(person, probabilities)])
+                pipeline = EventPipeline(selection)
+            events += pipeline.update(time_ms, people, [(people[0], probabilities)]).gestures
             last_ms = time_ms
         return replace(self, events=events)
 

@@ -1,1 +1,1 @@
-"""The last stage: from a model's scores to events."""
+"""From scores to events: one follower of hands, the detectors that propose gestures, one arbiter, and the pointer."""

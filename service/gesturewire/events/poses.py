@@ -1,88 +1,106 @@
-"""Decides which pose a hand is holding, from the pose network's answers for single frames."""
+"""Reads the pose that each hand shows, and proposes those that are being held."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gesturewire.arrays import Points
-from gesturewire.events.hands import LOST_MS, FollowedHand
-from gesturewire.models.poses.features import TIPS
-
-THRESHOLD = 0.6
-"""The probability at which a hand shows a pose."""
-
-# A pose starts once the hand has stayed in it for this long, within these many palms. A hand that is passing from one
-# pose to another does not.
-_STEADY_MS, _STEADY_PLACE, _STEADY_FINGERS = 190.0, 0.35, 0.25
-# Hysteresis: it ends when it has been under this share of its threshold for this long, or the hand has moved away.
-_KEPT_ABOVE, _RELEASED_MS, _KEPT_PLACE = 0.4, 190.0, 1.5
+from gesturewire.events.candidates import Attempt, Candidate, Source
+from gesturewire.events.config import PoseConfig
+from gesturewire.events.follower import FollowedHand
+from gesturewire.models.poses.network import shipped_network
+from gesturewire.models.poses.vocabulary import LABELS
+from gesturewire.models.taught.repertoire import CONFIDENCE_AT_THRESHOLD, Repertoire
+from gesturewire.perception.observation import TrackedHand
 
 
-@dataclass(eq=False, slots=True)
-class HeldPose:
-    label: str
-    formed_ms: float
-    place: complex
-    fingertips: Points
-    """Their places from the middle of the palm, when the pose formed."""
-    confidence: float
+class PoseReader:
+    """Runs the pose network only when asked, and once for each sighting. `thresholds` names the poses to look for."""
+
+    def __init__(self, taught: Repertoire, thresholds: Mapping[str, float], config: PoseConfig) -> None:
+        self._taught, self._thresholds, self._config = taught, thresholds, config
+        self._read = WeakKeyDictionary[FollowedHand, tuple[TrackedHand, dict[str, float]]]()
+
+    def probabilities(self, hand: FollowedHand) -> dict[str, float]:
+        """The probability of each pose, in the last frame that had the hand."""
+        if hand not in self._read or self._read[hand][0] is not hand.tracked:
+            self._read[hand] = hand.tracked, self._score(hand)
+        return self._read[hand][1]
+
+    def pose(self, hand: FollowedHand) -> str | None:
+        """The pose that the hand shows, whether or not it is holding it."""
+        probabilities = self.probabilities(hand)
+        label = max(probabilities, key=probabilities.__getitem__)
+        return label if probabilities[label] > self._thresholds.get(label, math.inf) else None
+
+    def keeps(self, hand: FollowedHand, label: str) -> bool:
+        """True when the hand is near enough to a pose to go on holding it."""
+        return self.probabilities(hand)[label] > self._config.kept_share * self._thresholds[label]
+
+    def _score(self, hand: FollowedHand) -> dict[str, float]:
+        taught = self._taught.pose_confidences(hand.tracked.points)
+        # A taught pose that the hand shows takes the place of any built-in one.
+        if max(taught.values(), default=0) > CONFIDENCE_AT_THRESHOLD:
+            return dict.fromkeys(LABELS, 0.0) | taught
+        built_in = shipped_network().probabilities(hand.tracked.points, hand.handedness)
+        return dict(zip(LABELS, built_in.tolist(), strict=True)) | taught
 
 
 @dataclass(slots=True)
-class PoseHolder:
-    """One hand's poses."""
+class _SteadyPose:
+    attempt: Attempt
+    place: complex
+    fingertips: Points
+    """The place and the fingertips are as they were when the pose formed."""
+    shown_ms: float
 
-    thresholds: Mapping[str, float]
-    held: HeldPose | None = None
-    spent: str | None = None
-    """The pose whose gesture has fired. It cannot fire again until the hand has left that shape."""
-    shown_ms: dict[str, float] = field(default_factory=dict)
-    """When each pose was last likely enough to be kept."""
-    _forming: HeldPose | None = None
 
-    def shape(self, hand: FollowedHand) -> str | None:
-        """The pose that the hand showed in its last frame, whether or not it is holding it."""
-        label = max(hand.poses, key=hand.poses.__getitem__)
-        return label if hand.poses[label] > self.thresholds.get(label, math.inf) else None
+class PoseDetector:
+    def __init__(self, reader: PoseReader, config: PoseConfig) -> None:
+        self._reader, self._config = reader, config
+        self._forming: dict[FollowedHand, _SteadyPose] = {}
+        self._held: dict[FollowedHand, _SteadyPose] = {}
 
-    def update(self, hand: FollowedHand, time_ms: float) -> None:
-        if time_ms - hand.seen_ms > LOST_MS:
-            self.held = self._forming = None
-        if hand.seen_ms < time_ms:
+    def update(self, time_ms: float, hands: Sequence[FollowedHand]) -> list[Candidate]:
+        """A candidate for each pose that is held, in every frame for as long as it is."""
+        present = [hand for hand in hands if not hand.is_lost(time_ms)]
+        self._forming = {hand: self._forming[hand] for hand in present if hand in self._forming}
+        self._held = {hand: self._held[hand] for hand in present if hand in self._held}
+        for hand in present:
+            if hand.seen_ms == time_ms:
+                self._keep_or_release(hand, time_ms)
+                self._form(hand, time_ms)
+        return [Candidate(held.attempt, held.shown_ms, hand.person, hand) for hand, held in self._held.items()]
+
+    def _keep_or_release(self, hand: FollowedHand, time_ms: float) -> None:
+        if not (held := self._held.get(hand)):
             return
-        for label, threshold in self.thresholds.items():
-            if hand.is_raised and hand.poses[label] > _KEPT_ABOVE * threshold:
-                self.shown_ms[label] = time_ms
-        if self.spent and self._is_released(self.spent, time_ms):
-            self.spent = None
-        held = self.held
-        if held and (self._is_released(held.label, time_ms) or abs(hand.place - held.place) > _KEPT_PLACE * hand.palm):
-            self.held = self._forming = None
-        forming = self._forming = self._formed(hand, time_ms)
-        if (
-            forming
-            and time_ms - forming.formed_ms >= _STEADY_MS
-            and not (self.held and self.held.label == forming.label)
-        ):
-            self.held = forming
-        if self.held:
-            self.held.confidence = max(self.held.confidence, hand.poses[self.held.label])
+        if hand.is_raised and self._reader.keeps(hand, held.attempt.label):
+            self._note(held, hand, time_ms)
+        has_moved_away = abs(hand.place - held.place) > self._config.kept_place * hand.palm
+        if has_moved_away or time_ms - held.shown_ms >= self._config.released_ms:
+            del self._held[hand]
+            self._forming.pop(hand, None)
 
-    def _is_released(self, label: str, time_ms: float) -> bool:
-        return time_ms - self.shown_ms[label] >= _RELEASED_MS
+    def _form(self, hand: FollowedHand, time_ms: float) -> None:
+        pose = self._forming.pop(hand, None)
+        if not (hand.is_raised and (label := self._reader.pose(hand))):
+            return
+        if not (pose and pose.attempt.label == label and self._is_steady(pose, hand)):
+            pose = _SteadyPose(Attempt(label, Source.POSE, time_ms, 0), hand.place, hand.fingertips, time_ms)
+        self._forming[hand] = pose
+        self._note(pose, hand, time_ms)
+        is_new = hand not in self._held or self._held[hand].attempt.label != label
+        if is_new and time_ms - pose.attempt.start_ms >= self._config.steady_ms:
+            self._held[hand] = pose
 
-    def _formed(self, hand: FollowedHand, time_ms: float) -> HeldPose | None:
-        """The pose that has been forming, if the hand has kept still in it, or else one that begins now."""
-        if not (hand.is_raised and (label := self.shape(hand))):
-            return None
-        pose, fingertips = self._forming, hand.tracked.points[TIPS] - hand.place
-        if (
-            pose
-            and pose.label == label
-            and abs(hand.place - pose.place) < _STEADY_PLACE * hand.palm
-            and np.abs(fingertips - pose.fingertips).max() < _STEADY_FINGERS * hand.palm
-        ):
-            return pose
-        return HeldPose(label, time_ms, hand.place, fingertips, hand.poses[label])
+    def _note(self, pose: _SteadyPose, hand: FollowedHand, time_ms: float) -> None:
+        pose.shown_ms = time_ms
+        pose.attempt.confidence = max(pose.attempt.confidence, self._reader.probabilities(hand)[pose.attempt.label])
+
+    def _is_steady(self, pose: _SteadyPose, hand: FollowedHand) -> bool:
+        has_stayed = abs(hand.place - pose.place) < self._config.steady_place * hand.palm
+        return has_stayed and bool(np.abs(hand.fingertips - pose.fingertips).max() < self._config.steady_fingers)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturewire.arrays import Points
-from gesturewire.events.hand_paths import HandPath, HandPaths, Sighting
+from gesturewire.events.paths import HandPath, Sighting, trace_paths
 from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.taught.keyframes import palm_centre, path_rows, step_between
 from gesturewire.models.taught.shapes import PoseTemplates
@@ -54,10 +54,10 @@ class _Track:
         first = [] if self.frames else [strides[0].before if strides else path.sampler.keyframe]
         for points in [*first, *(stride.after for stride in strides)]:
             rested_ms = max(self.frames[-1][0] - self.moved_ms, 0) if self.frames else 0
-            self.keyframes.append(Keyframe(points, rested_ms, _is_low(path.person, points)))
+            self.keyframes.append(Keyframe(points, rested_ms, _is_low(path.hand.person, points)))
             self.moved_ms = time_ms
         if path.tracked_ms == time_ms:
-            self.frames.append((time_ms, path.hand.points))
+            self.frames.append((time_ms, path.points))
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,9 @@ def _take(recording: Recording, track: _Track, raised: bool, lowered: bool) -> T
 
 def _performer(recording: Recording) -> _Track | None:
     """The track of the hand that is seen and moves most."""
-    hands, tracks = HandPaths(), defaultdict[HandPath, _Track](_Track)
-    for time_ms, seen in recording:
-        for sighting in hands.update(time_ms, seen.people):
+    tracks = defaultdict[HandPath, _Track](_Track)
+    for time_ms, sightings in trace_paths(recording):
+        for sighting in sightings:
             tracks[sighting.path].add(sighting, time_ms)
     long_enough = [track for track in tracks.values() if len(track.frames) >= _FEWEST_FRAMES]
     return max(long_enough, key=lambda track: len(track.frames) + 3 * len(track.keyframes), default=None)

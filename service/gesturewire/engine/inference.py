@@ -1,0 +1,189 @@
+"""Takes a batch of frames through decoding, perception and the model. It knows no stream, and changes no state.
+
+Each frame comes with the state that it continues from, and gets a new one back. A stream takes that only once the whole
+batch has succeeded, so a failure can never leave a stream half changed.
+"""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gesturewire.arrays import Floats
+from gesturewire.backends import Backend
+from gesturewire.engine.clock import MAX_GAP_MS, FrameTime
+from gesturewire.models.base import Model, ModelInput
+from gesturewire.models.spec import HAND_FEATURES
+from gesturewire.perception.decoding import BadFrame, RawFrame, SizeLimit, decode_frame
+from gesturewire.perception.observation import Observation, Person
+from gesturewire.perception.perceiver import Perceiver, PerceptionInput, PerceptionState
+from gesturewire.perception.region_of_interest import RegionOfInterest
+from gesturewire.perception.stillness import Stillness
+from gesturewire_client.protocol import Modality, Start
+
+
+class SensorState(NamedTuple):
+    """The state of one of a stream's modalities, after its latest frame."""
+
+    time: FrameTime
+    perception: PerceptionState | None
+    stillness: Stillness
+    people: tuple[Person, ...]
+    aspect: float
+    models: Mapping[tuple[int, str], object]
+    """Each member model's own state, by the person's id and the member's name. Only that member knows its type."""
+    probabilities: Mapping[int, Mapping[str, Floats]]
+    """By the person's id, and then by the member's name."""
+    rotation: int = 0
+
+
+class FrameInput(NamedTuple):
+    content: RawFrame | Observation
+    time: FrameTime
+    modality: Modality
+    earlier: SensorState | None
+    """None for a first frame, and after a jump in time."""
+    options: Start
+    region: RegionOfInterest
+    max_people: int
+    token_rate: float
+    person: int
+    """The id for a frame that is read whole, so that a depth frame's scores join those of the colour frames."""
+
+
+class Inferred(NamedTuple):
+    state: SensorState
+    decode_ms: float
+    inference_ms: float
+
+
+@dataclass(slots=True)
+class _Work:
+    """One frame's results so far."""
+
+    frame: FrameInput
+    earlier: SensorState | None
+    elapsed_ms: float
+    ticks: int
+    observation: Observation
+    decode_ms: float
+    perception: PerceptionState | None = None
+    models: dict[tuple[int, str], object] = field(default_factory=dict)
+    probabilities: dict[int, dict[str, Floats]] = field(default_factory=dict)
+
+
+def infer_if_still(frame: FrameInput) -> Inferred | None:
+    """A frame that shows an unchanged scene leaves the state as it was, and needs no network."""
+    began, earlier = time.perf_counter(), frame.earlier
+    if not earlier or isinstance(frame.content, Observation) or not earlier.stillness.can_skip(frame.content):
+        return None
+    return Inferred(earlier._replace(time=frame.time), _since_ms(began), 0)
+
+
+class Inference:
+    def __init__(self, model: Model, backend: Backend, weights_dir: Path | None, size_limit: SizeLimit) -> None:
+        self._members, self._size_limit = model.members, size_limit
+        self._tick_ms = 1000 / model.spec.fps
+        self._working_side = max(member.working_side for member in model.members)
+        reads_people = [member.reads_people for member in model.members]
+        find_faces = model.spec.features == HAND_FEATURES
+        self._perceiver = Perceiver(backend, weights_dir, find_faces) if any(reads_people) else None
+        # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
+        self._skip_after_ms = model.spec.window_frames * self._tick_ms if all(reads_people) else math.inf
+
+    def run(self, batch: Sequence[FrameInput]) -> list[Inferred | Exception]:
+        """A frame that fails gets its exception, and the others get the results that they would have had."""
+        decoded = [self._decode(frame) for frame in batch]
+        outcomes = iter(self._recognise([item for item in decoded if isinstance(item, _Work)]))
+        return [next(outcomes) if isinstance(item, _Work) else item for item in decoded]
+
+    def _decode(self, frame: FrameInput) -> _Work | Inferred | Exception:
+        """The decoded frame, or its outcome at once if it is bad or shows an unchanged scene."""
+        began, earlier = time.perf_counter(), frame.earlier
+        try:
+            if still := infer_if_still(frame):
+                return still
+            seen = frame.content if isinstance(frame.content, Observation) else self._read_whole(frame.content, frame)
+        except BadFrame as problem:
+            return problem.detached()
+        except Exception as error:
+            return error
+        # Dropped frames can leave a gap as long as a jump in time, which restarts the window too.
+        if earlier and (elapsed_ms := frame.time.time_ms - earlier.time.time_ms) <= MAX_GAP_MS + self._tick_ms:
+            return _Work(frame, earlier, elapsed_ms, frame.time.tick - earlier.time.tick, seen, _since_ms(began))
+        return _Work(frame, None, self._tick_ms, 1, seen, _since_ms(began))
+
+    def _read_whole(self, raw: RawFrame, frame: FrameInput) -> Observation:
+        rotation, mirrored = frame.options.rotation, frame.options.mirrored
+        pixels = decode_frame(raw, self._working_side, rotation, mirrored, frame.modality, self._size_limit)
+        pixels = frame.region.cut_out(pixels)
+        whole = Observation.of_whole_frame(pixels.shape[1] / pixels.shape[0], pixels)
+        if frame.modality is Modality.COLOUR:
+            return whole
+        return replace(whole, people=(replace(whole.people[0], id=frame.person),))
+
+    def _recognise(self, batch: Sequence[_Work]) -> list[Inferred | Exception]:
+        began = time.perf_counter()
+        try:
+            self._perceive(batch)
+            self._score(batch)
+            inference_ms = _since_ms(began)
+            return [Inferred(self._state_after(work), work.decode_ms, inference_ms) for work in batch]
+        except Exception as error:
+            # No stream has changed yet, so each frame can be tried again alone, and only the culprit fails.
+            return [error] if len(batch) == 1 else [self._recognise([work])[0] for work in batch]
+
+    def _perceive(self, batch: Sequence[_Work]) -> None:
+        batch = [
+            w for w in batch if w.frame.modality is Modality.COLOUR and not isinstance(w.frame.content, Observation)
+        ]
+        if not (self._perceiver and batch):
+            return
+        inputs = [
+            PerceptionInput(
+                np.asarray(w.observation.pixels),
+                w.elapsed_ms,
+                w.earlier.perception if w.earlier else None,
+                w.frame.max_people,
+                w.frame.token_rate,
+            )
+            for w in batch
+        ]
+        for work, perceived in zip(batch, self._perceiver.perceive(inputs), strict=True):
+            work.perception, work.observation = perceived
+
+    def _score(self, batch: Sequence[_Work]) -> None:
+        for member in self._members:
+            own = [(w, person) for w in batch if w.frame.modality is member.modality for person in w.observation.people]
+            states = [w.earlier.models.get((person.id, member.name)) if w.earlier else None for w, person in own]
+            inputs = [
+                ModelInput(w.observation, person, w.elapsed_ms, w.ticks, state)
+                for (w, person), state in zip(own, states, strict=True)
+            ]
+            for (work, person), (state, probabilities) in zip(own, member.step(inputs) if own else [], strict=True):
+                work.models[person.id, member.name] = state
+                work.probabilities.setdefault(person.id, {})[member.name] = probabilities
+
+    def _state_after(self, work: _Work) -> SensorState:
+        frame, seen, stillness = work.frame, work.observation, Stillness()
+        if work.perception and not isinstance(frame.content, Observation):
+            before = work.earlier.stillness if work.earlier else stillness
+            stillness = before.after(frame.content, work.perception.is_active, work.elapsed_ms, self._skip_after_ms)
+        return SensorState(
+            time=frame.time,
+            perception=work.perception,
+            stillness=stillness,
+            people=seen.people,
+            aspect=seen.aspect,
+            models=work.models,
+            probabilities=work.probabilities,
+            rotation=seen.rotation,
+        )
+
+
+def _since_ms(began: float) -> float:
+    return 1000 * (time.perf_counter() - began)

@@ -1,0 +1,108 @@
+"""Takes one stream from each frame's people and probabilities to its events: follow, propose, and decide."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gesturewire.arrays import Floats
+from gesturewire.events.arbiter import Arbiter, Scene
+from gesturewire.events.candidates import Candidate, Event, Refusal
+from gesturewire.events.config import DEFAULT_CONFIG, EventConfig
+from gesturewire.events.detector import Detector
+from gesturewire.events.follower import FollowedHand, HandFollower, lead_hand
+from gesturewire.events.pointer import Pointers
+from gesturewire.events.poses import PoseDetector, PoseReader
+from gesturewire.events.selection import Selection
+from gesturewire.events.spotting import Spotter
+from gesturewire.perception.observation import Person
+from gesturewire_client.pairing import OpenControls
+from gesturewire_client.protocol import Control
+
+
+class Outputs(NamedTuple):
+    gestures: Sequence[Event] = ()
+    controls: Sequence[Control] = ()
+    """They go before the gestures."""
+    refusals: Sequence[Refusal] = ()
+    hands: Sequence[FollowedHand] = ()
+    """The hands in this frame."""
+    taught_scores: Mapping[str, float] = {}
+    """The confidence of each taught gesture that is being matched in this frame."""
+
+
+class EventPipeline:
+    def __init__(self, selection: Selection, config: EventConfig = DEFAULT_CONFIG) -> None:
+        self._selection, self._config = selection, config
+        self.reader = PoseReader(selection.taught, selection.pose_thresholds, config.poses)
+        self._follower = HandFollower(config.follower)
+        self._detectors: dict[int, Detector] = {}
+        self._poses = PoseDetector(self.reader, config.poses)
+        motions, thresholds = selection.taught_motions, selection.options.thresholds
+        self._spotter = Spotter(selection.taught, motions, thresholds, config.spotter) if motions else None
+        self._pointers = Pointers(self.reader, config.pointer)
+        self._arbiter = Arbiter(selection, self.reader, config)
+        self._open = OpenControls()
+        self._time_ms = -math.inf
+
+    def update(self, time_ms: float, people: Sequence[Person], scored: Sequence[tuple[Person, Floats]]) -> Outputs:
+        """`scored` has the model's probabilities. They can be for a depth frame, with `people` from a colour one."""
+        self._time_ms, options = time_ms, self._selection.options
+        hands = self._follower.update(time_ms, people)
+        asleep = self._arbiter.begin_frame(time_ms, people)
+        pointers = self._pointers.update(time_ms, people, hands, self._arbiter.is_awake) if options.pointer else []
+
+        candidates = self._propose_from_head(people, hands, scored)
+        if self._selection.watches_poses:
+            candidates += self._poses.update(time_ms, hands)
+        if self._spotter:
+            candidates += self._spotter.update(time_ms, people, hands)
+        decisions = self._arbiter.decide(self._scene(people), candidates)
+
+        # Whatever ends because someone has fallen asleep comes before the news of that.
+        controls: list[Control] = [*pointers, *(decisions.poses if options.poses else []), *asleep, *decisions.wakings]
+        for message in controls:
+            self._open.note(message)
+        seen = [hand for hand in hands if hand.seen_ms == time_ms]
+        return Outputs(decisions.events, controls, decisions.refusals, seen, self._taught_scores(seen))
+
+    def flush(self) -> list[Event]:
+        """The gestures that taught movements were holding back when the frames ran out."""
+        return self._arbiter.flush(self._scene(), self._spotter.flush(self._time_ms)).events if self._spotter else []
+
+    def interrupt(self, time_ms: float) -> list[Control]:
+        """End every pose, pointer and waking, and return the messages that say so."""
+        self._poses = PoseDetector(self.reader, self._config.poses)
+        self._pointers = Pointers(self.reader, self._config.pointer)
+        if self._spotter:
+            self._spotter.clear()
+        self._arbiter.interrupt()
+        return self._open.close(time_ms)
+
+    def jump(self, jump_ms: float) -> None:
+        """Go on after a jump in time, as when a camera has reconnected. It comes after `interrupt`."""
+        self._detectors = {}
+        self._follower.shift(jump_ms - self._config.arbiter.jump_ms)
+        self._arbiter.jump(jump_ms)
+
+    def _propose_from_head(
+        self, people: Sequence[Person], hands: Sequence[FollowedHand], scored: Sequence[tuple[Person, Floats]]
+    ) -> list[Candidate]:
+        earlier, candidates = self._detectors, []
+        self._detectors = {person.id: earlier[person.id] for person in people if person.id in earlier}
+        for person, probabilities in scored:
+            detector = earlier.get(person.id) or Detector(self._selection.spec, self._selection.detector)
+            self._detectors[person.id] = detector
+            # A hand that has never moved is a picture, and has no gestures.
+            is_picture = person.lead_hand is not None and not person.lead_hand.has_moved
+            if attempt := detector.update(self._time_ms, 0 * probabilities if is_picture else probabilities):
+                candidates.append(Candidate(attempt, self._time_ms, person, lead_hand(person, hands)))
+        return candidates
+
+    def _scene(self, people: Sequence[Person] = ()) -> Scene:
+        scene = Scene(self._time_ms, people, self._pointers.dragging(), self._pointers.pinched_ms())
+        return scene._replace(movements_beside=self._spotter.movements_beside) if self._spotter else scene
+
+    def _taught_scores(self, hands: Sequence[FollowedHand]) -> dict[str, float]:
+        labels = self._selection.taught.pose_labels
+        held = {label: max((self.reader.probabilities(hand)[label] for hand in hands), default=0.0) for label in labels}
+        return held | self._spotter.scores if self._spotter else held
