@@ -1,6 +1,6 @@
 // Runs the footer that the examples share: the camera's button and preview, the token form, errors and warnings.
 
-import { TOKEN_ADVICE, watchToken } from "../demo/token.js";
+import { TOKEN_ADVICE, TOKEN_REFUSED, watchToken } from "../demo/token.js";
 import { showWarnings } from "../demo/warnings.js";
 
 const ACCEPTED_MS = 5000;
@@ -21,7 +21,7 @@ export function runFooter(wire) {
 
   function showProblem(problem) {
     if (problem.code !== "bad_token") return show(problem.message);
-    show(tryingToken ? `That token was refused. ${TOKEN_ADVICE}` : TOKEN_ADVICE, true);
+    show(tryingToken ? TOKEN_REFUSED : TOKEN_ADVICE, true);
     if (tryingToken) form.querySelector("input").focus();
     tryingToken = false;
   }
