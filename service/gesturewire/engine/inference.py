@@ -17,7 +17,6 @@ from gesturewire.arrays import Floats
 from gesturewire.backends import Backend
 from gesturewire.engine.clock import MAX_GAP_MS, FrameTime
 from gesturewire.models.base import Model, ModelInput
-from gesturewire.models.spec import HAND_FEATURES
 from gesturewire.perception.decoding import BadFrame, RawFrame, SizeLimit, decode_frame
 from gesturewire.perception.observation import Observation, Person
 from gesturewire.perception.perceiver import Perceiver, PerceptionInput, PerceptionState
@@ -90,8 +89,7 @@ class Inference:
         self._tick_ms = 1000 / model.spec.fps
         self._working_side = max(member.working_side for member in model.members)
         reads_people = [member.reads_people for member in model.members]
-        find_faces = model.spec.features == HAND_FEATURES
-        self._perceiver = Perceiver(backend, weights_dir, find_faces) if any(reads_people) else None
+        self._perceiver = Perceiver(backend, weights_dir, model.tracker) if model.tracker else None
         # Only a model that reads nothing but hands and motion is sure to score a still scene the same for ever.
         self._skip_after_ms = model.spec.window_frames * self._tick_ms if all(reads_people) else math.inf
 
