@@ -12,6 +12,7 @@ from replicas import behind_nginx
 from rtsp_camera import rtsp_camera
 from support import GESTUREWIRE, Wire, swipe_path, wait_until
 
+from .pages import swipes
 from .test_library import START
 
 
@@ -27,7 +28,7 @@ def test_streams_spread_and_clients_carry_on_without_repeating_an_event(open_pag
             assert sessions() == [1, 1]
         wait_until(lambda: sessions() == [0, 0])
 
-        page = open_page(f"{url}/healthz")
+        page = open_page(f"{url}/healthz", footage=swipes("swipe_left"), loop=True)
         page.evaluate(START, {})
         page.wait_for_function("seen.gesture.length")
         doomed = replicas[sessions().index(1)]
