@@ -23,8 +23,8 @@ import typer
 import yaml
 
 from gesturewire.arrays import Pixels
-from gesturewire.bench.rtsp_camera import RtspCamera, Units, encode_h264
 from gesturewire.bench.servers import Server
+from loopback_camera import RtspCamera, Units, encode_h264
 
 FPS = 30
 SCENES = {"hands": ("sign_again.mkv", 0), "walking": ("people_passing.mp4", 6.5), "empty": ("people_passing.mp4", 0)}

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import av
 
-from gesturewire.bench.rtsp_camera import RtspCamera, encode_h264
+from loopback_camera import RtspCamera, encode_h264
 
 
 @contextmanager

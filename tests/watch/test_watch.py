@@ -17,7 +17,6 @@ import httpx
 import numpy as np
 from PIL import Image
 
-from gesturewire.bench.rtsp_camera import RtspCamera, encode_h264
 from gesturewire.perception.decoding import decode_frame
 from gesturewire.sample.clips import GESTURES, film
 from gesturewire.watch import feed
@@ -25,6 +24,7 @@ from gesturewire.watch.check import check_all
 from gesturewire.watch.config import Config
 from gesturewire.watch.runner import Watcher
 from http_camera import mjpeg_camera, serving_bytes
+from loopback_camera import RtspCamera, encode_h264
 from receivers import Subscriber, WebhookReceiver, free_port, mosquitto
 from support import GESTUREWIRE, encoded, real_swipe_frames, swipe_frames, swipe_path, wait_until
 
