@@ -23,10 +23,9 @@ from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.hands import recipe as hands_recipe
 from gesturewire.training.options import Options, RecipeName
 from gesturewire.training.papers import recipe as paper_recipe
-from gesturewire.training.papers.cached_clips import cached_clip
-from gesturewire.training.papers.preparing import Sampling, prepare_pictures
+from gesturewire.training.papers.cached_clips import Sampling, cached_clip, prepare_pictures
 from gesturewire.training.papers.starting import imagenet_file
-from gesturewire.training.papers.streaming import play_cached
+from gesturewire.training.papers.tuning import play_cached
 from gesturewire.training.papers.windows import Windows
 from gesturewire_client.sources import SourceFrame
 from support import NEEDS_CUDA, SWIPES, Wire, probabilities, recognise, serving, swipe_frames, write_frames

@@ -16,7 +16,7 @@ from gesturewire.models.spec import Architecture
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.options import Optimiser, Options, RecipeName
 from gesturewire.training.papers.cached_clips import cached_clip
-from gesturewire.training.papers.hyperparameters import hyperparameters
+from gesturewire.training.papers.optimising import hyperparameters
 from gesturewire.training.papers.reporting import TrainingReport
 from gesturewire.training.papers.specifying import fitted_spec, initial_spec
 from gesturewire.training.papers.starting import starting_network
@@ -151,6 +151,10 @@ def test_an_early_peak_counts_only_when_enough_clips_show_it(numbered, monkeypat
     for _ in range(4):
         task.end_epoch()
     assert task.restore_best() == best
+
+
+def test_only_the_final_report_gives_a_top_1(numbered):
+    assert list(new_task([numbered(20, Span("nod"))]).end_epoch()) == ["validation loss", "window accuracy", "rate"]
 
 
 def played(name, label, *peaks):

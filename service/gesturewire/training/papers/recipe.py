@@ -18,15 +18,13 @@ from gesturewire.progress import with_bar
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.loop import Schedule, fit
 from gesturewire.training.options import Options
-from gesturewire.training.papers.cached_clips import cached_clip
-from gesturewire.training.papers.hyperparameters import hyperparameters
-from gesturewire.training.papers.preparing import Sampling, encode_once, prepare_pictures
+from gesturewire.training.papers.cached_clips import Sampling, cached_clip, encode_once, prepare_pictures
+from gesturewire.training.papers.optimising import hyperparameters
 from gesturewire.training.papers.reporting import TrainingReport
 from gesturewire.training.papers.specifying import FEW_CLIPS, fitted_spec, initial_spec
 from gesturewire.training.papers.starting import starting_network
-from gesturewire.training.papers.streaming import play_cached
 from gesturewire.training.papers.task import WindowTask
-from gesturewire.training.papers.tuning import tuned_detector
+from gesturewire.training.papers.tuning import play_cached, tuned_detector
 from gesturewire.training.papers.windows import Windows
 from gesturewire.training.saving import save_trained
 from gesturewire.training.workspace import Workspace

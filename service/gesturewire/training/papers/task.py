@@ -16,8 +16,7 @@ from gesturewire.models.papers.network import WindowNetwork
 from gesturewire.training.distributed import DistributedContext
 from gesturewire.training.papers.augmenting import ONLINE_AUGMENTATION, PAPER_AUGMENTATION, augment
 from gesturewire.training.papers.cached_clips import CachedClip
-from gesturewire.training.papers.hyperparameters import Hyperparameters
-from gesturewire.training.papers.optimising import Optimising
+from gesturewire.training.papers.optimising import Hyperparameters, Optimising
 from gesturewire.training.papers.windows import Target, Windows
 
 _NORMS, _MOMENTUM = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), 0.1
