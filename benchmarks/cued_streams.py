@@ -6,12 +6,12 @@ import typer
 
 from gesturewire import Engine
 from gesturewire.datasets.clips import Clip, Span
-from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
 from gesturewire.training.recordings import ASPECT, find_strokes, read_recordings
 from gesturewire_client import Start
+from replaying import play_landmarks
 
 _SWIPES = ["swipe_left", "swipe_right", "swipe_up", "swipe_down"]
 

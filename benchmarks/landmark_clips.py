@@ -7,11 +7,11 @@ import typer
 
 from gesturewire import Engine
 from gesturewire.datasets.clips import Clip, Span
-from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.scoring import score
 from gesturewire.training.recordings import ASPECT
+from replaying import play_landmarks
 
 _LABELS = {0: "swipe_left", 1: "swipe_right", 2: "swipe_up", 3: "swipe_down"}
 _LABELS |= {10: "zoom_in", 11: "wave", 22: "zoom_out", 23: "thumb_up"}

@@ -11,7 +11,7 @@ from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.evaluation.running import play_all
 from gesturewire.evaluation.scoring import is_right
-from gesturewire.evaluation.variations import Variation
+from replaying import Variation, play_varied
 
 
 def main(folders: list[Path], model: str = "hands") -> None:
@@ -20,7 +20,7 @@ def main(folders: list[Path], model: str = "hands") -> None:
     clips = [clip for folder in folders for clip in read_clips(folder, engine.spec)]
     right = [playback.clip for playback in play_all(player, clips) if is_right(playback)]
     for variation in Variation:
-        report(variation, play_all(player, right, variation))
+        report(variation, play_all(partial(play_varied, engine, variation), right))
     economy = Engine(model, engine.backend, tracking="economy")
     report("economy", play_all(partial(play_directly, economy), right))
 

@@ -10,8 +10,8 @@ from gesturewire.datasets.clips import Clip, Span
 from gesturewire.datasets.reading import read_clips
 from gesturewire.evaluation.playback import play_directly
 from gesturewire.evaluation.scoring import is_right
-from gesturewire.evaluation.variations import Variation, vary
 from gesturewire_client.sources import SourceFrame, read_frames
+from replaying import Variation, vary
 from support import SWIPES, data_path, encoded, fired, real_swipe_frames, real_swipe_path, recognise
 
 STROKE = slice(41, 49)  # the frames of ipn_229_swipe_left in which the hand travels

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from gesturewire.datasets.clips import Clip
-from gesturewire.evaluation.landmarks import play_landmarks
 from gesturewire.training.simulator import gestures, shapes
 from gesturewire.training.simulator.actor import SECONDS, Actor
 from gesturewire.training.simulator.camera import Camera
 from gesturewire.training.simulator.rng import Rng
 from gesturewire.training.simulator.skeleton import hand_points
+from replaying import play_landmarks
 
 PEOPLE = 20
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from gesturewire import Engine
-from gesturewire.evaluation.variations import resampled
+from gesturewire.datasets.footage import resampled
 from gesturewire.perception.budget import CAPACITY, ECONOMY_RATE
 from gesturewire.perception.hand_networks import HandNetworks
 from gesturewire_client.sources import SourceFrame, read_frames

@@ -13,9 +13,8 @@ from gesturewire.bench import drawn
 from gesturewire.bench.parts import Scene
 from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.files import entries
-from gesturewire.datasets.footage import clip_frames
+from gesturewire.datasets.footage import clip_frames, resampled
 from gesturewire.engine.engine import Engine
-from gesturewire.evaluation.variations import resampled
 from gesturewire_client.sources import VIDEO_SUFFIXES
 
 FPS = 15

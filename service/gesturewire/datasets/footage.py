@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from zipfile import BadZipFile
 
 import numpy as np
@@ -35,6 +36,15 @@ def clip_frames(clip: Clip, modalities: Sequence[Modality] = (Modality.COLOUR,))
         yield from interleave(_frames(*sensor, clip.fps) for sensor in footage_for(clip, modalities).items())
     except SourceError as error:
         raise UserError(str(error)) from error
+
+
+def resampled(frames: Iterator[SourceFrame], fps: float) -> Iterator[SourceFrame]:
+    """Resample to `fps` by taking the nearest frame, so a higher rate repeats frames."""
+    count = 0
+    for before, after in pairwise(frames):
+        while (time_ms := 1000 * count / fps) <= after.time_ms:
+            yield SourceFrame(min(before, after, key=lambda frame: abs(frame.time_ms - time_ms)).image, time_ms)
+            count += 1
 
 
 def _frames(modality: Modality, footage: Footage, fps: float | None) -> Iterator[SourceFrame]:

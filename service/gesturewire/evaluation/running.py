@@ -8,7 +8,6 @@ from gesturewire.datasets.clips import Clip
 from gesturewire.datasets.footage import clip_frames
 from gesturewire.errors import UserError
 from gesturewire.evaluation.playback import Playback
-from gesturewire.evaluation.variations import Variation, vary
 from gesturewire.progress import with_bar
 from gesturewire_client import Modality, StreamError
 from gesturewire_client.sources import SourceFrame
@@ -19,13 +18,11 @@ Player = Callable[[Clip, Iterator[SourceFrame]], Playback]
 def play_all(
     player: Player,
     clips: Sequence[Clip],
-    variation: Variation | None = None,
     modalities: Sequence[Modality] = (Modality.COLOUR,),
 ) -> list[Playback]:
     def play(clip: Clip) -> Playback:
-        frames = clip_frames(clip, modalities)
         try:
-            return player(*vary(variation, clip, frames)) if variation else player(clip, frames)
+            return player(clip, clip_frames(clip, modalities))
         except StreamError as error:
             raise UserError(str(error)) from error
 

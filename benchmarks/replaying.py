@@ -1,16 +1,22 @@
-"""Robustness tests: replays a clip as a worse or different camera would have sent it."""
+"""Replays clips in ways that only tests and benchmarks need: as another camera would send them, or as landmarks."""
 
 import io
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import StrEnum
-from itertools import pairwise
 
+import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
+from gesturewire.arrays import Floats, Points
 from gesturewire.datasets.clips import Clip
+from gesturewire.datasets.footage import resampled
+from gesturewire.engine.engine import Engine
+from gesturewire.evaluation.playback import Playback, play_directly
 from gesturewire.models.hands.vocabulary import mirrored_label
+from gesturewire.perception.observation import Observation, TrackedHand
+from gesturewire_client import Start
 from gesturewire_client.sources import SourceFrame
 
 Frames = Iterator[SourceFrame]
@@ -46,6 +52,10 @@ def vary(variation: Variation, clip: Clip, frames: Frames) -> tuple[Clip, Frames
     return clip, resampled(frames, float(variation.removesuffix("fps")))
 
 
+def play_varied(engine: Engine, variation: Variation, clip: Clip, frames: Frames) -> Playback:
+    return play_directly(engine, *vary(variation, clip, frames))
+
+
 def _repainted(frames: Frames, change: Callable[[Image.Image], Image.Image], orientation: int = 1) -> Frames:
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
@@ -55,10 +65,12 @@ def _repainted(frames: Frames, change: Callable[[Image.Image], Image.Image], ori
         yield replace(frame, image=file.getvalue())
 
 
-def resampled(frames: Frames, fps: float) -> Frames:
-    """Resample to `fps` by taking the nearest frame, so a higher rate repeats frames."""
-    count = 0
-    for before, after in pairwise(frames):
-        while (time_ms := 1000 * count / fps) <= after.time_ms:
-            yield SourceFrame(min(before, after, key=lambda frame: abs(frame.time_ms - time_ms)).image, time_ms)
-            count += 1
+def play_landmarks(
+    engine: Engine, clip: Clip, hand: Points, times_ms: Floats, aspect: float, options: Start | None = None
+) -> Playback:
+    """Play a hand that has no picture. It is (frames, 21), in frame heights, unmirrored, and NaN where unseen."""
+    stream, playback = engine.stream(options), Playback(clip)
+    for points, time_ms in zip(hand, times_ms.tolist(), strict=True):
+        hands = () if np.isnan(points[0]) else (TrackedHand(points, handedness=0),)
+        playback.record(stream.push(Observation.of_whole_frame(aspect, hands=hands), time_ms))
+    return playback
