@@ -79,9 +79,8 @@ def read_egogesture(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
         root = (find(folder, f"Subject{subject}") or folder / f"Subject{subject}") / f"Scene{scene}"
         colour, depth = Footage(root / "Color" / f"rgb{group}"), Footage(root / "Depth" / f"depth{group}")
         sensors = {Modality.COLOUR: colour, Modality.DEPTH: depth}
-        clips.append(
-            Clip(colour.path, spans, _FPS, split=_EGOGESTURE_SPLITS.get(int(subject), Split.TRAIN), sensors=sensors)
-        )
+        split = _EGOGESTURE_SPLITS.get(int(subject), Split.TRAIN)
+        clips.append(Clip(colour.path, spans, _FPS, split=split, sensors=sensors))
     return clips
 
 
@@ -112,9 +111,8 @@ def read_briareo(folder: Path, vocabulary: Vocabulary) -> list[Clip] | None:
     for root in (folder, *subfolders(folder)):
         for split in Split:
             rgb, tof = root / "rgb" / split, root / "tof" / split
-            for take in sorted(
-                {path.relative_to(camera) for camera in (rgb, tof) for path in camera.glob(_BRIAREO_TAKES)}
-            ):
+            takes = {path.relative_to(camera) for camera in (rgb, tof) for path in camera.glob(_BRIAREO_TAKES)}
+            for take in sorted(takes):
                 sensors = {
                     Modality.COLOUR: Footage(rgb / take / "rgb"),
                     Modality.DEPTH: Footage(tof / take / "tof" / "depth"),
