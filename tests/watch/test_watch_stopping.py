@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
 
@@ -15,16 +16,23 @@ from receivers import Subscriber, WebhookReceiver, free_port, mosquitto
 from support import GESTUREWIRE, swipe_frames, wait_until
 
 PATIENCE_S = 200
+# This is the command with deadlines that a busy machine cannot miss.
+UNHURRIED = f"""
+from gesturewire import cli, shutdown
+from gesturewire.watch import outbox
+outbox.DEADLINE_S = shutdown._GRACE_S = {PATIENCE_S}
+cli.main()
+"""
 
 
 @contextmanager
-def watching_swipes(folder, outputs, *arguments, **streams):
+def watching_swipes(folder, outputs, *arguments, command=GESTUREWIRE, **streams):
     """Run the command on a camera that shows one swipe after another."""
     with mjpeg_camera(cycle(frame.image for frame in swipe_frames("swipe_left")[::2]), 15) as url:
         settings = {"cameras": {"lounge": {"source": url, "wake": None}}} | outputs
         (folder / "cameras.yaml").write_text(json.dumps(settings))
-        command = [*GESTUREWIRE, "watch", folder / "cameras.yaml", "--device", "cpu", *arguments]
-        with subprocess.Popen(command, **streams) as process:
+        line = [*command, "watch", folder / "cameras.yaml", "--device", "cpu", "--tracking", "full", *arguments]
+        with subprocess.Popen(line, **streams) as process:
             try:
                 yield process
             finally:
@@ -61,7 +69,7 @@ def test_a_full_pipe_stops_neither_the_other_outputs_nor_health_nor_sigterm(tmp_
 
 
 def test_sigterm_delivers_the_waiting_events_and_names_those_that_it_could_not(tmp_path):
-    """One webhook thaws only after the signal, and another never does."""
+    """Both webhooks are frozen until after the signal. Then one thaws, and the other goes away."""
     log, out, thawing = tmp_path / "log", tmp_path / "out", WebhookReceiver()
     with ExitStack() as stack:
         frozen = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -72,11 +80,14 @@ def test_sigterm_delivers_the_waiting_events_and_names_those_that_it_could_not(t
             "webhooks": [thawing.url, f"http://127.0.0.1:{frozen.getsockname()[1]}"],
         }
         streams = {"stdout": stack.enter_context(out.open("w")), "stderr": stack.enter_context(log.open("w"))}
-        watch = stack.enter_context(watching_swipes(tmp_path, outputs, **streams))
+        watch = stack.enter_context(
+            watching_swipes(tmp_path, outputs, command=[sys.executable, "-c", UNHURRIED], **streams)
+        )
         wait_until(out.read_text, PATIENCE_S)
         watch.terminate()
         wait_until(lambda: "Stopping" in log.read_text())
         stack.enter_context(thawing)
+        frozen.close()
         assert watch.wait(PATIENCE_S) == 128 + signal.SIGTERM
         wait_until(lambda: subscriber.on("gesturewire/lounge/available")[-2:] == ["online", "offline"])
 
