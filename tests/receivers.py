@@ -1,4 +1,4 @@
-"""Where events go, on loopback: a real Mosquitto with a subscriber, and a webhook's receiver."""
+"""Where events go, on loopback: a real Mosquitto with a subscriber, a webhook's receiver, and a full pipe."""
 
 import getpass
 import json
@@ -30,6 +30,22 @@ def free_port():
 def is_listening(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
         return True
+
+
+@contextmanager
+def full_pipe():
+    """Yield the writing end of a pipe that has no room left."""
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(writing, b"\n")
+    os.set_blocking(writing, True)
+    try:
+        yield writing
+    finally:
+        os.close(reading)
+        os.close(writing)
 
 
 @contextmanager

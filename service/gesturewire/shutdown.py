@@ -43,7 +43,7 @@ def exit_on_signals() -> None:
 def run_until_signal(main: Awaitable[None]) -> None:
     """Run an event loop. A signal cancels `main`, and the process exits once that has wound down.
 
-    A second signal ends it at once, and so does the end of the grace period.
+    It exits at the end of the grace period in any case. A second signal changes nothing, since `timeout` sends two.
     """
 
     async def run() -> None:
@@ -52,7 +52,7 @@ def run_until_signal(main: Awaitable[None]) -> None:
 
         def wind_down(number: int, _: FrameType | None) -> None:
             if received:
-                _exit(number)
+                return
             received.append(number)
             threading.Timer(_GRACE_S, _exit, [number]).start()
             loop.call_soon_threadsafe(task.cancel)

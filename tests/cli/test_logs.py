@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from receivers import full_pipe
+from support import Wire, serving
+
 SCRIPT = """
 import logging, sys, warnings
 from gesturewire.logs import start_logging
@@ -56,3 +59,10 @@ def test_only_the_newest_lines_are_kept_and_the_rest_are_counted(logged_unread):
 def test_a_reader_who_never_reads_does_not_prevent_an_exit(logged_unread):
     (process := logged_unread(500)).stdin.close()
     assert process.wait(120) == 0
+
+
+def test_serve_answers_and_stops_while_its_log_is_a_full_pipe():
+    with full_pipe() as pipe, serving("--device", "cpu", stderr=pipe) as server, Wire(server.port) as wire:
+        assert wire.start()["type"] == "ready"
+        assert wire.finish() == []
+        assert server.get("/healthz", timeout=60).status_code == 200

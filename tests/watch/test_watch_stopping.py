@@ -1,18 +1,17 @@
 """`gesturewire watch` when its output is not read, and when it is told to stop."""
 
 import json
-import os
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import cycle
 
 import httpx
 
 from http_camera import mjpeg_camera
-from receivers import Subscriber, WebhookReceiver, free_port, mosquitto
+from receivers import Subscriber, WebhookReceiver, free_port, full_pipe, mosquitto
 from support import GESTUREWIRE, swipe_frames, wait_until
 
 PATIENCE_S = 200
@@ -37,22 +36,6 @@ def watching_swipes(folder, outputs, *arguments, command=GESTUREWIRE, **streams)
                 yield process
             finally:
                 process.kill()
-
-
-@contextmanager
-def full_pipe():
-    """Yield the writing end of a pipe that has no room left."""
-    reading, writing = os.pipe()
-    os.set_blocking(writing, False)
-    with suppress(BlockingIOError):
-        while True:
-            os.write(writing, b"\n")
-    os.set_blocking(writing, True)
-    try:
-        yield writing
-    finally:
-        os.close(reading)
-        os.close(writing)
 
 
 def test_a_full_pipe_stops_neither_the_other_outputs_nor_health_nor_sigterm(tmp_path):
@@ -86,6 +69,7 @@ def test_sigterm_delivers_the_waiting_events_and_names_those_that_it_could_not(t
         wait_until(out.read_text, PATIENCE_S)
         watch.terminate()
         wait_until(lambda: "Stopping" in log.read_text())
+        watch.terminate()
         stack.enter_context(thawing)
         frozen.close()
         assert watch.wait(PATIENCE_S) == 128 + signal.SIGTERM
