@@ -104,5 +104,14 @@ def test_a_folder_from_before_views_still_reads_the_whole_frame(engine):
     assert now.view.height < 1 == then.view.height
 
 
+def test_a_folder_is_served_with_its_own_tracker(engine, tmp_path):
+    folder = shutil.copytree(DEFAULT_MODEL_FOLDER, tmp_path / "model")
+    edit_spec(tracker={"following": {"new_hand_presence": 1}})(folder)
+    frames = swipe_frames("swipe_left")
+    usual, strict = (recognise(each, frames) for each in (engine, Engine(folder, engine.backend)))
+    assert any(result.landmarks is not None for result in usual)
+    assert all(result.landmarks is None for result in strict)
+
+
 def test_the_shipped_head_is_under_5_mb():
     assert (DEFAULT_MODEL_FOLDER / "weights.safetensors").stat().st_size < 5e6

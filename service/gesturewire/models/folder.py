@@ -33,7 +33,7 @@ def read_spec(folder: Path) -> ModelSpec:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a whole model folder: {error}") from error
     computed = HAND_FEATURES if spec.architecture == Architecture.HANDS else PICTURE_FEATURES
-    if spec.architecture in list(Architecture) and spec.features not in (computed, "hand-and-motion-1"):
+    if spec.architecture in list(Architecture) and spec.features != computed:
         raise UserError(
             f"{folder} reads the features {spec.features!r}, which this version does not compute: "
             "upgrade gesturewire, or train the model again."

@@ -37,7 +37,7 @@ def upgraded_fields(saved: Mapping[str, Any]) -> dict[str, Any]:
     if saved["format_version"] < 3 and saved["architecture"] != FUSED:
         fields["features"] = _WHOLE_FRAME_FEATURES if is_hands else _PICTURE_FEATURES
     if is_hands and fields.get("features") == _WHOLE_FRAME_FEATURES:
-        fields |= {"tracker": {"find_faces": False}}
+        fields |= {"features": _PEOPLE_FEATURES, "tracker": {"find_faces": False}}
     if is_hands and fields.get("tracker") is None:
         fields["tracker"] = {}  # The config's defaults are what these folders have always been served with.
     return fields

@@ -71,9 +71,7 @@ class _MeasuredView(NamedTuple):
 class Perceiver:
     """It holds no stream's state, so threads and streams can share it."""
 
-    def __init__(self, backend: Backend, weights_dir: Path | None, config: TrackerConfig | bool) -> None:
-        if isinstance(config, bool):
-            config = TrackerConfig(find_faces=config)
+    def __init__(self, backend: Backend, weights_dir: Path | None, config: TrackerConfig) -> None:
         folder, self._config = ensure_tracker_weights(weights_dir), config
         self._hands = HandTracker(HandNetworks(backend, folder), config)
         self._faces = FaceNetwork(backend, folder) if config.find_faces else None
