@@ -97,7 +97,7 @@ class ArbiterConfig:
     """In a crowd, someone can lose their place among those followed for up to this long, and stay awake."""
     personal_cooldown_ms: float = 1000
     """A longer cooldown is for everyone, or leaving the picture would end it."""
-    same_fingertips: float = 0.5
+    same_fingertips: float = 0.65
     changed_ms: float = 200
     unseen_ms: float = 600
     """A pose can fire again once its hand has had another shape, or has been out of sight, for this long."""

@@ -11,6 +11,7 @@ from gesturewire.events.candidates import Attempt, Candidate
 from gesturewire.events.config import ArbiterConfig
 from gesturewire.events.follower import FollowedHand
 from gesturewire.events.poses import PoseReader
+from gesturewire.models.hands.vocabulary import POSES
 from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Attention, Pose
 
@@ -125,9 +126,9 @@ class PoseLatches:
     def _still_holds(self, hand: FollowedHand, label: str, latch: PoseLatch) -> bool:
         if hand.is_too_low and not latch.was_too_low:
             return False
-        # The head can see a pose where the pose network sees none, and the network knows one that has turned.
+        # The head can see one of its poses where the pose network sees none, so an unchanged hand keeps it too.
         is_unchanged = np.abs(hand.fingertips - latch.fingertips).max() < self._config.same_fingertips
-        return bool(is_unchanged) or self._reader.keeps(hand, label)
+        return bool(label in POSES and is_unchanged) or self._reader.keeps(hand, label)
 
 
 class Holds:
