@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gesturewire.sample.clips import GESTURES, film
 from gesturewire_client import Modality
 from gesturewire_client.camera import is_attached_camera
 from gesturewire_client.sources import SourceError, open_source, read_frames
 from gesturewire_client.watching import watch
-from support import encoded, write_video
+from support import encoded, fired, recognise, write_video
 from videos import write_clip
 
 PICTURE = np.zeros((64, 96, 3), np.uint8)
@@ -34,6 +35,12 @@ def test_the_rotation_tag_is_honoured(tmp_path, quarter_turns, hflip):
     assert np.abs(first_picture(path) - PICTURE).mean() < 3
     with open_source(path) as source:
         assert np.abs(next(source.pictures).image().astype(float) - PICTURE).mean() < 3
+
+
+def test_the_engine_finds_a_swipe_in_a_phone_s_video_through_the_reader(engine, tmp_path):
+    stored = [np.rot90(picture) for picture in film(GESTURES["swipe_left"])]
+    path = write_video(tmp_path / "phone.mp4", stored, [round(1000 * n / 30) for n in range(len(stored))], -90)
+    assert fired(recognise(engine, read_frames(path))) == ["swipe_left"]
 
 
 def test_wide_pixels_are_made_square(tmp_path):

@@ -36,6 +36,12 @@ def test_a_camera_file_says_which_certificate_to_trust(tmp_path, engine):
         load(tmp_path, engine, f'source: "{url}", trust: false')
 
 
+def test_a_camera_file_takes_labels_as_they_are_typed(tmp_path, engine):
+    labels = "wake: STOP, gestures: [Swipe Left], thresholds: {Swipe Left: 0.6}, hold_ms: {STOP: 500}"
+    camera = load(tmp_path, engine, f"source: 0, {labels}").cameras["hall"]
+    assert list(engine.stream(camera.to_start()).gestures) == ["swipe_left"]
+
+
 def test_an_attached_camera_is_opened_on_the_main_thread_and_gives_rgb(monkeypatch, engine):
     threads, blue = [], np.full((48, 64, 3), (255, 0, 0), np.uint8)
 

@@ -6,6 +6,7 @@ import os
 import re
 import socket
 import subprocess
+import threading
 import time
 from collections import deque
 from contextlib import ExitStack, contextmanager, suppress
@@ -238,6 +239,17 @@ def test_a_camera_with_a_url_uses_that_server(server):
     assert (receiver.events[0]["camera"], receiver.events[0]["label"]) == ("near", "swipe_left")
 
 
+def test_stopping_ends_a_server_s_session_and_delivers_what_that_brings(server):
+    stop = jpegs(drawn_stop())
+    with mjpeg_camera(chain(stop[:16], repeat(stop[15])), FPS) as camera, WebhookReceiver() as receiver:
+        settings = {
+            "cameras": {"near": {"source": camera, "url": server.url, "awake_ms": 600_000}},
+            "webhooks": [{"url": receiver.url, "types": ["attention"]}],
+        }
+        watch_until(lambda _: receiver.events, settings, {})
+    assert [event["awake"] for event in receiver.events] == [True, False]
+
+
 def test_video_that_was_held_up_is_dropped_and_the_camera_is_connected_afresh(engine, monkeypatch):
     """After a pause, the camera sends its swipe at the normal pace, and so always late, as over a slow network."""
 
@@ -245,19 +257,25 @@ def test_video_that_was_held_up_is_dropped_and_the_camera_is_connected_afresh(en
         connections.append(camera)
         if len(connections) > 1:
             yield from repeat(blank)
-        yield from [blank] * FPS
+        while not online.is_set():
+            yield blank
         time.sleep(1.5)
         for frame in chain(swipe, repeat(blank)):
             time.sleep(1 / FPS)
             yield frame
 
+    def is_connected_afresh(watcher):
+        if watcher.cameras[0].online:
+            online.set()
+        return len(connections) > 1
+
     monkeypatch.setattr(feed, "MAX_LAG_S", 0.5)
     monkeypatch.setattr(feed, "_CATCH_UP_S", 2)
-    [blank], connections = encode_h264([BLANK], FPS), []
+    [blank], connections, online = encode_h264([BLANK], FPS), [], threading.Event()
     swipe = encode_h264((small(decode_frame(frame.image, 640)) for frame in swipe_frames("swipe_left")[20::2]), FPS)
     with RtspCamera(frames, FPS) as camera, WebhookReceiver() as receiver:
         settings = {"cameras": {"late": {"source": camera.url, "wake": None}}, "webhooks": [receiver.url]}
-        watch_until(lambda _: len(connections) > 1, settings, {"default": engine})
+        watch_until(is_connected_afresh, settings, {"default": engine})
     assert receiver.events == []
 
 
