@@ -96,6 +96,23 @@ def test_one_stall_makes_no_camera_costly_and_two_slow_frames_do():
     assert driver.queues["a"].is_costly()
 
 
+def test_time_spent_waiting_for_the_gil_or_a_core_makes_no_camera_costly():
+    driver = Driver()
+    for second in range(8):
+        driver.scheduler.finish(driver.add("a", second).start(second), [None], second + 0.5, cpu_s=0.005)
+    assert driver.queues["a"].cost_s == pytest.approx(0.005)
+
+
+def test_work_that_holds_the_gil_and_has_had_its_share_waits_while_a_camera_runs():
+    driver = Driver(workers=2)
+    driver.queues["T"] = Queue(list, holds_gil=True)
+    driver.add("T").run()
+    camera = driver.add("aT").start()
+    assert driver.start() is None
+    driver.scheduler.finish(camera, [None], 0.001)
+    assert driver.run() == "T2"
+
+
 def test_a_shared_batch_is_charged_by_decoding_and_by_people():
     driver = Driver(max_batch=3).add("abc")
     outcomes = [Result(0, decode_ms=20), Result(0, people=[None] * 16), ValueError()]
@@ -120,7 +137,7 @@ class Simulation:
     def __init__(self, workers, cameras_s, tasks_s=()):
         self.scheduler, self.shedder = Scheduler(workers, 4, 0, Overload.SHED), LoadShedder()
         self.cameras = {Queue(list, live=True): cost_s for cost_s in cameras_s}
-        self.tasks = {Queue(list): cost_s for cost_s in tasks_s}
+        self.tasks = {Queue(list, holds_gil=True): cost_s for cost_s in tasks_s}
         self.done, self.shed, self.refusals, self.token_rate = Counter(), [], 0, FULL_RATE
         self.events, self.order = [], count()
         for number, camera in enumerate(self.cameras):
@@ -145,7 +162,7 @@ class Simulation:
             self.scheduler.add(camera, Job(self.cameras[camera], print, self.now), 4)
 
     def send_step(self, task):
-        self.scheduler.add(task, Job(self.tasks[task], print, self.now, looks_costly=True))
+        self.scheduler.add(task, Job(self.tasks[task], print, self.now))
 
     def finish(self, batch):
         self.scheduler.finish(batch, [None] * len(batch.jobs), self.now)  # The engine says nothing of who was slow.

@@ -12,14 +12,14 @@ from gesturewire.runtime.scheduler import Queue
 
 Value = TypeVar("Value")
 
-_TURN_S = 0.01
+_TURN_S = 0.003  # A camera's frame that comes during a turn shares the GIL for the rest of it.
 
 
 class BackgroundWork:
     """One client's calls, which run on the workers in order. Cancelling a call that has not begun withdraws it."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._queue = dispatcher, Queue(_call_each)
+        self._dispatcher, self._queue = dispatcher, Queue(_call_each, holds_gil=True)
 
     async def call(self, function: Callable[[], Value]) -> Value:
         future = Future[Value]()

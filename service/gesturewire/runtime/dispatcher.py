@@ -58,8 +58,8 @@ class Dispatcher:
         self._start_batches()
 
     def submit_call(self, queue: Queue, function: Callable[[], None]) -> None:
-        """Run a function that reports its own result. It never shares a batch."""
-        self.scheduler.add(queue, Job(function, lambda _: None, self.clock(), looks_costly=True))
+        """Run a function that reports its own result."""
+        self.scheduler.add(queue, Job(function, lambda _: None, self.clock()))
         self._start_batches()
 
     def is_stuck(self) -> bool:
@@ -106,15 +106,16 @@ class Dispatcher:
             del work  # Its frames would otherwise stay in memory until the next batch.
 
     def _run(self, loop: asyncio.AbstractEventLoop, batch: Batch) -> None:
+        began_s = time.thread_time()
         try:
             outcomes = batch.queues[0].process([job.work for job in batch.jobs])
         except Exception as failure:
             outcomes = [RuntimeError(f"The engine itself failed: {failure!r}") for _ in batch.jobs]
         with suppress(RuntimeError):  # The loop has closed, since the process is stopping.
-            loop.call_soon_threadsafe(self._finish, batch, outcomes)
+            loop.call_soon_threadsafe(self._finish, batch, outcomes, time.thread_time() - began_s)
 
-    def _finish(self, batch: Batch, outcomes: Sequence[object]) -> None:
-        self.scheduler.finish(batch, outcomes, self.clock())
+    def _finish(self, batch: Batch, outcomes: Sequence[object], cpu_s: float) -> None:
+        self.scheduler.finish(batch, outcomes, self.clock(), cpu_s)
         for job, outcome in zip(batch.jobs, outcomes, strict=True):
             job.answer(outcome)
         self._start_batches()

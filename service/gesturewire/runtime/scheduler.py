@@ -17,8 +17,8 @@ from gesturewire.engine.result import Result
 from gesturewire.runtime.load import LoadMeter
 from gesturewire.runtime.overload import Overload
 
-COSTLY_S = 0.04
-"""A frame that takes longer than this is costly: at 15 a second, such frames would fill most of a worker."""
+COSTLY_S = 0.03
+"""A frame that takes more processor time than this is costly: at 15 a second, such frames fill about half a worker."""
 
 _COSTS_KEPT = 8
 _BACKGROUND_CHARGE = 8  # A file thus waits behind cameras, and yet never starves.
@@ -46,13 +46,15 @@ class Queue:
     """It gives an outcome for each job's work. Queues that have the same one can share a batch."""
     live: bool = False
     """A live queue drops frames in order to keep up."""
+    holds_gil: bool = False
+    """Its jobs run mostly in Python, and so slow down every other worker. They never share a batch."""
     jobs: deque[Job] = field(default_factory=deque)
     running: bool = False
     charged_s: float = 0
     """Its place in virtual time."""
     recent_costs_s: deque[float] = field(default_factory=lambda: deque(maxlen=_COSTS_KEPT))
     cost_s: float = 0
-    """The mean time of its latest jobs. The slowest is left out, since one stall of the machine says nothing."""
+    """The mean time of its latest jobs. The slowest is left out, since a first frame, or a full search, says little."""
     overran_at: float = -math.inf
 
     def is_camera(self, now: float) -> bool:
@@ -64,7 +66,8 @@ class Queue:
 
     def runs_alone(self) -> bool:
         """Every job in a batch waits for all of it. After one slow batch, running alone also shows who was slow."""
-        return self.is_costly() or (bool(self.recent_costs_s) and self.recent_costs_s[-1] > COSTLY_S)
+        was_slow = bool(self.recent_costs_s) and self.recent_costs_s[-1] > COSTLY_S
+        return self.holds_gil or was_slow or self.is_costly()
 
     def is_foreground(self, now: float) -> bool:
         return self.is_camera(now) and not self.is_costly()
@@ -128,13 +131,17 @@ class Scheduler:
         self.running.append(batch)
         return batch
 
-    def finish(self, batch: Batch, outcomes: Sequence[object], now: float) -> None:
-        """Charge each queue for its part of the batch's time."""
+    def finish(self, batch: Batch, outcomes: Sequence[object], now: float, cpu_s: float = math.inf) -> None:
+        """Charge each queue for its part of the batch's processor time.
+
+        The time on the clock also counts waits for the GIL or for a core, which are the fault of others.
+        """
         self.running.remove(batch)
         seconds = now - batch.started_at
         cameras = sum(queue.is_camera(now) for queue in batch.queues)
         self.meter.add_batch(seconds, cameras / len(batch.queues), batch.foreground, now)
-        for queue, cost_s in zip(batch.queues, _split(seconds, outcomes), strict=True):
+        for queue, share in zip(batch.queues, _shares(seconds, outcomes), strict=True):
+            cost_s = share * min(cpu_s, seconds)
             queue.running = False
             queue.charged_s += cost_s if batch.foreground else _BACKGROUND_CHARGE * cost_s
             queue.recent_costs_s.append(cost_s)
@@ -156,7 +163,11 @@ class Scheduler:
         """The queue whose turn it is, and those that can share its batch."""
         background_workers = max(self._workers - 1, 1) if self._has_foreground(now) else self._workers
         background_may_run = sum(not batch.foreground for batch in self.running) < background_workers
-        eligible = [queue for queue in self._waiting_since if background_may_run or queue.is_foreground(now)]
+        eligible = [
+            queue
+            for queue in self._waiting_since
+            if queue.is_foreground(now) or (background_may_run and not self._gives_way(queue))
+        ]
         if len(eligible) < 2:
             return eligible
         first, *others = sorted(eligible, key=lambda queue: (queue.charged_s, not queue.is_foreground(now)))
@@ -171,6 +182,11 @@ class Scheduler:
         ]
         return [first, *alike][: self._max_batch]
 
+    def _gives_way(self, queue: Queue) -> bool:
+        """A free worker is of no use without the GIL, so past its fair share such work waits for the cameras."""
+        is_ahead = queue.charged_s > self._virtual_s
+        return queue.holds_gil and is_ahead and any(batch.foreground for batch in self.running)
+
     def _take_job(self, queue: Queue, now: float) -> Job:
         """The queue's oldest job. A live queue first drops the stale frames that a newer one replaces."""
         while True:
@@ -181,9 +197,11 @@ class Scheduler:
             self._dropped.append(job)
 
 
-def _split(seconds: float, outcomes: Sequence[object]) -> list[float]:
-    """Each job's part of a batch's time: its own decoding, and of the rest a share for each person in its frame."""
-    decoding_s = [outcome.decode_ms / 1000 if isinstance(outcome, Result) else 0 for outcome in outcomes]
-    shares = [max(len(outcome.people), 1) if isinstance(outcome, Result) else 1 for outcome in outcomes]
-    share_s = max(seconds - sum(decoding_s), 0) / sum(shares)
-    return [own_s + count * share_s for own_s, count in zip(decoding_s, shares, strict=True)]
+def _shares(seconds: float, outcomes: Sequence[object]) -> list[float]:
+    """Each job's share of a batch: its own decoding, and of the rest a part for each person in its frame."""
+    if len(outcomes) == 1 or not seconds:
+        return [1 / len(outcomes)] * len(outcomes)
+    decoding = [outcome.decode_ms / 1000 / seconds if isinstance(outcome, Result) else 0 for outcome in outcomes]
+    people = [max(len(outcome.people), 1) if isinstance(outcome, Result) else 1 for outcome in outcomes]
+    each_person = max(1 - sum(decoding), 0) / sum(people)
+    return [own + count * each_person for own, count in zip(decoding, people, strict=True)]
