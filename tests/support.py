@@ -151,7 +151,7 @@ class Server:
         return f"{self.link.partition(':')[0]}://127.0.0.1:{self.port}"
 
     def get(self, path, **options):
-        return httpx.get(self.url + path, verify=False, **options)
+        return httpx.get(self.url + path, verify=False, **{"timeout": 60} | options)
 
     def metric(self, name):
         return float(re.search(rf"^{re.escape(name)} (\S+)$", self.get("/metrics").text, re.MULTILINE)[1])
@@ -185,7 +185,7 @@ def serving(*arguments, port=0, command=GESTUREWIRE, **options):
             link = re.search(r"https?://\S+:(\d+)/\S*", process.stdout.readline())
             assert link, "the server did not start"
             server = Server(process, link[0], int(link[1]))
-            wait_until(lambda: server.get("/readyz", timeout=60).status_code == 200)
+            wait_until(lambda: server.get("/readyz").status_code == 200)
             yield server
         finally:
             process.send_signal(signal.SIGTERM)
@@ -207,6 +207,13 @@ def serving_in_process(engine, settings, send_buffer=None, overload=Overload.QUE
         finally:
             server.should_exit = True
             thread.join(30)
+
+
+def begin_upload(port, path, length, body):
+    """A connection that has sent a POST's head and this much of its body."""
+    connection = socket.create_connection(("127.0.0.1", port), timeout=60)
+    connection.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode() + body)
+    return connection
 
 
 class Wire:

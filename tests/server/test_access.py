@@ -13,6 +13,7 @@ from gesturewire.server.pages import add_pages
 from gesturewire.server.settings import Settings
 from support import Wire, serving, serving_in_process
 
+KIOSK = "https://kiosk.example"
 GUARDED = "/metrics", "/v1/models", "/v1/models/hands"
 
 
@@ -28,10 +29,40 @@ def test_addresses_and_local_names_are_accepted(server, host):
     assert [server.get(path, headers={"Host": host}).status_code for path in GUARDED] == [200] * 3
 
 
-def test_an_allowed_origins_host_is_accepted():
-    with serving("--device", "cpu", "--allow-origin", "https://kiosk.example") as server:
-        statuses = [server.get("/metrics", headers={"Host": f"{name}.example"}).status_code for name in ("kiosk", "x")]
+@pytest.fixture(scope="module")
+def for_kiosk():
+    with serving("--device", "cpu", "--allow-origin", KIOSK) as server:
+        yield server
+
+
+def test_an_allowed_origins_host_is_accepted(for_kiosk):
+    statuses = [for_kiosk.get("/metrics", headers={"Host": f"{name}.example"}).status_code for name in ("kiosk", "x")]
     assert statuses == [200, 403]
+
+
+def call_from_page(url, method, origin, **headers):
+    """The status that a page of this origin can read, after its browser's preflight, or None."""
+    asking = {"Access-Control-Request-Method": method, "Access-Control-Request-Headers": "authorization,content-type"}
+    preflight = httpx.options(url, headers={"Origin": origin, **asking}, timeout=60)
+    answer = httpx.request(method, url, headers={"Origin": origin, **headers}, timeout=60)
+    readable = all(response.headers.get("access-control-allow-origin") == "*" for response in (preflight, answer))
+    return answer.status_code if preflight.is_success and readable else None
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "allowed", "stranger"),
+    [
+        ("GET", "/v1/models", 200, 403),
+        ("GET", "/metrics", 200, 403),
+        ("GET", "/readyz", 200, None),
+        ("POST", "/v1/recognize", 400, 403),
+        ("POST", "/v1/teach", 400, 403),
+    ],
+)
+def test_an_allowed_page_can_use_every_route_and_any_other_is_told_why_not(for_kiosk, method, path, allowed, stranger):
+    origins = KIOSK, "http://localhost:8080", "https://example.com", "null"
+    statuses = [call_from_page(for_kiosk.url + path, method, origin) for origin in origins]
+    assert statuses == [allowed, allowed, stranger, stranger]
 
 
 def test_a_page_on_disk_is_refused_with_advice_that_can_be_followed(server):
@@ -55,6 +86,8 @@ def test_with_a_token_the_api_page_is_open_and_self_contained_and_any_token_fits
         headers = {"Authorization": f"Bearer {quote(token)}", "Host": "any.example"}
         assert server.get("/v1/models", headers=headers).status_code == 200
         assert server.get("/v1/models", headers={"Authorization": "Bearer %FF"}).status_code == 401
+        models = f"http://127.0.0.1:{port}/v1/models"
+        assert [call_from_page(models, "GET", KIOSK, **given) for given in (headers, {})] == [200, 401]
 
 
 def test_scripts_keep_their_type_when_the_system_calls_them_plain_text(monkeypatch):

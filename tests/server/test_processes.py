@@ -2,7 +2,7 @@
 
 import json
 import signal
-import time
+import socket
 from contextlib import ExitStack
 
 import psutil
@@ -23,8 +23,10 @@ def workers(server):
 def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tmp_path):
     options = *TWO, "--max-sessions", 20, "--token", "hunter2", "--log-format", "json"
     with (tmp_path / "log").open("w") as log, serving(*options, stderr=log) as server, ExitStack() as stack:
-        wait_until(lambda: all(server.get("/readyz").status_code == 200 for _ in range(10)))
-        time.sleep(0.5)  # The processes report the connections that have closed ten times a second.
+        with socket.create_connection(("127.0.0.1", server.port), timeout=60) as garbled:
+            garbled.sendall(b"?\r\n\r\n")
+            assert garbled.recv(12) == b"HTTP/1.1 400"
+        assert "--port" in run_cli("serve", *TWO, "--port", server.port).stderr
         wires = [stack.enter_context(Wire(server.port)) for _ in range(21)]
         answers = [wire.start(token="hunter2") for wire in wires]
         assert [answer.get("code") for answer in answers] == [None] * 20 + ["server_full"]
@@ -34,13 +36,13 @@ def test_they_share_the_cap_and_the_metrics_log_by_session_and_drain_together(tm
             wire.read()
         text = server.get("/metrics?token=hunter2", headers={"Authorization": "Bearer hunter2"}).text
         assert {'gesturewire_frames_total{status="processed"} 20.0', "gesturewire_sessions 20.0"} < {*text.splitlines()}
-        assert "--port" in run_cli("serve", *TWO, "--port", server.port).stderr
         server.process.send_signal(signal.SIGTERM)
         assert [wire.read_until_closed() for wire in wires[:20]] == [1012] * 20
         assert server.process.wait(30) == 0
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     ended = {line["session"]: line["processed"] for line in lines if line["message"] == "Session ended"}
     assert ended == {answer["session"]: 1 for answer in answers[:20]}
+    assert any("Invalid HTTP" in line["message"] for line in lines), "uvicorn logs through our handler"
     assert "hunter2" not in (tmp_path / "log").read_text()
 
 

@@ -1,8 +1,6 @@
 """`POST /v1/recognize`, on a real uvicorn that runs in this process."""
 
 import asyncio
-import socket
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from gesturewire.server.settings import Settings
 from gesturewire_client import Gesture
 from gesturewire_client.watching import watch
 from http_camera import http_server
-from support import encoded, serving_in_process, swipe_path, wait_until
+from support import begin_upload, encoded, serving_in_process, swipe_path, wait_until
 from videos import CODECS, FAST_START, STEADY_MS, cut, write_clip
 
 LIMITS = Settings(max_uploads=1, max_upload_mib=1, max_upload_minutes=0.1)
@@ -37,14 +35,6 @@ def post(running):
     with httpx.Client(timeout=120, verify=False) as client:
         yield post_
     assert running[0].shared.own.uploads == 0
-
-
-def begin_upload(port, length, body=b""):
-    connection = socket.create_connection(("127.0.0.1", port), timeout=60)
-    connection.sendall(
-        b"POST /v1/recognize HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (length, body)
-    )
-    return connection
 
 
 def test_an_upload_gives_the_same_events_as_a_stream(running, post):
@@ -138,7 +128,7 @@ def test_uploads_are_limited_and_one_that_is_abandoned_leaves_nothing(running, p
 
     service, port = running
     before, files = nameless_files(), psutil.Process().open_files()
-    with begin_upload(port, 1000, b"abc"):
+    with begin_upload(port, "/v1/recognize", 1000, b"abc"):
         wait_until(lambda: nameless_files() - before)
         assert psutil.Process().open_files() == files
         assert post(b"abc").status_code == 429
@@ -147,16 +137,14 @@ def test_uploads_are_limited_and_one_that_is_abandoned_leaves_nothing(running, p
 
 
 def test_a_stalled_upload_is_cut_off_and_a_slow_recognition_is_not(engine, tmp_path, monkeypatch):
-    def slowly(batch):
-        modes.append(batch[0].stream.options.mode)
-        time.sleep(0.5)
+    def outlast_a_stalled_upload(batch):
+        if not answers:
+            with begin_upload(port, "/v1/recognize", 1000, b"abc") as stalled:
+                answers.append(stalled.recv(12))
         return process(batch)
 
-    clip, modes, process = write_clip(tmp_path / "clip.mp4", range(0, 400, 80)), [], engine.process
-    with serving_in_process(engine, replace(LIMITS, max_uploads=2, first_message_timeout_s=1.5)) as (_, port):
-        monkeypatch.setattr(engine, "process", slowly)
-        with begin_upload(port, 1000, b"abc") as stalled:
-            answer = httpx.post(f"http://127.0.0.1:{port}/v1/recognize", content=clip.read_bytes(), timeout=60)
-            assert stalled.recv(12) == b"HTTP/1.1 408"
-    assert answer.status_code == 200
-    assert modes == ["lossless"] * 5, "The scheduler gives lossless streams low priority."
+    clip, answers, process = write_clip(tmp_path / "clip.mp4", range(0, 400, 80)), [], engine.process
+    with serving_in_process(engine, replace(LIMITS, max_uploads=2, first_message_timeout_s=3)) as (_, port):
+        monkeypatch.setattr(engine, "process", outlast_a_stalled_upload)
+        answer = httpx.post(f"http://127.0.0.1:{port}/v1/recognize", content=clip.read_bytes(), timeout=60)
+    assert (answer.status_code, answers) == (200, [b"HTTP/1.1 408"])

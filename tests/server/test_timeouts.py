@@ -4,7 +4,6 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 import httpx
 import psutil
@@ -21,13 +20,20 @@ from support import Wire, serving_in_process, swipe_frames, wait_until
 
 @pytest.fixture
 def short_timeouts(engine, request):
-    swipe_frames("swipe_left")  # Drawing it for the first time takes longer than these timeouts.
-    settings = Settings(first_message_timeout_s=1, idle_timeout_s=2, send_timeout_s=0.3, flood_timeout_s=1.5)
-    with serving_in_process(engine, replace(settings, **getattr(request, "param", {})), send_buffer=4096) as running:
+    """A server on which only the timeouts that the test names are short, so that no other can end it first."""
+    with serving_in_process(engine, Settings(**getattr(request, "param", {})), send_buffer=4096) as running:
         yield running
 
 
-@pytest.mark.parametrize("starts", [False, True])
+def shortened(**timeouts_s):
+    return pytest.mark.parametrize("short_timeouts", [timeouts_s], indirect=True, ids=[""])
+
+
+@pytest.mark.parametrize(
+    ("short_timeouts", "starts"),
+    [({"first_message_timeout_s": 2}, False), ({"idle_timeout_s": 0.2}, True)],
+    indirect=["short_timeouts"],
+)
 def test_a_silent_client_is_told_and_let_go(short_timeouts, starts):
     with Wire(short_timeouts[1]) as wire:
         if starts:
@@ -36,6 +42,7 @@ def test_a_silent_client_is_told_and_let_go(short_timeouts, starts):
         assert wire.read_until_closed() == 1008
 
 
+@shortened(send_timeout_s=0.3)
 def test_a_client_that_never_reads_loses_its_session(short_timeouts, caplog):
     service, port = short_timeouts
     caplog.set_level("INFO", "gesturewire")
@@ -50,27 +57,23 @@ def test_a_client_that_never_reads_loses_its_session(short_timeouts, caplog):
     assert 0 < service.metrics.registry.get_sample_value("gesturewire_frames_total", {"status": "rejected"}) < 1500
 
 
-QUICK_PINGS = pytest.mark.parametrize(
-    "short_timeouts", [{"ping_interval_s": 0.3, "idle_timeout_s": 600}], indirect=True
-)
-
-
-@QUICK_PINGS
+@shortened(ping_interval_s=1)
 def test_a_slowed_upload_is_not_cut_off_although_its_pongs_wait_behind_its_frames(short_timeouts, monkeypatch):
     def stall_at_first(batch):
-        time.sleep(stalls.pop() if stalls else 0)
+        time.sleep(stalls.pop() if stalls else 0)  # The stall must outlast two pings, and a longer one is harmless.
         return real_process(batch)
 
     service, port = short_timeouts
-    stalls, real_process = [3], service.find("hands").process
+    frames = swipe_frames("swipe_left")
+    stalls, real_process = [3.5], service.find("hands").process
     monkeypatch.setattr(service.find("hands"), "process", stall_at_first)
     with Wire(port) as wire:
         wire.start(mode="lossless")
-        wire.play(swipe_frames("swipe_left"))
+        wire.play(frames)
         assert wire.finish() == ["swipe_left"]
 
 
-@QUICK_PINGS
+@shortened(ping_interval_s=1)
 def test_a_client_that_stops_answering_pings_loses_its_session(short_timeouts):
     service, port = short_timeouts
     with socket.create_connection(("127.0.0.1", port), timeout=30) as vanished:
@@ -81,7 +84,7 @@ def test_a_client_that_stops_answering_pings_loses_its_session(short_timeouts):
         protocol.send_text(b'{"type": "start"}')
         vanished.sendall(b"".join(protocol.data_to_send()))
         wait_until(lambda: service.shared.sessions == 1)
-        wait_until(lambda: service.shared.sessions == 0, timeout=15)
+        wait_until(lambda: service.shared.sessions == 0)
 
 
 def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(short_timeouts, monkeypatch):
@@ -95,16 +98,17 @@ def test_stuck_inference_fails_the_health_check_and_a_fault_closes_with_1011(sho
     monkeypatch.setattr(service.find("hands"), "process", hang_then_fail)
     with Wire(port) as wire:
         wire.frame(swipe_frames("swipe_left")[0].image, 0)
-        wait_until(lambda: httpx.get(health).status_code == 503)
+        wait_until(lambda: httpx.get(health, timeout=60).status_code == 503)
         release.set()
         assert wire.read_until_closed() == 1011
     assert wire.of("error")[0]["code"] == "internal"
     monkeypatch.setattr(dispatcher, "_STUCK_S", 30)
-    wait_until(lambda: httpx.get(health).status_code == 503)  # The health check's blank frame fails too.
+    wait_until(lambda: httpx.get(health, timeout=60).status_code == 503)  # The health check's blank frame fails too.
     monkeypatch.undo()
-    wait_until(lambda: httpx.get(health).status_code == 200)
+    wait_until(lambda: httpx.get(health, timeout=60).status_code == 200)
 
 
+@shortened(flood_timeout_s=0.5)
 def test_a_flood_of_messages_is_slowed_and_then_let_go(short_timeouts):
     with Wire(short_timeouts[1]) as wire:
         allowed = wire.start()["limits"]["max_controls_a_second"]
@@ -113,6 +117,7 @@ def test_a_flood_of_messages_is_slowed_and_then_let_go(short_timeouts):
         assert wire.read()["code"] == "flooding"
 
 
+@shortened(first_message_timeout_s=1)
 @pytest.mark.parametrize("sent", [b"", b"GET /healthz HTTP/1.1\r\n"])
 def test_a_request_that_never_arrives_whole_is_cut_off(short_timeouts, sent):
     with socket.create_connection(("127.0.0.1", short_timeouts[1]), timeout=30) as mute:

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
 
 from gesturewire.runtime.dispatcher import Dispatcher
 from gesturewire.runtime.scheduler import Queue
+from gesturewire.teaching.steps import Steps
 
 Value = TypeVar("Value")
 
@@ -26,8 +27,8 @@ class BackgroundWork:
         self._dispatcher.submit_call(self._queue, partial(_settle, future, function))
         return await asyncio.wrap_future(future)
 
-    async def run(self, steps: Generator[None, None, Value]) -> Value:
-        """Run a generator to its end, a few steps at each turn, so that it stops soon if it is cancelled."""
+    async def run(self, steps: Steps[Value]) -> Value:
+        """Take a few steps at each turn, so that the work shares the workers, and stops soon if it is cancelled."""
         while not (ended := await self.call(partial(_advance, steps))):
             pass
         return ended[0]
@@ -45,7 +46,7 @@ def _settle(future: Future[Value], function: Callable[[], Value]) -> None:
             future.set_exception(error)
 
 
-def _advance(steps: Generator[None, None, Value]) -> tuple[Value] | None:
+def _advance(steps: Steps[Value]) -> tuple[Value] | None:
     """Take steps for one turn. Once the generator has ended, give what it returned."""
     deadline = time.perf_counter() + _TURN_S
     try:

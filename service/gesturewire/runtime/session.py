@@ -132,7 +132,7 @@ class Session:
         self._has_outcomes.set()
 
     def _warnings(self, dropped: bool) -> list[SessionWarning]:
-        warnings = self.stream.take_warnings()
+        warnings = self.stream.warnings()
         if dropped and not self.closed:
             self._dropped_at.append(now := self._clock())
             if len(self._dropped_at) == _LOSS_FRAMES and now - self._dropped_at[0] < _LOSS_WITHIN_S:

@@ -13,6 +13,7 @@ from gesturewire.errors import UserError
 from gesturewire.runtime.background import BackgroundWork
 from gesturewire.server.json_input import parse_json
 from gesturewire.server.settings import CONTROLS_A_SECOND, FRAMES_A_SECOND, LIMITS, MAX_START_BYTES, Settings
+from gesturewire.teaching.steps import Steps
 from gesturewire_client.protocol import ClientMessage, End, Error, ErrorCode, Reset, Start, describe_problems
 
 _CONTROL: TypeAdapter[ClientMessage] = TypeAdapter(ClientMessage)
@@ -148,7 +149,7 @@ class Channel:
     async def _parse(self, text: str, started: bool) -> Start | Reset | End | None:
         if len(text.encode()) > LIMITS.max_control_bytes:
             if not started and '"taught"' in text:
-                return await self._background.call(lambda: _long_start(text))
+                return await self._background.run(_long_start(text))
             problem = f"A text message is limited to {LIMITS.max_control_bytes} bytes: send frames as binary messages."
         else:
             try:
@@ -171,12 +172,12 @@ def _idle(timeout_s: float) -> Refusal:
     return Refusal(CloseCode.REFUSED, ErrorCode.IDLE, message)
 
 
-def _long_start(text: str) -> Start:
+def _long_start(text: str) -> Steps[Start]:
     """A `start` that carries taught gestures. Any mistake is fatal, so a connection gets one such message parsed."""
     if len(text.encode()) > MAX_START_BYTES:
         problem = f"taught: a start is limited to {MAX_START_BYTES} bytes: send fewer gestures, without indentation."
         raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, problem)
     try:
-        return parse_json(Start, text.encode())
+        return (yield from parse_json(Start, text.encode()))
     except UserError as error:
         raise Refusal(CloseCode.REFUSED, ErrorCode.BAD_START, str(error)) from None

@@ -1,12 +1,12 @@
-"""Parses a client's long JSON, so that no text within the size limits can cost much memory."""
+"""Parses a client's long JSON, so that no text within the size limits can cost much memory or stall the cameras."""
 
-from codecs import BOM_UTF8
+import json
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 
 from gesturewire.errors import UserError
+from gesturewire.teaching.steps import Steps
 from gesturewire_client.protocol import describe_problems
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -22,25 +22,31 @@ class TooManyValues(UserError):
     pass
 
 
-def parse_json(model: type[Model], text: bytes) -> Model:
+def parse_json(model: type[Model], text: bytes) -> Steps[Model]:
     """Raise a `UserError` that says what is wrong, unless the text is a valid `model`."""
     # The time and the memory of parsing go by the number of values, and not of bytes.
     if sum(map(text.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise TooManyValues(f"The JSON has over {MAX_VALUES} values: send fewer takes or gestures, or shorter ones.")
     try:
-        fields = from_json(text.removeprefix(BOM_UTF8))
-    except ValueError as error:
+        # A parser holds the GIL, and so stalls every camera, until it calls Python code. That is all the hook is for.
+        fields = json.loads(text, object_hook=lambda entries: entries)
+    except (ValueError, RecursionError) as error:
         raise UserError(f"Invalid JSON: {error}") from None
-    _check_entries(fields)
+    yield from _check_entries(fields)
+    return validate(model, fields)
+
+
+def validate(model: type[Model], fields: object, place: str = "") -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise UserError(describe_problems(error)[:_MAX_MESSAGE_LENGTH]) from None
+        raise UserError(place + describe_problems(error)[:_MAX_MESSAGE_LENGTH]) from None
 
 
-def _check_entries(fields: object) -> None:
+def _check_entries(fields: object) -> Steps[None]:
     unchecked = [fields] if isinstance(fields, dict | list) else []
     while unchecked:
+        yield
         container = unchecked.pop()
         if len(container) > MAX_ENTRIES:
             kind = "object" if isinstance(container, dict) else "array"

@@ -1,5 +1,6 @@
 """`POST /v1/teach`: taught gestures and a report, from recordings that are not kept."""
 
+import asyncio
 from contextlib import aclosing
 from io import BytesIO
 from typing import BinaryIO
@@ -24,7 +25,7 @@ class TeachUpload(Upload[Lesson]):
             raise HTTPException(413, f"The body is over {MAX_BODY_MIB} MiB: send fewer takes, or smaller videos.")
 
     async def _work(self, body: BinaryIO) -> Lesson:
-        request = await self._background.call(lambda: parse_json(TeachRequest, body.read()))
+        request = await self._background.run(parse_json(TeachRequest, await asyncio.to_thread(body.read)))
         engine, shown = self._service.engine_for(request.model), []
         check_labels(engine, [gesture.label for gesture in request.gestures], request.taught)
         for gesture in request.gestures:
@@ -36,7 +37,7 @@ class TeachUpload(Upload[Lesson]):
 
     async def _recording(self, engine: Engine, take: RecordedTake, place: str) -> Recording:
         if take.video is None:
-            return await self._background.call(take.recording)
+            return await self._background.run(take.recording(place))
         try:
             with self._service.runtime.session(engine, Start(mode="lossless", mirrored=take.mirrored)) as session:
                 async with aclosing(self._play(BytesIO(take.video), session, MAX_TAKE_SECONDS / 60)) as replies:

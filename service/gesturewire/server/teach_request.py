@@ -1,14 +1,16 @@
 """The body of `POST /v1/teach`, and its limits."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
 from gesturewire.arrays import Points
+from gesturewire.errors import UserError
 from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
+from gesturewire.server.json_input import validate
+from gesturewire.teaching.steps import Steps
 from gesturewire.teaching.takes import Recording
 from gesturewire_client.protocol import Side
 from gesturewire_client.taught import Kind, Label, TaughtGestures
@@ -48,17 +50,13 @@ class RecordedFrame(_Lenient):
     hands: Annotated[list[RecordedHand], Field(max_length=2 * MAX_PEOPLE, fail_fast=True)] = []
     faces: Annotated[list[RecordedFace], Field(max_length=MAX_PEOPLE, fail_fast=True)] = []
 
-    @model_validator(mode="after")
-    def _let_other_threads_run(self) -> Self:
-        """Validation holds the GIL, and so stalls every camera, until it next calls Python code such as this."""
-        return self
-
 
 class RecordedTake(_Strict):
     """Either a video file, or the `hands` and `faces` of a session's acks."""
 
     video: Base64Bytes | None = None
-    frames: Annotated[list[RecordedFrame], Field(max_length=MAX_TAKE_FRAMES, fail_fast=True)] | None = None
+    frames: Annotated[list[object], Field(max_length=MAX_TAKE_FRAMES)] | None = None
+    """Each is a `RecordedFrame`. They are most of a request, so `recording` validates them one at a time."""
     aspect: Annotated[float, Field(ge=0.05, le=20)] | None = None
     """The width over the height of the upright frames."""
     mirrored: bool = False
@@ -67,13 +65,18 @@ class RecordedTake(_Strict):
     def _check_form(self) -> Self:
         if (self.video is None) == (self.frames is None) or (self.frames is None) != (self.aspect is None):
             raise ValueError("give either `video`, or `frames` and `aspect`")
-        if any(before.time_ms >= after.time_ms for before, after in pairwise(self.frames or [])):
-            raise ValueError("the frames' times must increase")
         return self
 
-    def recording(self) -> Recording:
-        assert self.frames is not None
-        return [(frame.time_ms, self._observation(frame)) for frame in self.frames]
+    def recording(self, place: str) -> Steps[Recording]:
+        """`place` names the take in an error."""
+        recording: list[tuple[float, Observation]] = []
+        for number, fields in enumerate(self.frames or []):
+            frame = validate(RecordedFrame, fields, f"{place}, frame {number}: ")
+            if recording and frame.time_ms <= recording[-1][0]:
+                raise UserError(f"{place}: the frames' times must increase.")
+            recording.append((frame.time_ms, self._observation(frame)))
+            yield
+        return recording
 
     def _observation(self, frame: RecordedFrame) -> Observation:
         assert self.aspect

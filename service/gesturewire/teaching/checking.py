@@ -1,6 +1,8 @@
 """Checks a gesture by leave-one-out: each take is played through the engine, with only the other takes taught."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from gesturewire.teaching.distances import distances_from, examples_in
 from gesturewire.teaching.drafts import Draft
 from gesturewire.teaching.references import references
 from gesturewire.teaching.report import GestureReport, TakeReport, TakeStatus
+from gesturewire.teaching.steps import Steps, map_in_steps
 from gesturewire_client.taught import TaughtGesture
 
 _RECOGNISED_SHARE = 0.6
@@ -19,8 +22,8 @@ _CLEAR_MARGIN = 1.15  # Another gesture's take must be this many times as far fr
 
 def check(
     engine: Engine, draft: Draft, others: Sequence[TaughtGesture]
-) -> Generator[None, None, tuple[GestureReport, TaughtGesture | None]]:
-    """Return the report, and the gesture if it works, without the takes that were missed. It yields between steps."""
+) -> Steps[tuple[GestureReport, TaughtGesture | None]]:
+    """The report, and the gesture if it works. Takes that were not recognised are left out of it."""
     fired = {}
     if len(draft.templates) > 1:
         for name in draft.templates:
@@ -29,11 +32,8 @@ def check(
     takes = [TakeReport.of(name, _status(draft, name, fired.get(name), rivals)) for name in draft.takes]
     good = [take.name for take in takes if take.status == "recognised"]
     gesture = draft.gesture(good or list(draft.templates)) if fired else None
-    alike = [other.label for other in others if gesture and _takes_over(gesture, other)]
+    alike, built_in = (yield from _lookalikes(engine, gesture, draft.needed_distance, others)) if gesture else ([], [])
     beside = [label for labels in fired.values() for label in sorted(labels - {draft.label})]
-    built_in = [
-        label for label in engine.spec.gesture_labels if gesture and _covers(gesture, label, draft.needed_distance)
-    ]
     confused_with = list(dict.fromkeys([*alike, *beside, *built_in]))
 
     enough = len(good) >= max(2, _RECOGNISED_SHARE * len(fired))
@@ -59,7 +59,7 @@ def check(
     return report, None if problem else gesture
 
 
-def _fired(engine: Engine, draft: Draft, name: str, others: Sequence[TaughtGesture]) -> Generator[None, None, set[str]]:
+def _fired(engine: Engine, draft: Draft, name: str, others: Sequence[TaughtGesture]) -> Steps[set[str]]:
     take, gesture = draft.takes[name], draft.gesture([other for other in draft.templates if other != name])
     assert take
     # The others get no more templates than this one is left with, or they would have the advantage.
@@ -84,7 +84,16 @@ def _status(draft: Draft, name: str, fired: set[str] | None, rivals: set[str]) -
     return "recognised" if draft.label in fired else "missed"
 
 
-def _covers(gesture: TaughtGesture, built_in: str, max_distance: float) -> bool:
+def _lookalikes(
+    engine: Engine, gesture: TaughtGesture, max_distance: float, others: Sequence[TaughtGesture]
+) -> Steps[tuple[list[str], list[str]]]:
+    """The labels of the taught gestures that this one would take over, and of the built-in ones that it covers."""
+    taken_over = yield from map_in_steps(partial(_takes_over, gesture), others)
+    covered = yield from map_in_steps(partial(_covers, gesture, max_distance), engine.spec.gesture_labels)
+    return [other.label for other in compress(others, taken_over)], list(compress(engine.spec.gesture_labels, covered))
+
+
+def _covers(gesture: TaughtGesture, max_distance: float, built_in: str) -> bool:
     """True when simulated performances of a built-in gesture are often as near to this one as its own takes."""
     examples = references().get(built_in)
     if not examples:

@@ -8,7 +8,7 @@ from gesturewire.models.spec import BACKGROUND
 from gesturewire.models.taught.keyframes import pack, thinned
 from gesturewire.teaching.distances import Example, distances
 from gesturewire.teaching.references import references
-from gesturewire.teaching.takes import Recording, Take, find_takes
+from gesturewire.teaching.takes import Take
 from gesturewire_client.taught import FORMAT_VERSION, MAX_KEYFRAMES, MAX_TEMPLATES, Kind, TaughtGesture
 
 # The threshold grows with the distance between the takes, within these bounds. A few takes in a row are more alike
@@ -22,10 +22,9 @@ class Draft:
     """A gesture that has not been checked yet. `negatives` are the user's examples of what must not fire."""
 
     def __init__(
-        self, label: str, recordings: Mapping[str, Recording], kind: Kind | None, negatives: Sequence[Example]
+        self, label: str, takes: Mapping[str, Take | None], kind: Kind | None, negatives: Sequence[Example]
     ) -> None:
-        self.label = label
-        self.takes = dict(zip(recordings, find_takes(list(recordings.values())), strict=True))
+        self.label, self.takes = label, takes
         found = {name: take for name, take in self.takes.items() if take}
         self.kind = kind or _likelier_kind(list(found.values()))
         shown = {name: take.template(self.kind) for name, take in found.items()}

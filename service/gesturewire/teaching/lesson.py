@@ -1,6 +1,6 @@
 """Teaches several gestures together, so that each is checked against the others."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,7 +11,8 @@ from gesturewire.teaching.checking import check
 from gesturewire.teaching.distances import Example
 from gesturewire.teaching.drafts import Draft
 from gesturewire.teaching.report import Lesson
-from gesturewire.teaching.takes import Recording, find_take
+from gesturewire.teaching.steps import Steps, run_steps
+from gesturewire.teaching.takes import Recording, find_take, find_takes_in_steps
 from gesturewire_client.protocol import describe_problems
 from gesturewire_client.taught import MAX_GESTURES, Kind, Label, TaughtGesture
 
@@ -48,13 +49,7 @@ def teach(
     negatives: Sequence[Recording] = (),
 ) -> Lesson:
     """`known` are gestures that will be used with the new ones, and `negatives` show what must not fire."""
-    steps = teach_in_steps(engine, demonstrations, known, negatives)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            lesson: Lesson = end.value
-            return lesson
+    return run_steps(teach_in_steps(engine, demonstrations, known, negatives))
 
 
 def teach_in_steps(
@@ -62,13 +57,13 @@ def teach_in_steps(
     demonstrations: Sequence[Demonstration],
     known: Sequence[TaughtGesture] = (),
     negatives: Sequence[Recording] = (),
-) -> Generator[None, None, Lesson]:
-    """Like `teach`, but it yields between short steps, so that a server can share out its time and stop early."""
+) -> Steps[Lesson]:
     check_labels(engine, [demonstration.label for demonstration in demonstrations], known)
     counter_examples = [Example.of(take) for take in map(find_take, negatives) if take]
     drafts = []
-    for demonstration in demonstrations:
-        drafts.append(Draft(*demonstration, counter_examples))
+    for label, recordings, kind in demonstrations:
+        takes = yield from find_takes_in_steps(list(recordings.values()))
+        drafts.append(Draft(label, dict(zip(recordings, takes, strict=True)), kind, counter_examples))
         yield
     unchecked = [draft.gesture(list(draft.templates)) for draft in drafts if len(draft.templates) > 1]
     together = {gesture.label: gesture for gesture in [*engine.taught, *known, *unchecked]}

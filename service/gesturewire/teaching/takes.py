@@ -14,6 +14,7 @@ from gesturewire.models.hands.hand_features import hand_scale
 from gesturewire.models.taught.keyframes import palm_centre, path_rows, step_between
 from gesturewire.models.taught.shapes import PoseTemplates
 from gesturewire.perception.observation import Observation, Person
+from gesturewire.teaching.steps import Steps, map_in_steps, run_steps
 from gesturewire_client.taught import Kind
 
 Recording = Sequence[tuple[float, Observation]]
@@ -77,12 +78,20 @@ class Take:
 
 def find_takes(recordings: Sequence[Recording]) -> list[Take | None]:
     """The takes of one gesture. A recording in which no raised hand is seen for long enough gives None."""
-    tracks = [_performer(recording) for recording in recordings]
+    return run_steps(find_takes_in_steps(recordings))
+
+
+def find_takes_in_steps(recordings: Sequence[Recording]) -> Steps[list[Take | None]]:
+    tracks = yield from map_in_steps(_performer, recordings)
     seen = [(recording, track) for recording, track in zip(recordings, tracks, strict=True) if track]
     # A hand that is found late, or lost early, in a few takes may be mid-gesture. In all of them, it is being raised.
     raised = all(track.frames[0][0] > recording[0][0] for recording, track in seen)
     lowered = raised and all(track.frames[-1][0] < recording[-1][0] for recording, track in seen)
-    return [_take(r, track, raised, lowered) if track else None for r, track in zip(recordings, tracks, strict=True)]
+    takes = []
+    for recording, track in zip(recordings, tracks, strict=True):
+        takes.append(_take(recording, track, raised, lowered) if track else None)
+        yield
+    return takes
 
 
 def find_take(recording: Recording) -> Take | None:
