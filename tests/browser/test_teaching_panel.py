@@ -154,6 +154,25 @@ def test_no_gesture_is_lost_in_a_random_sequence_unless_it_is_deleted(open_panel
     assert done == {"teach", "redo", "rename", "toggle", "delete", "load", "reload"}
 
 
+def test_a_late_answer_undoes_neither_a_rename_nor_a_delete(open_panel):
+    panel = open_panel()
+    panel.teach("Mute")
+    panel.button("Redo take 1").click()
+    check = panel.check()
+    panel.rename("Mute", "Quiet")
+    panel.load(loaded := new_gesture("Mute"))
+    panel.expect_cards({"Quiet": True, "Mute": True})
+    redone = panel.answer(check)
+    assert panel.stored() == [redone | {"label": "Quiet"}, loaded]
+
+    panel.button("Check again").click()
+    check = panel.check()
+    panel.button("Delete Quiet").click()
+    panel.answer(check)
+    assert panel.stored() == [loaded]
+    expect(panel.page.locator("#lesson")).to_be_hidden()
+
+
 def test_a_name_that_is_taken_during_the_check_keeps_both_gestures(open_panel):
     panel = open_panel()
     panel.begin("Mute")
