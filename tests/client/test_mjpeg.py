@@ -2,12 +2,14 @@
 
 import io
 import random
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from gesturewire_client import Modality
+from gesturewire_client import Modality, mjpeg
 from gesturewire_client.mjpeg import read_mjpeg
 from gesturewire_client.sources import SourceError, read_frames
 from http_camera import http_server
@@ -71,3 +73,9 @@ def test_a_large_picture_is_scaled_down_for_sending():
 def test_a_stream_of_something_else_is_refused(megabytes, words):
     with pytest.raises(SourceError, match=words):
         split([bytes(2**20)] * megabytes)
+
+
+def test_a_camera_that_goes_on_sending_only_boundaries_is_given_up(monkeypatch):
+    monkeypatch.setattr(mjpeg, "time", SimpleNamespace(monotonic=count().__next__))
+    with pytest.raises(SourceError, match="no pictures"):
+        split([PART + JPEGS[0], *[PART] * 20])

@@ -5,13 +5,14 @@ reader for that holds every picture back until the next one begins.
 """
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 import cv2
 import numpy as np
 
-from gesturewire_client.failures import unreadable
+from gesturewire_client.failures import NETWORK_TIMEOUT_S, unreadable
 from gesturewire_client.frames import LONGER_SIDE, Picture, Pictures, encode_depth, encode_jpeg
 from gesturewire_client.protocol import Modality
 
@@ -50,7 +51,7 @@ def _split(chunks: Iterable[bytes], name: str) -> Iterator[tuple[bytes, int]]:
     """Yield each file as soon as its last byte has come, with the length of its longer side."""
     data, position = bytearray(), 0
     start: int | None = None
-    longer_side = 0
+    longer_side, waiting_since = 0, time.monotonic()
     for chunk in chunks:
         data += chunk
         while found := _MARKER.search(data, position):
@@ -60,7 +61,7 @@ def _split(chunks: Iterable[bytes], name: str) -> Iterator[tuple[bytes, int]]:
                 if start is not None and longer_side:
                     yield bytes(data[start : found.start()]) + _JPEG_END, longer_side
                     del data[: found.start()]
-                    position = _MARKER_BYTES
+                    position, waiting_since = _MARKER_BYTES, time.monotonic()
                 start, longer_side = position - _MARKER_BYTES if marker == JPEG_START else None, 0
             elif start is not None:
                 # A segment is skipped by its length, since it may hold a thumbnail with markers of its own.
@@ -75,6 +76,8 @@ def _split(chunks: Iterable[bytes], name: str) -> Iterator[tuple[bytes, int]]:
             position = max(position, len(data) - 1)  # The last byte may be half of a marker.
         if len(data) > _MAX_PICTURE_MIB * 2**20:
             raise unreadable(name, f"it sent {_MAX_PICTURE_MIB} MiB and no whole JPEG picture")
+        if time.monotonic() - waiting_since > NETWORK_TIMEOUT_S:
+            raise unreadable(name, "it sends data, but no pictures")
 
 
 def _longer_side(frame_header: bytearray) -> int:

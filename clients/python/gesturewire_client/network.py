@@ -30,6 +30,7 @@ _WEB_OPTIONS = {
     "http_multiple": "0",
 }
 _TUNNELLED_PORTS = {"rtsps": 322, "rtmps": 443}
+_BUFFER_BYTES = 2**16  # This is FFmpeg's own size for a network stream, within which it can go back.
 
 
 def open_url(url: str, fps: float | None, modality: Modality, on_damage: DamageHandler, trust: Trust) -> Source:
@@ -80,6 +81,7 @@ def _open(source: str | WebFile, name: str, options: dict[str, str], has_size: b
             "r",
             container_options=_OPTIONS | options,
             timeout=NETWORK_TIMEOUT_S,
+            buffer_size=_BUFFER_BYTES,
             metadata_errors="replace",
             **arguments,
         )
