@@ -13,7 +13,7 @@ from gesturewire.evaluation.printing import print_report
 from gesturewire.evaluation.ranking import rank
 from gesturewire.evaluation.scoring import ScoredClips, is_right, score
 from gesturewire.evaluation.shares import Share
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event
 from gesturewire.models.papers.catalogue import published_spec
 from gesturewire.models.spec import Architecture
 from support import SWIPES, run_cli, swipe_path

@@ -1,10 +1,13 @@
 """Reading a camera file: as it was released, as editors save it, and with mistakes in it."""
 
+import logging
+
 import pytest
 
 from gesturewire.errors import UserError
 from gesturewire.models.taught.files import read_taught
 from gesturewire.watch.camera_file import load_camera_file
+from gesturewire.watch.runner import say_how_to_wake
 from support import ROOT
 
 RELEASED = ROOT / "tests/released/cameras-1.yaml"
@@ -60,10 +63,13 @@ def test_values_that_look_like_numbers_or_booleans_stay_text(load):
     assert (list(config.cameras), config.mqtt.username, config.mqtt.password) == (["no", "1"], "on", "0123")
 
 
-def test_labels_are_read_as_people_type_them(load, engine):
+def test_labels_are_read_as_people_type_them(load, engine, caplog):
+    caplog.set_level(logging.INFO)
     typed = "    wake: STOP\n    gestures: [Swipe Left, THUMB-UP]\n    thresholds: {Swipe Left: 0.9}\n"
-    camera = load(ONE + typed + "    hold_ms: {Thumb Up: 300}\n").cameras["lounge"]
-    assert (camera.wake, engine.stream(camera.to_start()).gestures) == ("stop", ["swipe_left", "thumb_up"])
+    config = load(ONE + typed + "    hold_ms: {Thumb Up: 300}\n")
+    assert engine.stream(config.cameras["lounge"].to_start()).gestures == ["swipe_left", "thumb_up"]
+    say_how_to_wake(config)
+    assert "Wake lounge with `stop`. Raise an open palm" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import re
 import select
@@ -14,9 +15,9 @@ from contextlib import asynccontextmanager, contextmanager
 
 import pytest
 
-from gesturewire.watch import stdout
+from gesturewire.watch import camera, stdout
 from gesturewire.watch.check import check_all
-from gesturewire.watch.config import Config, MqttConfig, WebhookConfig
+from gesturewire.watch.config import CameraConfig, Config, MqttConfig, WebhookConfig
 from gesturewire.watch.metrics import CameraMetrics, WatchMetrics
 from gesturewire.watch.mqtt import MqttOutput, check_broker
 from gesturewire.watch.network import describe_failure
@@ -282,3 +283,20 @@ def test_a_local_name_that_is_not_found_is_explained():
     error = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
     assert "give its address" in describe_failure(error, "homeassistant.local", None)
     assert describe_failure(error, "broker.lan", None) == "Name or service not known"
+
+
+def test_a_camera_that_keeps_hanging_up_is_logged_as_online_only_once_it_is_steady(monkeypatch, caplog):
+    async def show_a_frame():
+        lounge.count_frame("processed", time.monotonic())
+        assert lounge.online
+        await until(lambda: not lounge.online)
+
+    monkeypatch.setattr(camera, "_OFFLINE_AFTER_S", 0)
+    caplog.set_level(logging.INFO)
+    config = CameraConfig(source="/dev/absent")
+    lounge = camera.Camera("lounge", config, [], CameraMetrics(WatchMetrics(), "lounge"))
+    lounge.feed.link.fail("It hung up.")
+    asyncio.run(show_a_frame())
+    lounge.feed.link.work()
+    asyncio.run(show_a_frame())
+    assert caplog.messages == ["It hung up.", "Working again", "Online", "Offline"]

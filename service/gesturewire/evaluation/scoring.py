@@ -14,7 +14,7 @@ from gesturewire.datasets.clips import Clip, Span, Split
 from gesturewire.evaluation.playback import Playback
 from gesturewire.evaluation.ranking import Ranking
 from gesturewire.evaluation.shares import Share
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event
 from gesturewire.models.spec import BACKGROUND
 
 _LATEST_MS = 1000.0  # An event that comes later than this after a gesture's end does not match that gesture.

@@ -25,7 +25,7 @@ class Camera:
         self.name, self.config, self._metrics = name, config, metrics
         self.feed, self.recognition = Feed(name, config, metrics), Link(name, "server" if config.url else "engine")
         self._outputs, self._outboxes = outputs, [Outbox(output, metrics) for output in outputs]
-        self.online = False
+        self.online = self._logged_online = False
         self._going_offline: asyncio.TimerHandle | None = None
         self._throttle = WarningThrottle(_WARN_EVERY_S)
 
@@ -82,9 +82,12 @@ class Camera:
             log.warning("%s", warning.message, extra={"camera": self.name})
 
     def _set_online(self, online: bool) -> None:
+        # A camera that keeps hanging up has had its warning, and is logged as online only once it is steady.
+        if online != self._logged_online and not (online and self.feed.link.problem):
+            self._logged_online = online
+            log.info("Online" if online else "Offline", extra={"camera": self.name})
         if online != self.online:
             self.online = online
             self._metrics.online.set(online)
-            log.info("Online" if online else "Offline", extra={"camera": self.name})
             for output in self._outputs:
                 output.set_online(online)

@@ -125,9 +125,8 @@ def _with_checked_model(
         return camera
     engine = engines[model]
     try:
-        stream = engine.stream(camera.to_start(), model="default")
+        engine.stream(camera.to_start(), model="default")
     except UserError as error:
         option, _, problem = str(error).partition(": ")
         document.note(("cameras", name, option), problem)
-        return camera
-    return camera.model_copy(update={"model": model, "wake": stream.options.wake})
+    return camera.model_copy(update={"model": model})

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from gesturewire.engine.engine import Engine
+from gesturewire.labels import find_label
 from gesturewire.models.folder import read_spec
 from gesturewire.models.loading import find_model_folder
 from gesturewire.runtime.overload import Overload
@@ -32,8 +33,9 @@ def say_how_to_wake(config: Config) -> None:
             log.info("%s needs no wake gesture, so anyone's gestures are reported at once", name)
             continue
         spec = read_spec(find_model_folder("default" if camera.url else camera.model))
-        how = "".join(f" {gesture.description}" for gesture in spec.gestures if gesture.label == camera.wake)
-        log.info("Wake %s with `%s`.%s Then gesture within %g s.", name, camera.wake, how, camera.awake_ms / 1000)
+        wake = find_label(camera.wake, spec.gesture_labels) or camera.wake
+        how = "".join(f" {gesture.description}" for gesture in spec.gestures if gesture.label == wake)
+        log.info("Wake %s with `%s`.%s Then gesture within %g s.", name, wake, how, camera.awake_ms / 1000)
 
 
 class Watcher:
