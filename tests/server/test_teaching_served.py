@@ -177,7 +177,7 @@ KEYS = dict.fromkeys(map(str, range(MANY)), "")
         ("start", {"gestures": list(KEYS)}),
     ],
 )
-def test_json_that_is_full_of_mistakes_costs_little_memory_and_gets_a_short_answer(port, route, fields):
+def test_json_that_is_full_of_mistakes_costs_little_memory_and_is_told_the_limit(port, route, fields):
     text = json.dumps({"taught": []} | fields)
     tracemalloc.start()
     try:
@@ -187,11 +187,11 @@ def test_json_that_is_full_of_mistakes_costs_little_memory_and_gets_a_short_answ
             with Wire(port) as wire:
                 wire.socket.send(text)
                 answer = wire.read()["message"]
+        wait_until(lambda: tracemalloc.get_traced_memory()[0] < 10e6, timeout=20)
         _, peak_bytes = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert len(answer) <= 500
-    assert "over the limit of 1024" in answer or "xxx" in answer
+    assert "over the limit of" in answer
     assert peak_bytes < 60e6
 
 

@@ -14,8 +14,8 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_VALUES = 1_000_000
 MAX_ENTRIES = 1024
 """The most entries in one object or array. Validation would make an error of a kilobyte for each wrong one."""
-
-_MAX_MESSAGE_LENGTH = 500  # A message names the wrong keys, which can be of any length.
+MAX_KEY_LENGTH = 256
+"""An error repeats the key, several times over."""
 
 
 class TooManyValues(UserError):
@@ -40,7 +40,7 @@ def validate(model: type[Model], fields: object, place: str = "") -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise UserError(place + describe_problems(error)[:_MAX_MESSAGE_LENGTH]) from None
+        raise UserError(place + describe_problems(error)) from None
 
 
 def _check_entries(fields: object) -> Steps[None]:
@@ -51,5 +51,7 @@ def _check_entries(fields: object) -> Steps[None]:
         if len(container) > MAX_ENTRIES:
             kind = "object" if isinstance(container, dict) else "array"
             raise UserError(f"An {kind} in the JSON has {len(container)} entries, over the limit of {MAX_ENTRIES}.")
+        if isinstance(container, dict) and max(map(len, container), default=0) > MAX_KEY_LENGTH:
+            raise UserError(f"A key in the JSON is over the limit of {MAX_KEY_LENGTH} characters.")
         entries = container.values() if isinstance(container, dict) else container
         unchecked += [entry for entry in entries if isinstance(entry, (dict, list))]

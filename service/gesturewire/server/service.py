@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 import time
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -15,6 +14,7 @@ from gesturewire.errors import UserError
 from gesturewire.logs import session_id
 from gesturewire.runtime.background import BackgroundWork
 from gesturewire.runtime.dispatcher import Clock
+from gesturewire.runtime.footprint import freeing_locals
 from gesturewire.runtime.runtime import Runtime
 from gesturewire.runtime.session import Session
 from gesturewire.server.access import FROM_ELSEWHERE, has_token, origin_is_allowed
@@ -104,7 +104,8 @@ class Service:
         session_id.set(secrets.token_hex(8))
         channel = Channel(socket, self.settings, BackgroundWork(self.runtime.dispatcher))
         try:
-            await self._run_session(channel)
+            with freeing_locals():
+                await self._run_session(channel)
         except ClientGone:
             pass
         except Refusal as refusal:
@@ -130,10 +131,6 @@ class Service:
             self._sessions.append(served)
             try:
                 await served.run()
-            except Exception as error:
-                # The traceback's locals refer back to the error, and that cycle would keep whole frames in memory.
-                traceback.clear_frames(error.__traceback__)
-                raise
             finally:
                 self._sessions.remove(served)
                 summary = session.summary()

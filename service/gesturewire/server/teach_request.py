@@ -9,7 +9,7 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 from gesturewire.arrays import Points
 from gesturewire.errors import UserError
 from gesturewire.perception.observation import Box, Observation, Person, TrackedHand
-from gesturewire.server.json_input import validate
+from gesturewire.server.json_input import MAX_KEY_LENGTH, validate
 from gesturewire.teaching.steps import Steps
 from gesturewire.teaching.takes import Recording
 from gesturewire_client.protocol import Side
@@ -110,4 +110,4 @@ class TeachRequest(_Strict):
     gestures: Annotated[list[RecordedGesture], Field(min_length=1, max_length=MAX_GESTURES_AT_ONCE, fail_fast=True)]
     taught: TaughtGestures = []
     """The gestures that the new ones will be used with."""
-    model: str = "default"
+    model: Annotated[str, Field(max_length=MAX_KEY_LENGTH)] = "default"

@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect
 from gesturewire.errors import UserError
 from gesturewire.logs import session_id
 from gesturewire.runtime.background import BackgroundWork
+from gesturewire.runtime.footprint import freeing_locals
 from gesturewire.runtime.replies import Reply
 from gesturewire.runtime.session import Session
 from gesturewire.server.json_input import TooManyValues
@@ -46,7 +47,7 @@ class Upload(ABC, Generic[Answer]):
         status = 500
         try:
             self._check_head()
-            with self._slot():
+            with self._slot(), freeing_locals():
                 answer = await _unless(self._refuse_when_draining(), self._receive_and_work())
             status = 200
             return answer
