@@ -19,6 +19,8 @@ from gesturewire.models.spec import FORMAT_VERSION
 from gesturewire_client.sources import SourceFrame
 from support import ROOT, SWIPES, fired, probabilities, real_swipe_frames, recognise, swipe_frames
 
+RELEASED = ROOT / "tests/released"
+
 
 def edit_spec(**changes):
     def edit(folder):
@@ -74,9 +76,11 @@ def test_a_folder_is_written_whole_or_not_at_all_and_never_over_another(tmp_path
     np.testing.assert_equal(read_weights(tmp_path / "model", spec), weights)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_a_released_folder_opens_unchanged_and_recognises(engine, version):
-    folder = ROOT / f"tests/released/format-{version}"
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_a_released_folder_opens_unchanged_and_recognises(engine, tmp_path, version):
+    folder = shutil.copytree(RELEASED / f"format-{version}", tmp_path / "model")
+    if version == 4:
+        shutil.copy(RELEASED / "format-3/weights.safetensors", folder)
     released = Engine(folder, engine.backend)
     saved = json.loads((folder / "model.json").read_text())
     assert saved.items() <= released.spec.model_dump(exclude_unset=True).items()
@@ -85,7 +89,7 @@ def test_a_released_folder_opens_unchanged_and_recognises(engine, version):
 
 @pytest.mark.parametrize("saved_again", [False, True])
 def test_a_folder_taught_with_a_release_gives_the_probabilities_that_it_gave_then(engine, tmp_path, saved_again):
-    folder = ROOT / "tests/released/format-2-taught"
+    folder = RELEASED / "format-2-taught"
     write_model(tmp_path, spec := read_spec(folder), read_weights(folder, spec))  # Teaching it more does this.
     with zipfile.ZipFile(folder / "frames.zip") as archive:
         frames = [SourceFrame(archive.read(name), 1000 * tick / 15) for tick, name in enumerate(archive.namelist())]
@@ -99,9 +103,13 @@ def test_a_folder_from_before_views_still_reads_the_whole_frame(engine):
     distant = ImageOps.expand(
         Image.open(io.BytesIO(real_swipe_frames("swipe_left")[30].image)).reduce(2), (0, 120, 390, 120)
     )
-    released = Engine(ROOT / "tests/released/format-2-taught", engine.backend)
+    released = Engine(RELEASED / "format-2-taught", engine.backend)
     [now], [then] = (each.stream().push(np.asarray(distant), 0).people for each in (engine, released))
     assert now.view.height < 1 == then.view.height
+
+
+def test_a_folder_without_a_tracker_keeps_the_one_that_format_4_first_saved():
+    assert read_spec(RELEASED / "format-3").tracker == read_spec(RELEASED / "format-4").tracker
 
 
 def test_a_folder_is_served_with_its_own_tracker(engine, tmp_path):
