@@ -14,7 +14,6 @@ CAPACITY = 14.0
 
 _PALM_PIXELS_A_TOKEN = 134**2  # The palm detector's cost grows with its input's area.
 _AMPLE = 6.0  # Above this, tokens are risked on faint palms.
-_LOW, _LOW_GAP_MS = 2.0, 100.0  # Below this, a hand is measured in every second frame at most.
 _GENEROUS_RATE = 20.0  # From this rate, tokens are spent on looking for a second hand.
 _KEPT_FROM_SEARCH = 1.0  # A palm is of no use without a run of the landmark network after it.
 _MAX_SLOWDOWN = 3.0
@@ -36,8 +35,8 @@ class InferenceBudget(NamedTuple):
         """The budget at the start of the next frame."""
         return self._replace(tokens=min(self.tokens + self.rate * elapsed_ms / 1000, self.capacity), measured=False)
 
-    def can_measure(self, since_measured_ms: float) -> bool:
-        return self.tokens >= (0 if since_measured_ms > _LOW_GAP_MS else _LOW)
+    def can_measure(self) -> bool:
+        return self.tokens >= 0
 
     @property
     def measures_every_frame(self) -> bool:

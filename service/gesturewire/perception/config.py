@@ -42,15 +42,13 @@ class SearchConfig(_Config):
     """The same for a second hand. The tracked hand's own forearm seldom moves more than this."""
     rival_every_ms: NonNegativeFloat = 240
     still_every_ms: NonNegativeFloat = 1000
-    settling_ms: NonNegativeFloat = 400
-    """A hand that has just stopped is sharp at last, so searching goes on for this long."""
     back_off_ms: NonNegativeFloat = 35
     """Each failure adds this to the wait, since movement in which no hand is found is a head or a passer-by."""
     max_back_off_ms: NonNegativeFloat = 260
     many_failures: PositiveInt = 12
     """After this many, a still scene and the whole view are searched half as often."""
     whole_view_every: PositiveInt = 5
-    """A close-up finds small hands but can cut a near one in half, so one search in this many takes in everything."""
+    """One search in this many takes in everything, or a still hand would be missed while something else moves."""
 
 
 class FollowingConfig(_Config):
@@ -61,19 +59,13 @@ class FollowingConfig(_Config):
     """A new hand must be more certain than one already tracked, which keeps most false detections out."""
     clear_palm: _Share = 0.5
     """Nine in ten fainter palms have no landmarks, but a distant hand can be among them."""
-    stroke_motion: NonNegativeFloat = 12
-    """With this much motion and no palm, a hand is guessed at. A nodding head seldom moves as much."""
     max_flow_ms: NonNegativeFloat = 290
-    """Optical flow alone carries the lead hand for no longer than this, while the budget lasts."""
-    max_second_flow_ms: NonNegativeFloat = 600
+    """Optical flow alone carries a hand for no longer than this, while the budget lasts."""
     max_flow_step_ms: NonNegativeFloat = 110
     """Over a longer gap between frames, flow loses the hand too often."""
     max_flow_error: NonNegativeFloat = 0.4
-    useless_flow_error: NonNegativeFloat = 0.7
-    """Past this, optical flow cannot even tell where to measure."""
     max_flow_miss: NonNegativeFloat = 0.1
     """Flow agrees with a measurement if it is within this share of the hand's region."""
-    max_look_ahead_ms: NonNegativeFloat = 130
     unmeasured_ms: PositiveFloat = 1500
     """A hand that the budget could not pay to measure for this long is let go."""
     lead_kept_ms: NonNegativeFloat = 500
@@ -93,9 +85,6 @@ class FaceConfig(_Config):
     new_face_score: _Share = 0.6
     max_step_widths: NonNegativeFloat = 2.5
     """A face that has moved further than this between two sightings is another's."""
-    clear_score: _Share = 0.7
-    faint_step_widths: NonNegativeFloat = 1.2
-    """The same for a face that is not clear. A fist can pass for one, and must not draw the track away."""
     max_growth: float = Field(default=1.8, gt=1)
     forget_after_ms: NonNegativeFloat = 3000
 

@@ -156,8 +156,7 @@ def _match(
         if _alike(found, face, config) and face.id not in covered
     )
     for step, i, j in sorted(pairs):
-        reach = config.max_step_widths if detections[j].score > config.clear_score else config.faint_step_widths
-        if step < reach and i not in moved and j not in used:
+        if step < config.max_step_widths and i not in moved and j not in used:
             found = detections[j]
             faces[i] = TrackedFace(
                 faces[i].id, found.centre, (faces[i].width + found.width) / 2, found.turn, found.roll, found.score

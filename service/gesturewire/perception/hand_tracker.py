@@ -18,8 +18,6 @@ from gesturewire.perception.optical_flow import Flow, FlowPatch
 from gesturewire.perception.palm_search import PalmSearch, SearchRequest
 from gesturewire.regions import Crop, Region
 
-_MIN_STEP_MS = 30  # Frames that come closer together than this would make a hand's velocity mostly noise.
-
 
 class HandSensors(Protocol):
     """Everything that the tracker reads from pixels. The simulator has its own, so training runs the real policy."""
@@ -41,8 +39,6 @@ class HandTrack(NamedTuple):
     """The square around the hand. Only the landmark network turns or resizes it."""
     flow_patch: FlowPatch | None
     """The picture of the hand in the last frame."""
-    velocity: complex = 0
-    """In pixels a millisecond."""
     flow_agreed: bool = False
     """True when flow predicted the last measurement. It fails to while a hand turns over or changes shape."""
     flowed_ms: float = 0
@@ -52,7 +48,7 @@ class HandTrack(NamedTuple):
 
     def rescaled(self, factor: float) -> "HandTrack":
         region = Region(self.region.centre * factor, self.region.across * factor)
-        return HandTrack(self.hand.moved_to(self.hand.points * factor), region, None, self.velocity * factor)
+        return HandTrack(self.hand.moved_to(self.hand.points * factor), region, None)
 
     def is_at(self, region: Region) -> bool:
         """True when the region is around this same hand."""
@@ -74,7 +70,7 @@ class TrackerState(NamedTuple):
 
     def rescaled(self, factor: float) -> "TrackerState":
         first, second = (hand and hand.rescaled(factor) for hand in self.hands)
-        return self._replace(hands=(first, second), search=self.search._replace(last_motion=None))
+        return self._replace(hands=(first, second))
 
     def with_hand(self, slot: int, hand: HandTrack | None) -> "TrackerState":
         return self._replace(hands=(self.hands[0], hand) if slot else (hand, self.hands[1]))
@@ -123,9 +119,9 @@ class HandTracker:
             if not track:
                 continue
             budget, leads = state.budget, slot == earlier.lead or not earlier.hands[earlier.lead]
-            affordable = budget.can_measure(track.flowed_ms + picture.elapsed_ms) if leads else budget.is_ample()
-            max_flow_ms = self._config.max_flow_ms if leads else self._config.max_second_flow_ms
-            step = self._flow(track, picture, affordable, 0 if budget.measures_every_frame else max_flow_ms)
+            affordable = budget.can_measure() if leads else budget.is_ample()
+            max_flow_ms = 0 if budget.measures_every_frame else self._config.max_flow_ms
+            step = self._flow(track, picture, affordable, max_flow_ms)
             if isinstance(step, _LandmarkRequest):
                 state, requests[slot] = state._replace(budget=budget.after_landmarks()), step
             else:
@@ -137,19 +133,14 @@ class HandTracker:
     ) -> HandTrack | _LandmarkRequest:
         """Move a hand into a new frame by optical flow, or ask for the landmark network to measure it there."""
         config = self._config
-        # Half of the last step is near the truth whether the hand keeps going or stops dead.
-        ahead = track.region.shifted(0.5 * track.velocity * min(picture.elapsed_ms, config.max_look_ahead_ms))
         if not track.flow_patch or (affordable and picture.elapsed_ms >= config.max_flow_step_ms):
-            return _LandmarkRequest(ahead)
-        patch, flowed_ms = self._sensors.take_patch(picture.pixels, ahead), track.flowed_ms + picture.elapsed_ms
+            return _LandmarkRequest(track.region)
+        patch, flowed_ms = self._sensors.take_patch(picture.pixels, track.region), track.flowed_ms + picture.elapsed_ms
         flow = self._sensors.find_flow(track.flow_patch, patch, track.hand.points)
         error, moved = track.flow_error + flow.error, track.region.shifted(flow.moved)
         if not affordable or (track.flow_agreed and error < config.max_flow_error and flowed_ms < max_flow_ms):
-            hand, velocity = track.hand.moved_to(flow.points), flow.moved / max(picture.elapsed_ms, _MIN_STEP_MS)
-            return HandTrack(hand, moved, patch, velocity, track.flow_agreed, flowed_ms, error)
-        return (
-            _LandmarkRequest(ahead) if flow.error > config.useless_flow_error else _LandmarkRequest(moved, flow.points)
-        )
+            return HandTrack(track.hand.moved_to(flow.points), moved, patch, track.flow_agreed, flowed_ms, error)
+        return _LandmarkRequest(moved, flow.points)
 
     def _measured(
         self, track: HandTrack, hand: Landmarks, request: _LandmarkRequest, picture: ViewPicture
@@ -159,9 +150,8 @@ class HandTracker:
             return None
         count = len(hand.points)
         miss = math.inf if request.expected is None else np.abs(request.expected - hand.points).sum() / count
-        velocity = complex((hand.points - track.hand.points).sum()) / count / max(picture.elapsed_ms, _MIN_STEP_MS)
         agreed = bool(miss < self._config.max_flow_miss * track.region.side)
-        return self.start_track(hand, picture)._replace(velocity=velocity, flow_agreed=agreed)
+        return self.start_track(hand, picture)._replace(flow_agreed=agreed)
 
     def _search(self, earlier: Sequence[TrackerState], pictures: Sequence[ViewPicture]) -> list[TrackerState]:
         planned = [self._plan_search(state, picture) for state, picture in zip(earlier, pictures, strict=True)]
@@ -198,17 +188,7 @@ class HandTracker:
             spare = len(tracks) < 2 and state.budget.is_generous()
             bar = _bar_to_lead(picture.activity(lead.region))
             palms = [palm for palm in palms if (spare and palm.score > clear) or picture.activity(palm.region) > bar]
-        elif not palms and state.budget.is_generous():
-            return self._palm_from_motion(picture, tracks[0] if tracks else None)
         return max(palms, key=lambda palm: palm.score * (0.05 + picture.activity(palm.region)), default=None)
-
-    def _palm_from_motion(self, picture: ViewPicture, tracked: HandTrack | None) -> Palm | None:
-        """A guess at an upright hand where much moves. The landmark network knows blurs that the detector misses."""
-        motion = picture.motion(tracked.region if tracked else None)
-        if motion.elsewhere < self._config.stroke_motion:
-            return None
-        # The hand is above the middle of the motion, which includes the forearm.
-        return Palm(Region(motion.centre - 0.4j * motion.spread, max(3.2 * motion.spread, 8)), self._config.clear_palm)
 
     def _add_hand(self, earlier: TrackerState, hand: Landmarks, picture: ViewPicture) -> TrackerState:
         """The state after the landmark network has looked at a newly detected palm."""

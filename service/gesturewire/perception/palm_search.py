@@ -17,36 +17,24 @@ class SearchRequest(NamedTuple):
 
 class PalmSearch(NamedTuple):
     since_search_ms: float = math.inf
-    since_motion_ms: float = math.inf
     failures: int = 0
     """The number of searches since a hand was last found."""
-    last_motion: Region | None = None
 
     def plan(
         self, config: SearchConfig, picture: ViewPicture, tracked: Region | None, affordable: bool, wants_second: bool
     ) -> tuple["PalmSearch", SearchRequest | None]:
         """The state after this frame, and where to search in it if that is worth the cost."""
-        search = self._replace(
-            since_search_ms=self.since_search_ms + picture.elapsed_ms,
-            since_motion_ms=self.since_motion_ms + picture.elapsed_ms,
-        )
-        slowdown = 1 if search.failures < config.many_failures else 2
-        if tracked and not (affordable and search.since_search_ms >= config.rival_every_ms):
-            return search, None
+        waiting = self._replace(since_search_ms=self.since_search_ms + picture.elapsed_ms)
+        back_off_ms = min(config.back_off_ms * (self.failures - 1), config.max_back_off_ms)
+        if not affordable or waiting.since_search_ms < max(back_off_ms, config.rival_every_ms if tracked else 0):
+            return waiting, None
         motion = picture.motion(tracked)
         ratio = config.second_hand_motion if wants_second else config.rival_motion
-        if motion.elsewhere >= ratio * motion.of_hand + config.min_motion:
-            search = search._replace(since_motion_ms=0, last_motion=picture.around(motion))
-        elif tracked:
-            return search, None
-        elif search.since_motion_ms > config.settling_ms:
-            search = search._replace(last_motion=None)
-            if search.since_search_ms < slowdown * config.still_every_ms:
-                return search, None
-        wait_ms = min(config.back_off_ms * (search.failures - 1), config.max_back_off_ms)
-        if not affordable or search.since_search_ms < wait_ms:
-            return search, None
-        search = search._replace(since_search_ms=0, failures=search.failures + 1)
-        if search.last_motion and search.failures % (slowdown * config.whole_view_every):
-            return search, SearchRequest(search.last_motion, CLOSE_INPUT)
-        return search, SearchRequest(picture.whole(), WIDE_INPUT)
+        is_moving = motion.elsewhere >= ratio * motion.of_hand + config.min_motion
+        slowdown = 1 if self.failures < config.many_failures else 2
+        if not is_moving and (tracked or waiting.since_search_ms < slowdown * config.still_every_ms):
+            return waiting, None
+        searched = PalmSearch(since_search_ms=0, failures=self.failures + 1)
+        if is_moving and searched.failures % (slowdown * config.whole_view_every):
+            return searched, SearchRequest(picture.around(motion), CLOSE_INPUT)
+        return searched, SearchRequest(picture.whole(), WIDE_INPUT)

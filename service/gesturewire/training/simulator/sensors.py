@@ -106,7 +106,7 @@ class SimulatedSensors:
         if not (subject := self._subject_at(region.centre, frame, 0.14)):
             return _NO_HAND
         clarity, metre, points = subject.clarity[frame], subject.metre[frame], subject.points[frame]
-        # A crop that was only a guess from the motion is seldom the right size and way up.
+        # A crop of a hand that no sensor has just seen is seldom the right size and way up.
         chance = clarity**0.35 if frame - subject.last_frame <= 1 else 0.25 * clarity**1.5
         off_centre = abs(subject.centres[frame] - region.centre) / metre / 0.1
         if not rng.chance(chance * math.exp(-(off_centre**4))):
