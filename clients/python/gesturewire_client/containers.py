@@ -3,6 +3,7 @@
 import av
 from av.container import InputContainer
 
+AV_VERSION = tuple(map(int, av.__version__.split(".")[:2]))  # Older Macs can install only 14.2 or 15.1.
 MATROSKA, MP4 = "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"  # These are the names of FFmpeg's demuxers.
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
+from gesturewire_client.containers import AV_VERSION
 from gesturewire_client.failures import ffmpeg_errors
 from gesturewire_client.frames import encode_depth, encode_jpeg
 from gesturewire_client.protocol import Modality
@@ -17,7 +18,7 @@ _CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # FFmpeg's scaler refuses every other c
 _LIKE_BT2020 = {10, 14}  # These are BT.2020 with constant luminance, and ICtCp.
 
 # From PyAV 17 each scaler starts a thread for every core unless it is told not to. Earlier ones lack the argument.
-_ONE_THREAD: dict[str, Any] = {"threads": 1} if int(av.__version__.partition(".")[0]) >= 17 else {}
+_ONE_THREAD: dict[str, Any] = {"threads": 1} if AV_VERSION >= (17, 0) else {}
 
 
 class Converter:
