@@ -19,7 +19,7 @@ from gesturewire.bench.recall import count_recognised, find_references
 from gesturewire.bench.scenes import FPS, camera_frames
 from gesturewire.bench.servers import Server, our_command, running
 from gesturewire.server.json_input import MAX_VALUES
-from gesturewire.server.teach_request import MAX_GESTURES_AT_ONCE, MAX_TAKES
+from gesturewire.server.teach_request import MAX_BODY_MIB, MAX_GESTURES_AT_ONCE, MAX_TAKES
 from gesturewire_client.protocol import Start
 
 _REQUESTS = 4
@@ -27,8 +27,8 @@ _VALUES_A_FRAME = 115  # An ack with one hand and one face has a little under th
 _GRID, _FULL_HD = 4, (1920, 1080)
 _WARM_UP_S = 3
 
-Neighbour = Callable[[Server, CameraSchedule], Awaitable[str]]
-"""A costly client, which runs for as long as the schedule and then says how it fared."""
+Neighbour = Callable[[Server], Awaitable[str]]
+"""A costly client, which runs for the length of the measurement and then says how it fared."""
 
 app = typer.Typer()
 
@@ -38,6 +38,10 @@ def swipes(clips: Path) -> list[bytes]:
 
 
 def compare(frames: Sequence[bytes], cameras: int, seconds: float, neighbour: Neighbour) -> None:
+    async def after_warm_up(server: Server) -> str:
+        await asyncio.sleep(_WARM_UP_S)  # The harm that its arrival does must count too.
+        return await neighbour(server)
+
     async def newcomer(server: Server) -> str:
         await asyncio.sleep(_WARM_UP_S + seconds / 2)
         async with await connect(server.url) as socket:
@@ -55,7 +59,7 @@ def compare(frames: Sequence[bytes], cameras: int, seconds: float, neighbour: Ne
 
         print(f"{cameras} cameras alone: {describe(await film(server.url, frames, range(cameras), schedule))}")
         logs, fared, answer = await asyncio.gather(
-            film(server.url, frames, range(cameras), schedule), neighbour(server, schedule), newcomer(server)
+            film(server.url, frames, range(cameras), schedule), after_warm_up(server), newcomer(server)
         )
         print(f"Beside the costly client: {describe(logs)}\nA newcomer: {answer}\nThe costly client: {fared}")
 
@@ -82,7 +86,7 @@ def take_of_acks(frames: Sequence[bytes]) -> dict[str, object]:
 def teaching(clips: Path, cameras: int = 6, seconds: float = 15, videos: bool = False) -> None:
     """Four clients, each sending the largest request of acks, or of videos, again as soon as it is answered."""
 
-    async def teachers(server: Server, schedule: CameraSchedule) -> str:
+    async def teachers(server: Server) -> str:
         async def teach() -> None:
             while True:
                 answer = await client.post(f"http://127.0.0.1:{server.port}/v1/teach", content=body)
@@ -91,19 +95,20 @@ def teaching(clips: Path, cameras: int = 6, seconds: float = 15, videos: bool = 
         statuses = Counter[int]()
         async with httpx.AsyncClient(timeout=None, trust_env=False) as client, asyncio.TaskGroup() as tasks:
             requests = [tasks.create_task(teach()) for _ in range(_REQUESTS)]
-            await asyncio.sleep(schedule.warm_up_s + schedule.seconds)
+            await asyncio.sleep(seconds)
             for request in requests:
                 request.cancel()
         await asyncio.sleep(1)
         before_s = server.usage().cpu_s
         await asyncio.sleep(1)
-        after = f"the server used {server.usage().cpu_s - before_s:.2f} s of CPU in the second second after they left"
+        after = f"the server used {server.usage().cpu_s - before_s:.2f} s of CPU from 1 s to 2 s after they left"
         return f"{statuses.total()} requests of {len(body) / 1e6:.0f} MB answered, and {after}"
 
     frames = swipes(clips)
     video = base64.b64encode(min(clips.glob("ipn*swipe*")).read_bytes()).decode()
-    take = {"video": video} if videos else take_of_acks(frames)
-    gestures = [{"label": f"new {number}", "takes": [take] * MAX_TAKES} for number in range(MAX_GESTURES_AT_ONCE)]
+    fitting = min(MAX_BODY_MIB * 2**20 // (MAX_GESTURES_AT_ONCE * len(video)), MAX_TAKES)
+    takes = [{"video": video}] * fitting if videos else [take_of_acks(frames)] * MAX_TAKES
+    gestures = [{"label": f"new {number}", "takes": takes} for number in range(MAX_GESTURES_AT_ONCE)]
     body = json.dumps({"gestures": gestures}).encode()
     compare(frames, cameras, seconds, teachers)
 
@@ -127,9 +132,9 @@ def tiled(frames: Sequence[bytes]) -> list[bytes]:
 def crowd(clips: Path, cameras: int = 6, seconds: float = 15) -> None:
     """One 1080p camera of 16 people, with `max_people` 16."""
 
-    async def costly_camera(server: Server, schedule: CameraSchedule) -> str:
+    async def costly_camera(server: Server) -> str:
         socket = await connect(server.url, Start(max_people=_GRID**2))
-        log = await Camera(socket, 0, schedule).run(people, time.monotonic())
+        log = await Camera(socket, 0, CameraSchedule(seconds, warm_up_s=0)).run(people, time.monotonic())
         fate = f"closed with {log.refusal}" if log.refusal else "not closed"
         return f"{log.frames['processed'] / len(log.counted):.1%} of frames kept, {fate}"
 

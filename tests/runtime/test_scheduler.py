@@ -103,14 +103,15 @@ def test_time_spent_waiting_for_the_gil_or_a_core_makes_no_camera_costly():
     assert driver.queues["a"].cost_s == pytest.approx(0.005)
 
 
-def test_work_that_holds_the_gil_and_has_had_its_share_waits_while_a_camera_runs():
+@pytest.mark.parametrize(("task", "turn"), [("T", "T2"), ("U", "U1")])
+def test_after_a_turn_that_held_the_gil_the_next_waits_while_a_camera_runs(task, turn):
     driver = Driver(workers=2)
-    driver.queues["T"] = Queue(list, holds_gil=True)
+    driver.queues = {letter: Queue(list, holds_gil=True) for letter in "TU"}
     driver.add("T").run()
-    camera = driver.add("aT").start()
+    camera = driver.add("a" + task).start()
     assert driver.start() is None
     driver.scheduler.finish(camera, [None], 0.001)
-    assert driver.run() == "T2"
+    assert driver.run() == turn
 
 
 def test_a_shared_batch_is_charged_by_decoding_and_by_people():

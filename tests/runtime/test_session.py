@@ -4,19 +4,25 @@ import asyncio
 import math
 import threading
 from contextlib import closing
-from itertools import count
+from functools import cache
+from itertools import count, islice
+from unittest.mock import Mock
 
 import pytest
+from prometheus_client import CollectorRegistry
 
 from gesturewire.runtime import dispatcher
 from gesturewire.runtime.background import BackgroundWork
 from gesturewire.runtime.dispatcher import Dispatcher
 from gesturewire.runtime.overload import Overload
+from gesturewire.runtime.runtime import Runtime
 from gesturewire.runtime.session import Session
 from gesturewire.sample.clips import GESTURES, film
+from gesturewire.watch.in_process import InProcessRecogniser
+from gesturewire_client.live import Capture
 from gesturewire_client.protocol import FrameHeader, Start
 from gesturewire_client.sources import SourceFrame
-from support import ManualClock, empty_room, recognise, swipe_frames
+from support import ManualClock, empty_room, recognise, swipe_frames, wait_until
 
 STILL_FRAMES = 80
 
@@ -56,6 +62,13 @@ def replies_to(session, frames, in_step=0):
     return asyncio.run(run())
 
 
+@cache
+def held_palm():
+    """An open palm that is raised, and still held in the last frame."""
+    pictures = islice(film(GESTURES["stop"]), 55)
+    return [SourceFrame(picture, tick * 1000 / 30) for tick, picture in enumerate(pictures)]
+
+
 def messages_in(replies, kind):
     return [message for reply in replies for message in reply.messages if message.type == kind]
 
@@ -76,12 +89,34 @@ def test_still_frames_need_no_worker_while_the_loop_has_time_and_overtake_nothin
 
 
 def test_closing_answers_what_was_accepted_and_ends_what_was_open(engine, workers):
-    held = [SourceFrame(picture, tick * 1000 / 30) for tick, picture in enumerate(film(GESTURES["stop"]))][:55]
-    session = Session(engine, Start(mode="lossless", poses=True), workers)
+    held, session = held_palm(), Session(engine, Start(mode="lossless", poses=True), workers)
     *replies, last = replies_to(session, held)
     assert len(replies) == sum(session.summary().frames.values()) == len(held)
     assert [pose.phase for pose in messages_in(replies, "pose")] == ["start"]
     assert ([pose.phase for pose in messages_in([last], "pose")], last.ack) == (["end"], None)
+
+
+def test_a_watched_camera_that_is_stopped_ends_its_pose(engine):
+    async def next_capture():
+        await answered.acquire()
+        return captures.pop(0) if captures else await asyncio.Future()
+
+    def phases():
+        return [call.args[0].phase for call in camera.publish.call_args_list if call.args[0].type == "pose"]
+
+    async def run():
+        watching = asyncio.create_task(InProcessRecogniser(camera, engine, runtime).run())
+        await asyncio.to_thread(wait_until, lambda: watching.done() or phases())
+        watching.cancel()
+        await asyncio.wait([watching])
+
+    captures = [Capture(frame.image, frame.time_ms, 1) for frame in held_palm()]
+    camera, answered = Mock(), asyncio.Semaphore()
+    camera.config.to_start.return_value = Start(poses=True)
+    camera.feed.next, camera.count_frame = next_capture, lambda *_: answered.release()
+    with closing(Runtime([engine], CollectorRegistry(), Overload.QUEUE)) as runtime:
+        asyncio.run(run())
+    assert phases() == ["start", "end"]
 
 
 def test_lost_frames_are_warned_of_once_in_ten_seconds(engine, workers, frames):

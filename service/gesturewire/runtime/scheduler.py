@@ -92,6 +92,8 @@ class Scheduler:
         self._waiting_since: dict[Queue, float] = {}
         self._dropped: list[Job] = []
         self._virtual_s = 0.0
+        self._gil_charged_s = 0.0
+        """The place in virtual time at which the last turn that held the GIL is paid for."""
         self._foreground_seen_at = -math.inf
 
     def add(self, queue: Queue, job: Job, limit: float = math.inf) -> None:
@@ -144,6 +146,8 @@ class Scheduler:
             cost_s = share * min(cpu_s, seconds)
             queue.running = False
             queue.charged_s += cost_s if batch.foreground else _BACKGROUND_CHARGE * cost_s
+            if queue.holds_gil:
+                self._gil_charged_s = queue.charged_s
             queue.recent_costs_s.append(cost_s)
             queue.cost_s = (sum(queue.recent_costs_s) - max(queue.recent_costs_s)) / (_COSTS_KEPT - 1)
             self._wait_for_turn(queue, now)
@@ -183,8 +187,11 @@ class Scheduler:
         return [first, *alike][: self._max_batch]
 
     def _gives_way(self, queue: Queue) -> bool:
-        """A free worker is of no use without the GIL, so past its fair share such work waits for the cameras."""
-        is_ahead = queue.charged_s > self._virtual_s
+        """A free worker is of no use without the GIL, so past its fair share such work waits for the cameras.
+
+        It also waits out another's long turn, or several clients' first turns would come one after another.
+        """
+        is_ahead = max(queue.charged_s, self._gil_charged_s) > self._virtual_s
         return queue.holds_gil and is_ahead and any(batch.foreground for batch in self.running)
 
     def _take_job(self, queue: Queue, now: float) -> Job:
