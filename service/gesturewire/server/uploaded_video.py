@@ -8,7 +8,7 @@ import av
 from fastapi import HTTPException
 
 from gesturewire.runtime.limits import FRAME_SIZE_LIMIT
-from gesturewire_client.containers import declared_duration_s
+from gesturewire_client.containers import AV_VERSION, declared_duration_s
 from gesturewire_client.frames import SourceError, SourceFrame
 from gesturewire_client.protocol import Modality
 from gesturewire_client.video import Video, find_video, read_video
@@ -18,8 +18,10 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,gif,mxf,dv,ivf,yuv4mpegpipe,h264,hevc,mpegvideo",
     # The upload is read through its file object, so FFmpeg needs no protocol, and can open no file or address.
     "protocol_whitelist": "none",
-    "max_pixels": str(FRAME_SIZE_LIMIT.pixels),
 }
+_DECODER_OPTIONS = {"max_pixels": str(FRAME_SIZE_LIMIT.pixels)}
+# Before 17.1, PyAV crashes if it has options for probing and the probe finds a new track, as it does in any FLV file.
+_PROBING_OPTIONS = _DECODER_OPTIONS if AV_VERSION >= (17, 1) else {}
 _MAX_MEAN_FPS = 240  # Frames that all have one timestamp would otherwise escape the limit on length.
 _NAME = "the upload"
 _FORMATS = "an MP4, MOV, WebM, MKV, AVI, MPEG-TS or GIF file"
@@ -51,7 +53,8 @@ def _open(file: BinaryIO) -> Video:
     head = file.read(256)
     file.seek(0)
     try:
-        return find_video(av.open(file, "r", options=_OPTIONS, metadata_errors="replace"), _NAME, file)
+        container = av.open(file, "r", container_options=_OPTIONS, options=_PROBING_OPTIONS, metadata_errors="replace")
+        return find_video(container, _NAME, file)
     except (av.FFmpegError, OSError):
         if head[4:8] == b"ftyp":
             _refuse("the upload is cut off or damaged, so its index of frames cannot be read.")
@@ -69,7 +72,7 @@ def _limit_decoder(video: Video) -> None:
         _refuse("the upload has sound and a cover picture, but no video track.")
     if decoder.width * decoder.height > FRAME_SIZE_LIMIT.pixels:
         raise HTTPException(413, f"The frames have over {FRAME_SIZE_LIMIT.pixels} pixels: scale the video down.")
-    decoder.options, decoder.thread_count = {"max_pixels": _OPTIONS["max_pixels"]}, 1
+    decoder.options, decoder.thread_count = dict(_DECODER_OPTIONS), 1
 
 
 def _refuse(problem: str) -> NoReturn:
