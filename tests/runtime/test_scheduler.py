@@ -94,6 +94,7 @@ def test_one_stall_makes_no_camera_costly_and_two_slow_frames_do():
     assert not driver.queues["a"].is_costly()
     driver.add("a", now=1).run(now=1, a=1)
     assert driver.queues["a"].is_costly()
+    assert driver.queues["a"].cost_s == 1, "a newcomer must not look cheaper than an older camera that is like it"
 
 
 def test_time_spent_waiting_for_the_gil_or_a_core_makes_no_camera_costly():

@@ -11,6 +11,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from gesturewire.engine.result import Result
@@ -149,7 +150,7 @@ class Scheduler:
             if queue.holds_gil:
                 self._gil_charged_s = queue.charged_s
             queue.recent_costs_s.append(cost_s)
-            queue.cost_s = (sum(queue.recent_costs_s) - max(queue.recent_costs_s)) / (_COSTS_KEPT - 1)
+            queue.cost_s = fmean(sorted(queue.recent_costs_s)[:-1] or [0])
             self._wait_for_turn(queue, now)
 
     def _wait_for_turn(self, queue: Queue, now: float) -> None:
