@@ -27,7 +27,7 @@ def train(
     data: Annotated[
         Path | None,
         typer.Option(
-            exists=True, file_okay=False, help="Labelled clips. For hands: gestures to add, or landmark sets."
+            exists=True, file_okay=False, help="Labelled clips. For hands: videos to fine-tune on, or landmark sets."
         ),
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1)] = None,
@@ -62,7 +62,9 @@ def train(
     ] = False,
     clips: Annotated[int | None, _only(_HANDS, "How many clips to simulate. Each takes 0.2 MB.", min=1)] = None,
     finishing_clips: Annotated[int | None, _only(_HANDS, "Clips of cued.npz for a short, last pass.", min=0)] = None,
-    leave_out: Annotated[str | None, _only(_HANDS, "A person in cued.npz to keep back for testing.")] = None,
+    leave_out: Annotated[
+        str | None, _only(_HANDS, "People to keep back for testing, with commas between them, or nobody.")
+    ] = None,
     poses: Annotated[
         bool,
         typer.Option(
@@ -71,13 +73,14 @@ def train(
     ] = False,
     weights_dir: WeightsDirOption = None,
 ) -> None:
-    """Train a model, or teach the default one new gestures. After a kill, the same command resumes."""
+    """Train a model, or fine-tune the default one on your videos. After a kill, the same command resumes."""
     given = dict(locals())
     options = Options(**{name: given[name] for name in Options.__match_args__})
-    if options.teaches:
-        from gesturewire.training.taught_model import write_taught_model
+    if options.has_videos:
+        from gesturewire.training.taught_model import has_only_takes, write_taught_model
 
-        return write_taught_model(out, options, device, weights_dir)
+        if has_only_takes(options):
+            return write_taught_model(out, options, device, weights_dir)
     if not all(find_spec(package) for package in ("torch", "matplotlib", "huggingface_hub")):
         raise UserError("Training needs the train extra: run pip install '.[train]' in the checkout.")
     from gesturewire.training import dispatch

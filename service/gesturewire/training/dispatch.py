@@ -26,12 +26,17 @@ def train(out: Path, options: Options, device: Device, weights_dir: Path | None)
                 for_other = FOR_RT3D if options.arch is Architecture.MSMHA_VTN else FOR_VTN
                 options.refuse(*for_other, because=f"to {options.arch}")
                 train_paper_model(out, options, context)
+            elif options.has_videos:
+                from gesturewire.training.fine_tuning.recipe import fine_tune
+
+                options.refuse(*FOR_PAPERS, "finishing_clips", because="to fine-tuning hands")
+                fine_tune(out, options, weights_dir, context)
             else:
                 from gesturewire.training.hands.recipe import train_hands
 
                 options.refuse(*FOR_PAPERS, because="to hands")
                 if options.start_from:
-                    raise UserError("With hands, --from needs --data with recordings of the gestures to add.")
+                    raise UserError("With hands, --from needs --data with labelled clips to fine-tune it on.")
                 train_hands(out, options, context)
     except OSError as error:
         raise UserError(

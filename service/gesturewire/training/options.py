@@ -50,8 +50,8 @@ class Options:
     poses: bool = field(default=False, repr=False)  # The pose network's training is never resumed.
 
     @property
-    def teaches(self) -> bool:
-        """True when `data` holds recordings of gestures to add to `hands`, and not landmark sets to train it on."""
+    def has_videos(self) -> bool:
+        """True when `data` holds labelled clips for `hands`, and not landmark sets to train it on."""
         return (
             self.arch is Architecture.HANDS and not self.poses and bool(self.data and not any(self.data.glob("*.npz")))
         )

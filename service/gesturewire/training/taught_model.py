@@ -2,10 +2,12 @@
 
 import logging
 import os
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 
 from gesturewire.backends import Device
+from gesturewire.datasets.reading import read_clips
 from gesturewire.engine.engine import Engine
 from gesturewire.errors import UserError
 from gesturewire.models.folder import new_model_folder, read_spec, read_weights, refuse_to_overwrite, write_model
@@ -16,10 +18,19 @@ from gesturewire.teaching.from_clips import teach_folder
 from gesturewire.teaching.printing import print_lesson
 from gesturewire.threads import disable_library_threads
 from gesturewire.training.options import FOR_PAPERS, Options
+from gesturewire_client.taught import MAX_TEMPLATES
 
 _FOR_FITTING = "epochs", "batch", "rate", "cache", "clips"
 
 log = logging.getLogger(__name__)
+
+
+def has_only_takes(options: Options) -> bool:
+    """True when the data has new gestures, and too few takes of each to train on."""
+    assert options.data
+    known = read_spec(options.start_from or DEFAULT_MODEL_FOLDER).labels
+    counts = Counter(span.label for clip in read_clips(options.data, known=known) for span in clip.spans)
+    return bool(set(counts) - set(known)) and max(counts.values()) <= MAX_TEMPLATES
 
 
 def write_taught_model(out: Path, options: Options, device: Device, weights_dir: Path | None) -> None:
@@ -27,6 +38,7 @@ def write_taught_model(out: Path, options: Options, device: Device, weights_dir:
     options.refuse(*FOR_PAPERS, "finishing_clips", "leave_out", because="to teaching hands new gestures")
     if os.environ.get("RANK", "0") != "0":  # Under torchrun there is no work to share.
         return
+    print(f"Up to {MAX_TEMPLATES} takes are too few to train on, so they are taught, as gesturewire teach would.")
     for option in fields(options):
         if option.name in _FOR_FITTING and getattr(options, option.name) is not None:
             log.warning("--%s has no effect, since teaching trains nothing.", option.name)

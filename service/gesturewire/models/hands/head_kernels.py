@@ -50,8 +50,8 @@ def logits(layers: tuple[Floats, ...], cache: Floats) -> Floats:
 
 @kernel
 def probabilities(scores: Floats, mirrored_columns: Integers) -> Floats:
-    """The softmax of the mean of plain and mirrored logits, which come as (streams, 2, classes)."""
-    streams, _, classes = scores.shape
+    """The softmax of the mean of plain and mirrored logits, which come as (streams, 2, outputs)."""
+    streams, classes = len(scores), len(mirrored_columns)
     odds = np.empty((streams, classes), np.float32)
     for stream in range(streams):
         highest, total = -math.inf, 0.0

@@ -9,13 +9,11 @@ from gesturewire.arrays import Floats
 from gesturewire.models.base import ModelInput, check_shapes
 from gesturewire.models.hands import head, head_kernels
 from gesturewire.models.hands.features import FRAME_MS, MIRROR, FeatureState
-from gesturewire.models.hands.vocabulary import LABELS, MIRRORED_COLUMNS
+from gesturewire.models.hands.vocabulary import LABELS, mirrored_columns
 from gesturewire.models.spec import ModelSpec
 from gesturewire.perception.motion import NO_MOTION
 from gesturewire.perception.observation import Observation
 from gesturewire_client.protocol import Modality
-
-_MIRRORED_COLUMNS = np.array(MIRRORED_COLUMNS)
 
 
 class HandsState(NamedTuple):
@@ -30,8 +28,9 @@ class HandsModel:
     reads_people = True
 
     def __init__(self, spec: ModelSpec, weights: Mapping[str, Floats]) -> None:
-        fits = (spec.labels, spec.window_frames) == (LABELS, head.WINDOW_FRAMES)
-        check_shapes(spec, weights, head.weight_shapes(len(LABELS)) if fits else {})
+        self._mirrored_columns = np.array(mirrored_columns(spec.labels))
+        fits = (spec.labels[: len(LABELS)], spec.window_frames) == (LABELS, head.WINDOW_FRAMES)
+        check_shapes(spec, weights, head.weight_shapes(int(self._mirrored_columns.max()) + 1) if fits else {})
         self.parameters = sum(array.size for array in weights.values())
         self._head = head.StreamingHead(weights)
         self._empty = HandsState(FeatureState(), self._head.empty_cache(variants=2))
@@ -51,7 +50,7 @@ class HandsModel:
             np.concatenate([maps, maps[..., ::-1]], 1),
             [item.ticks for item in inputs],
         )
-        probabilities = head_kernels.probabilities(logits, _MIRRORED_COLUMNS)
+        probabilities = head_kernels.probabilities(logits, self._mirrored_columns)
         return [
             (HandsState(later, cache), row)
             for (later, _), cache, row in zip(described, caches, probabilities, strict=True)

@@ -1,5 +1,7 @@
 """The default model's gestures."""
 
+from collections.abc import Sequence
+
 from gesturewire.models.spec import BACKGROUND, GestureSpec
 
 _GESTURES = {
@@ -29,3 +31,13 @@ def mirrored_label(label: str) -> str:
 
 MIRRORED_COLUMNS = [LABELS.index(mirrored_label(label)) for label in LABELS]
 """For each label, the index of the label that it becomes in a mirrored video."""
+
+
+def mirrored_columns(labels: Sequence[str]) -> list[int]:
+    """For each of a model's labels, the head's output that scores it in the mirrored frame.
+
+    Nothing says what a gesture added by fine-tuning looks like in a mirror, so each has a second output to learn that.
+    These come after all the labels' own.
+    """
+    added = len(labels) - len(LABELS)
+    return [*MIRRORED_COLUMNS, *range(len(labels), len(labels) + added)]

@@ -26,8 +26,8 @@ def jitter(example: Example, rng: np.random.Generator) -> Example:
     return replace(example, features=features * (1 + 0.08 * gain) + 0.06 * offset * (features != 0))
 
 
-def augment(example: Example, rng: np.random.Generator) -> Example:
-    """Jitter the features, shift and scale the motion maps, and mirror half of the examples with their targets."""
+def perturb(example: Example, rng: np.random.Generator) -> Example:
+    """Jitter the features, shift and scale the motion maps, and sometimes blank a source."""
     features = jitter(example, rng).features
     rows, columns = ((np.arange(MAP_SIZE) + shift).clip(0, MAP_SIZE - 1) for shift in rng.integers(-2, 3, 2))
     maps = example.maps.take(rows, axis=2).take(columns, axis=3)
@@ -38,8 +38,13 @@ def augment(example: Example, rng: np.random.Generator) -> Example:
         features, maps = features * (HAND_ALONE if rng.random() < 0.7 else WITHOUT_MOTION), maps * 0
     elif rng.random() < 0.1:
         features = features * _WITHOUT_FLOW
-    if rng.random() < 0.5:
-        return replace(
-            example, features=features * MIRROR, maps=maps[..., ::-1], targets=_MIRRORED_TARGETS[example.targets]
-        )
     return replace(example, features=features, maps=maps)
+
+
+def augment(example: Example, rng: np.random.Generator) -> Example:
+    """Perturb the example, and mirror half of the examples with their targets."""
+    example = perturb(example, rng)
+    if rng.random() >= 0.5:
+        return example
+    features, maps = example.features * MIRROR, example.maps[..., ::-1]
+    return replace(example, features=features, maps=maps, targets=_MIRRORED_TARGETS[example.targets])

@@ -1,0 +1,90 @@
+"""The recipe for fine-tuning: watch the clips, fit the head, write a model folder, and report."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from natsort import natsorted
+
+from gesturewire.datasets.clips import Clip
+from gesturewire.datasets.reading import read_clips
+from gesturewire.errors import UserError
+from gesturewire.models.folder import read_spec, read_weights
+from gesturewire.models.loading import DEFAULT_MODEL_FOLDER, taught_in
+from gesturewire.models.migrations import has_second_head
+from gesturewire.models.spec import Architecture, GestureSpec, ModelSpec
+from gesturewire.training.distributed import DistributedContext
+from gesturewire.training.fine_tuning.excerpts import balanced, cut_excerpts
+from gesturewire.training.fine_tuning.holding_out import divide
+from gesturewire.training.fine_tuning.reporting import print_gains, print_losses
+from gesturewire.training.fine_tuning.task import FineTuningTask
+from gesturewire.training.fine_tuning.tracks import cache_tracks
+from gesturewire.training.hands.corpus import Corpus
+from gesturewire.training.loop import Schedule, fit
+from gesturewire.training.options import Options
+from gesturewire.training.saving import save_trained
+from gesturewire.training.workspace import Workspace
+
+_REHEARSED_CLIPS = 1500
+_CHECKED_SHARE = 0.2  # This share more is simulated, to find what was forgotten.
+_CORPUS_SEED = 1_000_003  # Other seeds then share one cache, and none repeats the clips of the shipped head's training.
+_BATCH, _RATE = 12, 1e-3
+_SAMPLES, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 2, 40
+_FEW_EXAMPLES = 10
+_NEW_GESTURE_LEAD_MS = 400
+
+log = logging.getLogger(__name__)
+
+
+def fine_tune(out: Path, options: Options, weights_dir: Path | None, context: DistributedContext) -> None:
+    assert options.data
+    base = options.start_from or DEFAULT_MODEL_FOLDER
+    base_spec = read_spec(base)
+    if base_spec.architecture != Architecture.HANDS or not base_spec.tracker:
+        raise UserError("--from must be a hands model.")
+    if has_second_head(base_weights := read_weights(base, base_spec)):
+        raise UserError(f"{base} has a second head, which cannot be fine-tuned: leave out --from.")
+    division = divide(read_clips(options.data, known=base_spec.labels), options.leave_out)
+    spec = _extended(base_spec, out.resolve().name, division.training)
+
+    workspace = Workspace(out, options.cache, (options, division, base_spec), context)
+    files = cache_tracks(division.training, base, spec, weights_dir, workspace.cache, context)
+    excerpts = balanced([part for pair in zip(division.training, files, strict=True) for part in cut_excerpts(*pair)])
+    if not excerpts:
+        raise UserError(
+            f"{options.data} leaves nothing to train on: every clip is held out, or is under half a second."
+        )
+    count = options.clips or _REHEARSED_CLIPS
+    numbers = range(count + math.ceil(_CHECKED_SHARE * count))
+    simulated = Corpus(base_spec.tracker, _CORPUS_SEED).examples(numbers, workspace.cache, context)
+
+    rate = options.rate or _RATE
+    task = FineTuningTask(
+        base_weights, base_spec.labels, spec.labels, excerpts, simulated[:count], rate, context.device
+    )
+    epochs = options.epochs or min(max(round(_SAMPLES / len(excerpts)), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    curves = fit(task, Schedule(epochs, options.batch or _BATCH, options.seed), context, workspace.checkpoint("fit"))
+    if context.is_main:
+        # A gesture that has now been trained takes the place of a taught one of its name.
+        taught = [gesture for gesture in taught_in(base) if gesture.label not in spec.labels]
+        save_trained(out, spec, task.network.weights(), curves, taught)
+        print_losses(task.before, task.after, simulated[count:], spec.detector.threshold)
+    workspace.remove()
+    if context.is_main and division.held_out:
+        print_gains(base, out, division.held_out, division.description, weights_dir)
+    elif context.is_main:
+        print("No clip was held out, so its accuracy is unknown. Run gesturewire evaluate on other people's clips.")
+
+
+def _extended(base: ModelSpec, name: str, clips: Sequence[Clip]) -> ModelSpec:
+    """The spec with the clips' new gestures after its own."""
+    counts = Counter(span.label for clip in clips for span in clip.spans)
+    new = natsorted(set(counts) - set(base.labels))
+    if few := [label for label in new if counts[label] < _FEW_EXAMPLES]:
+        log.warning("Under %d examples of %s: gesturewire teach does better with few.", _FEW_EXAMPLES, ", ".join(few))
+    description = "Move as in the clips that it was trained on."
+    added = [GestureSpec(label=label, description=description, lead_ms=_NEW_GESTURE_LEAD_MS) for label in new]
+    changes = {"name": name, "labels": base.labels + new, "gestures": base.gestures + added, "accuracy": []}
+    return base.model_copy(update=changes)
