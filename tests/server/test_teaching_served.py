@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from gesturewire.engine.stream import GestureStream
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event
 from gesturewire.server import teach
 from gesturewire.server.settings import Settings
 from gesturewire_client.sources import read_frames

@@ -84,7 +84,8 @@ class GestureStream:
         [outcome] = process_frames(self._inference, [admitted]) if admitted else [Result(time_ms, processed=False)]
         if isinstance(outcome, Exception):
             raise outcome
-        return replace(outcome, warnings=warnings) if (warnings := self.take_warnings()) else outcome
+        warnings = self._throttle.due(self.warnings())
+        return replace(outcome, warnings=warnings) if warnings else outcome
 
     def observation(self) -> Observation:
         """What perception found in the latest colour frame. It holds no pixels, and can be pushed to another stream."""
@@ -123,9 +124,6 @@ class GestureStream:
         """What is keeping gestures from being recognised at present."""
         problems = {WarningCode.CLOCK: self._clock.problem, WarningCode.ROTATED: self._rotated()}
         return [SessionWarning(code=code, message=message) for code, message in problems.items() if message]
-
-    def take_warnings(self) -> list[SessionWarning]:
-        return self._throttle.due(self.warnings())
 
     def commit_if_still(self, frame: Frame) -> Result | None:
         """The result of a frame that shows an unchanged scene. Any other frame gives None, and changes nothing."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from gesturewire.arrays import Floats
 from gesturewire.events.candidates import Attempt, Source
-from gesturewire.events.candidates import Event as Event
 from gesturewire.models.spec import DetectorSettings, GestureSpec, ModelSpec
 
 _RISEN = 0.1  # A gesture's onset is counted from when its probability rose above this.

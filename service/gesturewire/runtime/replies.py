@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from gesturewire.engine.result import Outcome, Result
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event
 from gesturewire.perception.decoding import BadFrame
 from gesturewire_client.protocol import (
     Ack,

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from gesturewire.engine.engine import Engine
-from gesturewire.events.detector import Event
+from gesturewire.events.candidates import Event
 from gesturewire.teaching.distances import distances_from, examples_in
 from gesturewire.teaching.drafts import Draft
 from gesturewire.teaching.references import references
