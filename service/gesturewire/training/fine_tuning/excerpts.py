@@ -62,7 +62,7 @@ class Excerpt:
         is_tracked = bool(due.any() and tracks.has_hand[rows[due]].mean() > _TRACKED_SHARE)
         real = perturb(Example(tracks.features[rows, pace], tracks.maps[rows], targets, is_tracked), rng)
 
-        ticks = rng.integers(_LONGEST_LEAD_IN) if rng.random() < 0.5 else 0
+        ticks = int(rng.integers(_LONGEST_LEAD_IN)) if rng.random() < 0.5 else 0
         ticks = 0 if lead_in.targets[:ticks].any() else ticks
         example = Example(
             features=np.concatenate([lead_in.features[:ticks], real.features]),
