@@ -26,6 +26,7 @@ _DUE_AFTER_MS, _ALLOWED_AFTER_MS = 300.0, 1000.0  # These count from a gesture's
 _HAND_WEIGHT = 0.05  # A frame with a hand counts as much as one in which this share of the view changed.
 _TRACKED_SHARE = 0.6
 _LONGEST_LEAD_IN = 40
+_MOST_REPEATS = 12  # More would let one odd clip move a whole gesture.
 _BLIND_TICKS = 2  # No gesture can be told from a stream's first ticks, though its room can.
 
 
@@ -102,7 +103,7 @@ def balanced(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     counts = Counter(excerpt.span.label for excerpt in excerpts if excerpt.span)
     background = [excerpt for excerpt in excerpts if not excerpt.span]
     scale = max(len(background), counts.total()) / max(sum(map(math.sqrt, counts.values())), 1)
-    repeats = {label: max(round(scale / math.sqrt(count)), 1) for label, count in counts.items()}
+    repeats = {label: min(max(round(scale / math.sqrt(count)), 1), _MOST_REPEATS) for label, count in counts.items()}
     return background + [excerpt for excerpt in excerpts if excerpt.span for _ in range(repeats[excerpt.span.label])]
 
 

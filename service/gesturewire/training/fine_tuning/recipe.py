@@ -30,8 +30,9 @@ from gesturewire.training.workspace import Workspace
 _REHEARSED_CLIPS = 1500
 _CHECKED_SHARE = 0.2  # This share more is simulated, to find what was forgotten.
 _CORPUS_SEED = 1_000_003  # Other seeds then share one cache, and none repeats the clips of the shipped head's training.
-_BATCH, _RATE = 12, 1e-3
-_SAMPLES, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 2, 40
+_BATCH, _RATE = 12, 2e-3
+_SAMPLES, _SAMPLES_FOR_NEW_GESTURE = 5000, 400  # By default there are enough epochs to draw this many excerpts.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 80
 _FEW_EXAMPLES = 10
 _NEW_GESTURE_LEAD_MS = 400
 
@@ -64,7 +65,8 @@ def fine_tune(out: Path, options: Options, weights_dir: Path | None, context: Di
     task = FineTuningTask(
         base_weights, base_spec.labels, spec.labels, excerpts, simulated[:count], rate, context.device
     )
-    epochs = options.epochs or min(max(round(_SAMPLES / len(excerpts)), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    samples = _SAMPLES + _SAMPLES_FOR_NEW_GESTURE * (len(spec.labels) - len(base_spec.labels))
+    epochs = options.epochs or min(max(round(samples / len(excerpts)), _FEWEST_EPOCHS), _MOST_EPOCHS)
     curves = fit(task, Schedule(epochs, options.batch or _BATCH, options.seed), context, workspace.checkpoint("fit"))
     if context.is_main:
         # A gesture that has now been trained takes the place of a taught one of its name.

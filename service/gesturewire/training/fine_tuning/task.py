@@ -22,8 +22,8 @@ _PEAK_TICKS = 3  # A gesture must be likely for this many ticks in a row, which 
 _HARDEST_TICKS = 3
 _HARDEST_WEIGHT = 0.5
 _REPEAT_WEIGHT = 1.0
-_REHEARSAL_WEIGHT = 20.0  # Most of a simulated clip is plain background, so its mean loss is small.
-_INTRUSION_WEIGHT = 3.0
+_REHEARSAL_WEIGHT = 10.0  # Most of a simulated clip is plain background, so its mean loss is small.
+_INTRUSION_WEIGHT = 1.0
 _NEW_LABEL_OFFSET = -5.0
 
 
@@ -61,11 +61,13 @@ class FineTuningTask(HeadTask):
         super().__init__(_with_labels(base_weights, len(base_labels), len(labels)), [], rate, device)
         self.samples = len(excerpts)
         self._labels, self._excerpts, self._rehearsed = labels, excerpts, rehearsed
+        self._rehearsal_shares = _shares(rehearsed)
         self.before = ServedHead(TorchHead(base_weights).to(device), base_labels, device)
         self.after = ServedHead(self.network, labels, device)
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
-        simulated = [perturb(self._rehearsed[i], rng) for i in rng.integers(len(self._rehearsed), size=len(samples))]
+        chosen = rng.choice(len(self._rehearsed), len(samples), p=self._rehearsal_shares)
+        simulated = [perturb(self._rehearsed[index], rng) for index in chosen]
         real = [self._excerpts[i].draw(self._labels, past, rng) for i, past in zip(samples, simulated, strict=True)]
         return self._real_loss(real) + self._rehearsal_loss(simulated)
 
@@ -106,6 +108,14 @@ class FineTuningTask(HeadTask):
     def _padded(self, rows: Sequence[Array], padding: int) -> Tensor:
         tensors = [torch.from_numpy(row).long() for row in rows]
         return pad_sequence(tensors, batch_first=True, padding_value=padding).to(self._device)
+
+
+def _shares(examples: Sequence[Example]) -> Floats:
+    """How often to rehearse each example. The simulator's rare gestures are the first to be forgotten, so get more."""
+    shows = np.array([np.isin(np.arange(1, len(LABELS)), example.targets) for example in examples])
+    counts = shows.sum(axis=0).clip(min=1)
+    weights = (shows * counts.max() / counts).max(axis=1).clip(min=1)
+    return np.asarray(weights / weights.sum())
 
 
 def _with_labels(weights: dict[str, Floats], known: int, wanted: int) -> dict[str, Floats]:
