@@ -27,8 +27,8 @@ from gesturewire.training.options import Options
 from gesturewire.training.saving import save_trained
 from gesturewire.training.workspace import Workspace
 
-_REHEARSED_CLIPS = 1500
-_CHECKED_SHARE = 0.2  # This share more is simulated, to find what was forgotten.
+_REHEARSED_CLIPS = 4000
+_CHECKED_SHARE = 0.15  # This share more is simulated, to find what was forgotten.
 _CORPUS_SEED = 1_000_003  # Other seeds then share one cache, and none repeats the clips of the shipped head's training.
 _BATCH, _RATE = 12, 2e-3
 _SAMPLES, _SAMPLES_FOR_NEW_GESTURE = 5000, 400  # By default there are enough epochs to draw this many excerpts.

@@ -23,6 +23,7 @@ _HARDEST_TICKS = 3
 _HARDEST_WEIGHT = 0.5
 _REPEAT_WEIGHT = 1.0
 _REHEARSAL_WEIGHT = 10.0  # Most of a simulated clip is plain background, so its mean loss is small.
+_HARDEST_REHEARSAL_WEIGHT = 4.0
 _INTRUSION_WEIGHT = 1.0
 _NEW_LABEL_OFFSET = -5.0
 
@@ -80,9 +81,7 @@ class FineTuningTask(HeadTask):
 
         allowed = torch.where(targets > 0, torch.logaddexp(of_target, log_probabilities[..., 0]), of_target)
         wrong = -allowed * (targets != IGNORE_INDEX)
-        # One wrong tick is a false event, so the worst few count for more than their share (hard-negative mining).
-        hardest = wrong.topk(min(_HARDEST_TICKS, wrong.shape[1])).values
-        false_loss = wrong.mean(dim=1) + _HARDEST_WEIGHT * hardest.mean(dim=1)
+        false_loss = wrong.mean(dim=1) + _HARDEST_WEIGHT * _hardest(wrong)
 
         smoothed = functional.avg_pool1d(of_target, _PEAK_TICKS, 1, _PEAK_TICKS // 2, count_include_pad=False)
         miss_loss = torch.where(due.any(dim=1), -smoothed.masked_fill(~due, -torch.inf).amax(dim=1), 0)
@@ -103,11 +102,17 @@ class FineTuningTask(HeadTask):
         as_before = torch.cat([background, after[..., 1:known]], dim=-1)
         divergence = functional.kl_div(as_before, before, reduction="none", log_target=True).sum(dim=-1)
         intrusion = background[..., 0] - after[..., 0]
-        return (_REHEARSAL_WEIGHT * divergence + _INTRUSION_WEIGHT * intrusion).mean()
+        everywhere = (_REHEARSAL_WEIGHT * divergence + _INTRUSION_WEIGHT * intrusion).mean()
+        return everywhere + _HARDEST_REHEARSAL_WEIGHT * _hardest(divergence).mean()
 
     def _padded(self, rows: Sequence[Array], padding: int) -> Tensor:
         tensors = [torch.from_numpy(row).long() for row in rows]
         return pad_sequence(tensors, batch_first=True, padding_value=padding).to(self._device)
+
+
+def _hardest(losses: Tensor) -> Tensor:
+    """The mean of each example's worst ticks (hard-example mining), since one wrong tick is enough for an event."""
+    return losses.topk(min(_HARDEST_TICKS, losses.shape[1])).values.mean(dim=1)
 
 
 def _shares(examples: Sequence[Example]) -> Floats:
