@@ -20,7 +20,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: gesturewire
-          image: gesturewire:0.4.0
+          image: gesturewire:0.5.0
           ports:
             - { name: http, containerPort: 8000 }
           env:

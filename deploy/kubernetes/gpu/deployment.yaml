@@ -13,7 +13,7 @@ spec:
         - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
       containers:
         - name: gesturewire
-          image: gesturewire:0.4.0-gpu
+          image: gesturewire:0.5.0-gpu
           env:
             - { name: GESTUREWIRE_DEVICE, value: cuda }
             - { name: GESTUREWIRE_MAX_SESSIONS, value: "1000" }
