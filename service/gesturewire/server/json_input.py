@@ -1,6 +1,7 @@
 """Parses a client's long JSON, so that no text within the size limits can cost much memory or stall the cameras."""
 
 import json
+from collections.abc import Collection
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -28,8 +29,8 @@ def parse_json(model: type[Model], text: bytes) -> Steps[Model]:
     if sum(map(text.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise TooManyValues(f"The JSON has over {MAX_VALUES} values: send fewer takes or gestures, or shorter ones.")
     try:
-        # A parser holds the GIL, and so stalls every camera, until it calls Python code. That is all the hook is for.
-        fields = json.loads(text, object_hook=lambda entries: entries)
+        # A parser holds the GIL, and so stalls every camera, until it calls Python code such as this hook.
+        fields = json.loads(text, object_hook=_with_landmarks_as_tuples)
     except (ValueError, RecursionError) as error:
         raise UserError(f"Invalid JSON: {error}") from None
     yield from _check_entries(fields)
@@ -43,8 +44,16 @@ def validate(model: type[Model], fields: object, place: str = "") -> Model:
         raise UserError(place + describe_problems(error)) from None
 
 
+def _with_landmarks_as_tuples(entries: dict[str, object]) -> dict[str, object]:
+    """The garbage collector ignores tuples of numbers. Walking a request's lists would stall every camera for 0.1 s."""
+    points = entries.get("landmarks")
+    if isinstance(points, list) and all(isinstance(point, list) for point in points):
+        entries["landmarks"] = tuple(map(tuple, points))
+    return entries
+
+
 def _check_entries(fields: object) -> Steps[None]:
-    unchecked = [fields] if isinstance(fields, dict | list) else []
+    unchecked: list[Collection[object]] = [fields] if isinstance(fields, dict | list) else []
     while unchecked:
         yield
         container = unchecked.pop()
@@ -54,4 +63,4 @@ def _check_entries(fields: object) -> Steps[None]:
         if isinstance(container, dict) and max(map(len, container), default=0) > MAX_KEY_LENGTH:
             raise UserError(f"A key in the JSON is over the limit of {MAX_KEY_LENGTH} characters.")
         entries = container.values() if isinstance(container, dict) else container
-        unchecked += [entry for entry in entries if isinstance(entry, (dict, list))]
+        unchecked += [entry for entry in entries if isinstance(entry, (dict, list, tuple))]
