@@ -44,7 +44,7 @@ def tuned(tmp_path_factory):
     base = shutil.copytree(DEFAULT_MODEL_FOLDER, root / "base")
     shutil.copytree(ROOT / "tests/released/taught-1", base / "taught")
     options = ["--data", root / "data", "--from", base, "--cache", root / "cache", "--clips", 40, "--device", "cpu"]
-    done = run_cli("train", *options, "--out", root / "mine", "--epochs", 40, "--batch", 4, "--leave-out", "p3")
+    done = run_cli("train", *options, "--out", root / "mine", "--epochs", 80, "--batch", 4, "--leave-out", "p3")
     assert done.returncode == 0, done.stderr
     return root, options, done
 
@@ -55,7 +55,9 @@ def test_it_learns_two_gestures_that_mirror_each_other_and_keeps_what_it_knew(en
     assert mine.spec.gesture_labels == [*engine.spec.gesture_labels, "Dip In", "dip out", "horns", "vee"]
     for label, direction in ("Dip In", 1), ("dip out", -1):
         stream = mine.stream()
-        assert fired(stream.push(picture, 75 * tick) for tick, picture in enumerate(dip(105, direction))) == [label]
+        results = [stream.push(picture, 75 * tick) for tick, picture in enumerate(dip(105, direction))]
+        assert fired(results) == [label]
+        assert max(result.scores[label] for result in results[:5]) < 0.5, "it waits for the hand to move"
     assert fired(recognise(mine, swipe_frames("swipe_left"))) == ["swipe_left"]
     report = " ".join(done.stdout.split())
     assert "whose files start with p3" in report

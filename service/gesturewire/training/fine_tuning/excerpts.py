@@ -12,6 +12,7 @@ import numpy as np
 from gesturewire.arrays import Array
 from gesturewire.datasets.clips import Clip, Span
 from gesturewire.errors import UserError
+from gesturewire.models.hands.vocabulary import LABELS
 from gesturewire.training.annotations import IGNORE_INDEX
 from gesturewire.training.fine_tuning.tracks import PACES, Tracks, load_tracks
 from gesturewire.training.hands.augmenting import perturb
@@ -27,6 +28,7 @@ _HAND_WEIGHT = 0.05  # A frame with a hand counts as much as one in which this s
 _TRACKED_SHARE = 0.6
 _LONGEST_LEAD_IN = 40
 _MOST_REPEATS = 12  # More would let one odd clip move a whole gesture.
+_UNDER_WAY_SHARE = 0.2  # A new gesture may fire once this share of its movement has been made.
 _BLIND_TICKS = 2  # No gesture can be told from a stream's first ticks, though its room can.
 
 
@@ -59,6 +61,11 @@ class Excerpt:
         if self.span:
             due = _within(times_ms, self.span, _DUE_AFTER_MS)
             targets[due] = labels.index(self.span.label)
+        if self.span and self.span.label not in LABELS:
+            # A new gesture has no peak yet, and would learn to fire on where the hand waits before it moves.
+            moved = np.cumsum(due * tracks.maps[rows, 0].mean(axis=(1, 2)))
+            too_early = due & (moved < _UNDER_WAY_SHARE * moved[-1])
+            targets[too_early], due[too_early] = 0, False
         targets[:_BLIND_TICKS], due[:_BLIND_TICKS] = 0, False
         is_tracked = bool(due.any() and tracks.has_hand[rows[due]].mean() > _TRACKED_SHARE)
         real = perturb(Example(tracks.features[rows, pace], tracks.maps[rows], targets, is_tracked), rng)
