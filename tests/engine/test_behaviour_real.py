@@ -86,7 +86,8 @@ def test_a_moving_hand_is_preferred_to_a_second_persons_resting_one(engine):
     clip, resting = pictures("swipe_left"), pictures("swipe_right")[12]
     alone = [side_by_side(resting, Image.new("RGB", resting.size, "grey"))] * 30
     results = watch(engine, alone + [side_by_side(resting, image) for image in clip])
-    assert results[10].landmarks[:, 0].mean() < 0.5 < results[-12].landmarks[:, 0].mean()
+    [swiping] = [result for result in results if result.gestures]
+    assert results[10].landmarks[:, 0].mean() < 0.5 < swiping.landmarks[:, 0].mean()
     assert fired(results) == ["swipe_left"]
 
 
