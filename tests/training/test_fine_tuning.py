@@ -24,7 +24,7 @@ from gesturewire.training.simulator.filming import Example
 from gesturewire.training.taught_model import has_only_takes
 from gesturewire_client.frames import encode_jpeg
 from scripted_hands import TICK_MS, Step, acted, observation, person
-from support import ROOT, fired, recognise, run_cli, swipe_frames, write_frames
+from support import ROOT, SWIPES, fired, real_swipe_frames, recognise, run_cli, swipe_frames, write_frames
 from taught_hands import recording, stroke
 
 
@@ -41,6 +41,8 @@ def tuned(tmp_path_factory):
         for take, depth in enumerate(range(90, 150, 10)):
             pictures = [encode_jpeg(picture[..., ::-1].copy()) for picture in dip(depth, direction)]
             write_frames(root / "data" / label / f"p{take}_1", pictures)
+    for label in SWIPES:  # A dip begins like a swipe, so the data must show both.
+        write_frames(root / "data" / label / "p0_1", [frame.image for frame in swipe_frames(label)[::2]])
     base = shutil.copytree(DEFAULT_MODEL_FOLDER, root / "base")
     shutil.copytree(ROOT / "tests/released/taught-1", base / "taught")
     options = ["--data", root / "data", "--from", base, "--cache", root / "cache", "--clips", 40, "--device", "cpu"]
@@ -59,6 +61,7 @@ def test_it_learns_two_gestures_that_mirror_each_other_and_keeps_what_it_knew(en
         assert fired(results) == [label]
         assert max(result.scores[label] for result in results[:5]) < 0.5, "it waits for the hand to move"
     assert fired(recognise(mine, swipe_frames("swipe_left"))) == ["swipe_left"]
+    assert fired(recognise(mine, real_swipe_frames("swipe_right"))) == ["swipe_right"]
     report = " ".join(done.stdout.split())
     assert "whose files start with p3" in report
     assert "gesture clips right 0/2 (0%) 2/2 (100%)" in report
