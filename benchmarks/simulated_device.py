@@ -29,8 +29,9 @@ from gesturewire.engine.tracking import Tracking
 from gesturewire.logs import LogFormat
 from gesturewire.regions import Region
 from gesturewire.runtime.overload import Overload
-from gesturewire.server.processes import Plan, default_processes, run
+from gesturewire.server.processes import default_processes, run
 from gesturewire.server.settings import Settings
+from gesturewire.server.worker import Plan
 
 _CALL_S = 0.003
 _WARM_UP_S = 4

@@ -15,7 +15,7 @@ TWO = "--processes", 2, "--device", "cpu"
 def workers(server):
     """The processes that serve connections. There must be some, since a check of an empty list would pass."""
     children = psutil.Process(server.process.pid).children(recursive=True)
-    found = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    found = [child for child in children if "resource_tracker" not in " ".join(child.cmdline())]
     assert len(found) == 2
     return found
 
@@ -82,3 +82,15 @@ def test_they_do_not_outlive_their_parent():
 def test_a_mistake_is_reported_once():
     [line] = run_cli("serve", *TWO, "--port", 0, "--model", "absent").stderr.splitlines()
     assert "No model 'absent'" in line
+
+
+def test_a_mistake_that_only_the_workers_meet_is_reported_once():
+    failed = run_cli("serve", *TWO, "--port", 0, "--model", "hands", "--model", "default")
+    [line] = failed.stderr.splitlines()
+    assert failed.returncode and "same name" in line
+
+
+def test_only_the_parent_holds_the_port():
+    with serving(*TWO) as server:
+        connections = [connection for worker in workers(server) for connection in worker.net_connections("tcp")]
+        assert psutil.CONN_LISTEN not in [connection.status for connection in connections]

@@ -47,7 +47,7 @@ def serve(
     max_upload_mib: Annotated[int, setting("max-upload-mib", "The largest video that it takes.", min=1)] = 1024,
     max_upload_minutes: Annotated[float, setting("max-upload-minutes", "The longest one.", min=0)] = 60,
     processes: Annotated[
-        int | None, setting("processes", "They share the port.", min=1, show_default="one for every two cores")
+        int | None, setting("processes", "They share the port.", min=1, show_default="one for each core")
     ] = None,
     log_format: Annotated[LogFormat, setting("log-format", "How log lines are written.")] = LogFormat.TEXT,
     lan: Annotated[
@@ -64,8 +64,9 @@ def serve(
     from gesturewire.models.taught.files import read_taught
     from gesturewire.server.access import is_loopback
     from gesturewire.server.listening import check_certificate, lan_addresses
-    from gesturewire.server.processes import Plan, default_processes, run
+    from gesturewire.server.processes import default_processes, run
     from gesturewire.server.settings import Settings
+    from gesturewire.server.worker import Plan
 
     start_logging(log_format)
     host = host or (_EVERYWHERE if lan else "127.0.0.1")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import get_args
 
 import psutil
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
@@ -14,6 +14,11 @@ from gesturewire.runtime.replies import DELAY_BUCKETS_S, STAGES, Reply
 from gesturewire.runtime.session import Session
 from gesturewire.server.shared_state import SharedWorkerState
 from gesturewire_client.protocol import FrameStatus, Gesture
+
+
+def count_across_processes() -> None:
+    """Keep this process's counts in files. The library chose where as it was imported, which was before the fork."""
+    values.ValueClass = values.MultiProcessValue()
 
 
 class Metrics:

@@ -14,51 +14,40 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
+from multiprocessing.process import BaseProcess
+from multiprocessing.queues import SimpleQueue
+from typing import Any, NamedTuple
 
-from gesturewire.backends import Device, open_backend, open_batcher
-from gesturewire.backends.batched_backend import BatchedBackend
+from gesturewire.backends import Device, open_batcher
 from gesturewire.backends.batcher import Batching
 from gesturewire.backends.remote_batcher import RemoteBatcher, open_links
 from gesturewire.cores import allow_many_sockets, usable_cores
-from gesturewire.engine.precompiling import compile_in_child
-from gesturewire.engine.tracking import Tracking
 from gesturewire.errors import UserError
-from gesturewire.logs import LogFormat, start_logging
-from gesturewire.runtime.footprint import skip_model_converter
+from gesturewire.logs import flush_log, start_logging
 from gesturewire.runtime.workers import THREADS_A_CORE
-from gesturewire.server.app import create_app
-from gesturewire.server.engines import is_hands, load_engines
-from gesturewire.server.gesture_service import GestureService
-from gesturewire.server.handover import ConnectionReceiver, hand_out_connections
+from gesturewire.server.engines import is_hands
+from gesturewire.server.handover import hand_out_connections
 from gesturewire.server.listening import listen
-from gesturewire.server.settings import Settings
+from gesturewire.server.metrics import count_across_processes
 from gesturewire.server.shared_state import SharedWorkerState
-from gesturewire.server.uvicorn_hooks import DrainingServer
-from gesturewire.threads import disable_library_threads, tune_interpreter
-from gesturewire_client.taught import Taught
+from gesturewire.server.worker import Plan, load_server, preload
 
-_CORES_EACH = 2
-_SESSIONS_EACH = 12  # Two cores serve at least this many, so more processes would only hold memory.
+_SESSIONS_EACH = 12  # A core serves about this many or more, so further processes would only hold memory.
+_POLL_S = 0.02
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Everything that a worker process needs in order to start."""
+class _Share(NamedTuple):
+    """One worker process's part of the server."""
 
-    models: list[str]
-    device: Device
-    tracking: Tracking
-    weights_dir: Path | None
-    settings: Settings
-    tls_cert: Path | None
-    tls_key: Path | None
-    log_format: LogFormat
-    taught: list[Taught]
+    slot: int
+    cores: int
+    pipe: socket.socket
+    links: Sequence[Connection]
+    inherited: Sequence[socket.socket]
+    """A fork closes these, or the port would outlive the parent, and no pipe would show that it had gone."""
 
 
 def default_processes(plan: Plan) -> int:
@@ -66,8 +55,7 @@ def default_processes(plan: Plan) -> int:
     # A paper's model keeps its streams' state on the GPU, so each process would need a CUDA context of its own.
     if sys.platform != "linux" or not (on_cpu or all(map(is_hands, plan.models))):
         return 1
-    cores_each = _CORES_EACH if on_cpu else 1  # Without the networks, most of a frame's work holds the GIL.
-    return min(math.ceil(usable_cores() / cores_each), math.ceil(plan.settings.max_sessions / _SESSIONS_EACH))
+    return min(usable_cores(), math.ceil(plan.settings.max_sessions / _SESSIONS_EACH))
 
 
 def run(
@@ -85,7 +73,7 @@ def run(
     if plan.device is not Device.CPU:
         batcher = batcher or open_batcher(plan.device)
     if processes == 1:
-        server = _load(plan, SharedWorkerState(plan.settings.user_slots), usable_cores(), batcher)
+        server = load_server(plan, SharedWorkerState(plan.settings.user_slots), usable_cores(), batcher)
         announce(port)
         return server.run([listener])
     with tempfile.TemporaryDirectory() as counts:
@@ -93,45 +81,39 @@ def run(
         return _supervise(plan, listener, processes, batcher, lambda: announce(port))
 
 
-def _load(
-    plan: Plan, shared: SharedWorkerState, cores: int, batcher: Batching | None, pipe: socket.socket | None = None
-) -> DrainingServer:
-    skip_model_converter()
-    backend = BatchedBackend(plan.device, cores, batcher) if batcher else open_backend(plan.device, cores)
-    disable_library_threads()
-    compile_in_child(plan.weights_dir)
-    engines = load_engines(plan.models, backend, plan.tracking, plan.weights_dir, plan.taught)
-    gestures = GestureService.of_engines(engines, plan.settings, shared)
-    receiver = ConnectionReceiver(pipe, shared.own) if pipe else None
-    server = DrainingServer(
-        create_app(gestures), plan.settings, gestures.drain, (plan.tls_cert, plan.tls_key), receiver
-    )
-    tune_interpreter()
-    return server
-
-
 def _supervise(
     plan: Plan, listener: socket.socket, processes: int, batcher: Batching | None, announce: Callable[[], None]
 ) -> None:
     """Start the worker processes. If one ends they all do, so that a restart starts them all."""
-    shared, spawning = SharedWorkerState(plan.settings.user_slots, processes), multiprocessing.get_context("spawn")
+    # Forks start at once, and share the memory of what is loaded already. A process that drives a GPU cannot fork.
+    context: Any = multiprocessing.get_context("spawn" if batcher else "fork")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    children, pipes = [], [socket.socketpair() for _ in range(processes)]
+    shared, mistakes = SharedWorkerState(plan.settings.user_slots, processes), context.SimpleQueue()
     cores = math.ceil(usable_cores() / processes)
+    children, ends = list[BaseProcess](), list[socket.socket]()
+
+    def wait_until_warm() -> None:
+        while not all(worker.warm for worker in shared.workers[: len(children)]):
+            if wait([child.sentinel for child in children], _POLL_S):
+                # Every process meets the same mistake, which is reported once.
+                raise UserError("A server process ended as it started." if mistakes.empty() else mistakes.get())
+
     try:
-        for index, (_, pipe) in enumerate(pipes):
+        preload(plan)
+        for index in range(processes):
+            own_end, pipe = socket.socketpair()
+            ends.append(own_end)
             links = open_links(batcher, THREADS_A_CORE * cores) if batcher else []
-            children.append(spawning.Process(target=_serve_share, args=(plan, shared, index, cores, pipe, links)))
-            children[-1].start()
-            pipe.close()
-            for link in links:
-                link.close()
-            # The first goes alone, so that weights are fetched once and a mistake is reported once.
-            while index == 0 and not shared.workers[0].warm:
-                if wait([children[0].sentinel], 0.05):
-                    sys.exit(1)
+            share = _Share(index, cores, pipe, links, inherited=[] if batcher else [listener, *ends])
+            child = context.Process(target=_serve_share, args=(plan, shared, share, mistakes))
+            child.start()
+            children.append(child)
+            for far_end in pipe, *links:
+                far_end.close()
+            if batcher and index == 0:  # It has the GPU load the networks, which must not run in the meantime.
+                wait_until_warm()
+        wait_until_warm()
         # This goes on while the processes drain, so that the readiness check is still answered.
-        ends = [own_end for own_end, _ in pipes]
         threading.Thread(target=hand_out_connections, args=(listener, ends, shared), daemon=True).start()
         announce()
         wait([child.sentinel for child in children])
@@ -149,13 +131,17 @@ def _supervise(
             child.kill()
 
 
-def _serve_share(
-    plan: Plan, shared: SharedWorkerState, index: int, cores: int, pipe: socket.socket, links: Sequence[Connection]
-) -> None:
+def _serve_share(plan: Plan, shared: SharedWorkerState, share: _Share, mistakes: "SimpleQueue[str]") -> None:
+    for parents_socket in share.inherited:
+        parents_socket.close()
     start_logging(plan.log_format)
-    shared.claim_slot(index)
+    shared.claim_slot(share.slot)
+    count_across_processes()
+    batcher = RemoteBatcher(share.links) if share.links else None
     try:
         with suppress(KeyboardInterrupt):
-            _load(plan, shared, cores, RemoteBatcher(links) if links else None, pipe).run([])
+            load_server(plan, shared, share.cores, batcher, share.pipe).run([])
     except UserError as error:
-        sys.exit(f"gesturewire: {error}")
+        mistakes.put(str(error))
+    finally:
+        flush_log()  # A fork skips Python's own clean-up.
