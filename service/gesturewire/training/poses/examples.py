@@ -1,16 +1,18 @@
 """Makes labelled examples from upright hands, by turning them, photographing them and adding the tracker's errors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from gesturewire.arrays import Floats, Integers, Points
 from gesturewire.models.poses.vocabulary import LABELS
-from gesturewire.training.poses.simulated import SHAPES, hanging_hand, without_a_finger
+from gesturewire.training.poses.simulated import SHAPES, finger_heart, hanging_hand, without_a_finger
 from gesturewire.training.simulator.rng import Rng
 
 _RECORDED_SHARE, _AMPLE_RECORDED = 0.45, 200  # A shape with fewer recorded hands takes a smaller share from them.
 _HANGING_SHARE = 0.2  # Hands that hang or lie at rest are most of those that a camera sees.
+_HEART_SHARE = 0.06  # A finger heart would otherwise pass for a thumb up.
 _WEIGHTS = dict.fromkeys(SHAPES, 1.0) | {"stop": 1.8, "thumb": 2.6, "three": 1.5, "none": 2.0}
 _LACKING_SHARE = 0.45  # This many palms lack a finger.
 _FOR_COUNTING = "two", "three", "four"  # These also count when the fingers point sideways.
@@ -21,8 +23,13 @@ _THUMB_SURE, _THUMB_NEITHER = 42, 62
 def make_examples(count: int, recorded: Mapping[str, Floats], seed: int) -> tuple[Points, Integers]:
     """Hands as (count, 21), and the index of each one's label."""
     rng, hands, labels = Rng(seed), list[Points](), list[int]()
+    kinds: dict[Callable[[Rng], tuple[Points, str | None]], float] = {
+        _hanging: _HANGING_SHARE,
+        _heart: _HEART_SHARE,
+        partial(_raised, recorded=recorded): 1 - _HANGING_SHARE - _HEART_SHARE,
+    }
     while len(hands) < count:
-        points, label = _hanging(rng) if rng.chance(_HANGING_SHARE) else _raised(rng, recorded)
+        points, label = rng.weighted(kinds)(rng)
         if label:
             hands.append(_with_errors(rng, points))
             labels.append(LABELS.index(label))
@@ -35,6 +42,10 @@ def _hanging(rng: Rng) -> tuple[Points, str]:
     solid = hanging_hand(rng) if at_rest else SHAPES[rng.pick("none", "stop", "fist", "one", "two", "ok")](rng)
     roll = 180 + (rng(-45, 45) if at_rest else rng(-65, 65))
     return _photographed(rng, solid, rng(-110, 110), rng(-65, 65), roll), "none"
+
+
+def _heart(rng: Rng) -> tuple[Points, str]:
+    return _photographed(rng, finger_heart(rng), twist=0, pitch=0, roll=rng.about(10)), "none"
 
 
 def _raised(rng: Rng, recorded: Mapping[str, Floats]) -> tuple[Points, str | None]:

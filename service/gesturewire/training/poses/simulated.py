@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from gesturewire.arrays import Floats
+from gesturewire.training.simulator import shapes
 from gesturewire.training.simulator.rng import Rng
-from gesturewire.training.simulator.skeleton import CHANNELS, hand_points
+from gesturewire.training.simulator.skeleton import CHANNELS, Pose, hand_points
 
 _FINGERS = "index", "middle", "ring", "little"
 _SHARE_OF_THE_TIP = np.array([0, 0.2, 0.6, 1])[:, None]  # How far each of the thumb's joints follows its tip.
@@ -43,10 +44,13 @@ def _holding(*joints: int) -> Thumb:
     return partial(_on, joints)
 
 
+def _posed(rng: Rng, pose: Pose) -> Floats:
+    return np.asarray(hand_points({name: np.array([pose.get(name, 0.0)]) for name in CHANNELS}, rng)[0])
+
+
 def _hand(rng: Rng, curls: Sequence[float], thumb: Thumb, spread: float | None = None, knuckles: float = 0) -> Floats:
-    channels = dict.fromkeys(CHANNELS, 0.0) | dict(zip(_FINGERS, curls, strict=True))
-    channels |= {"knuckles": knuckles + rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
-    hand = hand_points({name: np.array([value]) for name, value in channels.items()}, rng)[0]
+    pose = {"knuckles": knuckles + rng(-8, 12), "spread": rng(0, 1.5) if spread is None else spread}
+    hand = _posed(rng, pose | dict(zip(_FINGERS, curls, strict=True)))
     hand[1:5] += _SHARE_OF_THE_TIP * (thumb(rng, hand) - hand[4])
     return np.asarray(hand)
 
@@ -72,6 +76,11 @@ def hanging_hand(rng: Rng) -> Floats:
     curl = rng(0, 0.95) ** 1.5
     curls = [curl + 0.04 * i + rng.about(0.05) for i in range(4)]
     return _hand(rng, curls, rng.pick(_beside, _dangling, _dangling), rng(0, 1), knuckles=rng(0, 60))
+
+
+def finger_heart(rng: Rng) -> Floats:
+    """A finger heart, already turned so that its thumb points up."""
+    return _posed(rng, shapes.finger_heart(rng) | shapes.heart_turn(rng))
 
 
 def _pinching(rng: Rng) -> Floats:

@@ -52,11 +52,16 @@ def pinch(rng: Rng, fingers: int, others: float, gap: float) -> Pose:
 
 
 def finger_heart(rng: Rng) -> Pose:
-    """A fist whose thumb crosses the half straight index finger."""
-    others = rng(0.75, 1.05)
-    pose = shape(rng, (rng(0.05, 0.4), others, others, others), rng(15, 65), 0.2)
-    # Below zero, these two channels straighten the thumb up past the index finger.
-    return pose | {"thumb_out": rng(-1, 0.2), "thumb_in": rng(-0.5, 0), "thumb_opposed": rng(0, 0.6)}
+    """A fist whose thumb crosses the index finger, which is bent mostly at its knuckle."""
+    others = rng(0.6, 0.95)
+    pose = shape(rng, (rng(0.15, 0.52), others, others, others), rng(38, 68), 0.2)
+    # Below zero, `thumb_in` straightens the thumb up past the index finger.
+    return pose | {"thumb_out": rng(-0.3, 0.9), "thumb_in": rng(-0.9, 0), "thumb_opposed": rng(0.6, 1.2)}
+
+
+def heart_turn(rng: Rng) -> Pose:
+    """A turn at which a finger heart's thumb points up."""
+    return bearing(-rng(20, 80), rng(-5, 62), 0, rng(40, 115))
 
 
 def palm_without_finger(rng: Rng) -> Pose:

@@ -67,8 +67,7 @@ def nearly_thumb(actor: Actor) -> None:
 def heart(actor: Actor) -> None:
     """Hold up a finger heart, whose thumb points up as for `thumb_up`."""
     rng = actor.rng
-    turn = bearing(rng(-35, 60), rng(-25, 45), rng(-20, 40), rng(-50, 150))
-    actor.prepare(somewhere(actor) | shapes.finger_heart(rng) | turn)
+    actor.prepare(somewhere(actor) | shapes.finger_heart(rng) | shapes.heart_turn(rng))
     actor.wait(rng(0.6, 2.5))
 
 
