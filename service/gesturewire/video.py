@@ -13,7 +13,8 @@ import numpy as np
 from gesturewire.arrays import Pixels
 from gesturewire.errors import UserError
 from gesturewire.perception.decoding import BadFrame, RawFrame, decode_frame
-from gesturewire_client.frames import DecodedFrame, Image
+from gesturewire_client.frames import DecodedFrame, Image, TimedImage
+from gesturewire_client.reading_ahead import read_ahead_in_thread
 from gesturewire_client.sources import SourceError, log_damage, open_source
 
 _TICKS_A_MS = 90  # This is MPEG's own clock, on which the common frame rates fall on whole ticks.
@@ -35,15 +36,22 @@ def read_video(source: str | Path, fps: float | None = None) -> Iterator[VideoFr
     Reading goes on past damage, with a warning in the log.
     """
     try:
-        for frame in open_source(source, fps).images:
-            try:
-                image = upright_pixels(at_full_size(frame.image))
-            except BadFrame:
-                log_damage(f"The frame at {frame.time_ms / 1000:.1f} s is damaged, so it is skipped.")
-            else:
-                yield VideoFrame(image, frame.time_ms)
+        with open_source(source, fps) as opened:
+            frames = _video_frames(opened.images)
+            # A camera's frames would only grow stale by being read early.
+            yield from frames if opened.live else read_ahead_in_thread(frames)
     except SourceError as error:
         raise UserError(str(error)) from error
+
+
+def _video_frames(frames: Iterator[TimedImage]) -> Iterator[VideoFrame]:
+    for frame in frames:
+        try:
+            image = upright_pixels(at_full_size(frame.image))
+        except BadFrame:
+            log_damage(f"The frame at {frame.time_ms / 1000:.1f} s is damaged, so it is skipped.")
+        else:
+            yield VideoFrame(image, frame.time_ms)
 
 
 def at_full_size(image: Image) -> Image:
