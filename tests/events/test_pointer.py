@@ -71,6 +71,12 @@ def test_fingers_that_close_in_a_quick_movement_press_nothing_until_the_hand_aim
     assert presses(pointed(engine, *flourish, Step(200, "stop", 1.6), Step(300, "pinch", 1.6))) == [("down", None)]
 
 
+@pytest.mark.parametrize(("palms_a_second", "pressed"), [(2.5, [("down", None)]), (3.5, [])])
+def test_only_a_hand_that_is_slow_enough_to_aim_can_press(engine, palms_a_second, pressed):
+    place = 0.4 * palms_a_second
+    assert presses(pointed(engine, Step(400, "stop", place), Step(400, "pinch", place))) == pressed
+
+
 @pytest.mark.parametrize("label", SWIPES)
 def test_a_real_swipe_that_is_thrown_from_a_closed_hand_is_no_click(engine, label):
     results = recognise(engine, real_swipe_frames(label), pointer=True)

@@ -111,6 +111,8 @@ class ReflectionConfig:
     alike_amounts: float = 0.96
     alike_steps: float = 0.85
     """The least cosine similarities of two views' amounts of motion, and of the steps in those from frame to frame."""
+    kept_amounts: float = 0.95
+    """Two views that are in step stay so while their amounts are this alike."""
     weaker: float = 0.85
     """A reflection shows less than this share of its source's motion."""
     larger_face: float = 1.15

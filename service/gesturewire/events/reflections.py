@@ -52,6 +52,7 @@ class _Pair:
         self._config = config
         self._amounts, self._steps, self._sideways = _Similarity(), _Similarity(), _Similarity()
         self._last_areas, self._frames = (0.0, 0.0), 0
+        self._is_in_step = False
 
     def add(self, first: _Movement, second: _Movement) -> None:
         # A pause tells nothing. Nor does a frame that the camera repeats, though it stops everyone in step.
@@ -65,12 +66,20 @@ class _Pair:
         self._steps.add(first.area - first_before, second.area - second_before, kept)
         self._sideways.add(first.sideways, second.sideways, kept)
         self._last_areas, self._frames = (first.area, second.area), self._frames + 1
+        self._is_in_step = self._judge_step()
+
+    def _judge_step(self) -> bool:
+        """A quick stroke can be measured differently in the two views, so a pair that is in step is let off a little."""
+        config, amounts = self._config, self._amounts.cosine
+        if self._is_in_step:
+            return amounts > config.kept_amounts
+        is_alike = amounts > config.alike_amounts and self._steps.cosine > config.alike_steps
+        return is_alike and self._frames >= config.min_frames
 
     def reflection(self, first: Person, second: Person) -> Person | None:
         """The one that is the other's reflection, if either is."""
         config, amounts = self._config, self._amounts
-        is_in_step = amounts.cosine > config.alike_amounts and self._steps.cosine > config.alike_steps
-        if self._frames < config.min_frames or not is_in_step:
+        if not self._is_in_step:
             return None
         weaker, stronger = (first, second) if amounts.first_squares < amounts.second_squares else (second, first)
         less, more = sorted((amounts.first_squares, amounts.second_squares))

@@ -67,9 +67,9 @@ class FineTuningTask(HeadTask):
         self.samples = len(material.excerpts)
         self._labels, self._material, self._found = labels, material, _Findings()
         self._rehearsal_shares = _shares(material.rehearsed)
-        base = TorchHead(base_weights).to(device).requires_grad_(False)
-        self._start = choosing.copied(base.state_dict()) if len(labels) == len(base_labels) else None
-        self.before = ServedHead(base, base_labels, device)
+        self._base = TorchHead(base_weights).to(device).requires_grad_(False)
+        self._adds_gestures = len(labels) > len(base_labels)
+        self.before = ServedHead(self._base, base_labels, device)
         self.after = ServedHead(self.network, labels, device)
 
     def loss(self, samples: Integers, rng: np.random.Generator) -> Tensor:
@@ -98,8 +98,8 @@ class FineTuningTask(HeadTask):
         state = choosing.averaged([state for _, state in self._found.best])
         # Going only half way keeps what the clips taught, and does better on other people (weight-space ensembling).
         # A new gesture has nothing in the starting model to keep.
-        if self._start:
-            state = choosing.averaged([self._start, state])
+        if not self._adds_gestures:
+            state = choosing.averaged([choosing.copied(self._base.state_dict()), state])
         self.network.load_state_dict(state)
         return self.network.weights()
 
