@@ -64,8 +64,8 @@ def with_noise(pictures: Iterable[Array], quality: int = _QUALITY) -> list[bytes
     return [_jpeg(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), quality) for pixels in noisy]
 
 
-def camera_frames(path: Path) -> list[bytes]:
-    frames = islice(resampled(clip_frames(Clip(path, [])), FPS), _MOST_FRAMES)
+def camera_frames(path: Path, source_fps: float | None = None, most: int | None = _MOST_FRAMES) -> list[bytes]:
+    frames = islice(resampled(clip_frames(Clip(path, fps=source_fps)), FPS), most)
     return [_jpeg(ImageOps.pad(Image.open(io.BytesIO(frame.image)), _SIZE)) for frame in frames]
 
 

@@ -51,10 +51,10 @@ def _decode(boxes: Floats, logits: Floats, searched: Region, frame_height: int) 
     scores, boxes = 1 / (1 + np.exp(-logits[likely])), boxes[likely]
     centres, widths = boxes[:, 0] + 1j * boxes[:, 1] + _ANCHORS[likely], np.abs(boxes[:, 2])
     faces: list[Face] = []
-    for score, weights in islice(weighted_nms(scores, centres, 0.6 * widths), _MAX_FACES):
-        centre = complex(searched.to_frame(np.average(centres, weights=weights), _INPUT))
-        width = float(np.average(widths, weights=weights)) * searched.side / _INPUT
-        keypoints = np.average(boxes[:, 4::2] + 1j * boxes[:, 5::2], axis=0, weights=weights).tolist()
+    for score, shares in islice(weighted_nms(scores, centres, 0.6 * widths), _MAX_FACES):
+        centre = complex(searched.to_frame(shares @ centres, _INPUT))
+        width = float(shares @ widths) * searched.side / _INPUT
+        keypoints = (shares @ (boxes[:, 4::2] + 1j * boxes[:, 5::2])).tolist()
         one_eye, other_eye, nose, _, one_ear, other_ear = keypoints
         roll = cmath.phase(other_eye - one_eye)
         # The turn is measured along the line of the eyes, so that a tilted head does not pass for a turned one.

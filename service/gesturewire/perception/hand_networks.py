@@ -107,8 +107,8 @@ def _decode_palms(boxes: Floats, logits: Floats, searched: Region, size: int) ->
     # The three points are the box's centre, the wrist and the middle knuckle.
     points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + _anchors(size)[likely, None]
     palms: list[Palm] = []
-    for score, weights in islice(weighted_nms(scores, points[:, 0], np.abs(sides) / 2), _MAX_PALMS):
-        centre, wrist, knuckle = searched.to_frame(np.average(points, axis=0, weights=weights), size)
-        across = across_for(knuckle - wrist) * np.average(sides, weights=weights) * searched.side / size
+    for score, shares in islice(weighted_nms(scores, points[:, 0], np.abs(sides) / 2), _MAX_PALMS):
+        centre, wrist, knuckle = searched.to_frame(shares @ points, size)
+        across = across_for(knuckle - wrist) * (shares @ sides) * searched.side / size
         palms.append(Palm(Region(complex(centre - 0.5j * across), complex(2.6 * across)), score))
     return palms
