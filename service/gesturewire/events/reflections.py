@@ -69,7 +69,7 @@ class _Pair:
         self._is_in_step = self._judge_step()
 
     def _judge_step(self) -> bool:
-        """A quick stroke can be measured differently in the two views, so a pair that is in step is let off a little."""
+        """A quick stroke can be measured differently in the two views, so staying in step takes less."""
         config, amounts = self._config, self._amounts.cosine
         if self._is_in_step:
             return amounts > config.kept_amounts

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from multiprocessing.queues import SimpleQueue
@@ -35,6 +34,7 @@ from gesturewire.server.worker import Plan, load_server, preload
 
 _SESSIONS_EACH = 12  # A core serves about this many or more, so further processes would only hold memory.
 _POLL_S = 0.02
+_ENDINGS = signal.SIGTERM, signal.SIGINT
 
 log = logging.getLogger(__name__)
 
@@ -108,8 +108,9 @@ def _supervise(
             child = context.Process(target=_serve_share, args=(plan, shared, share, mistakes))
             child.start()
             children.append(child)
-            for far_end in pipe, *links:
-                far_end.close()
+            pipe.close()
+            for link in links:
+                link.close()
             if batcher and index == 0:  # It has the GPU load the networks, which must not run in the meantime.
                 wait_until_warm()
         wait_until_warm()
@@ -122,7 +123,7 @@ def _supervise(
     except KeyboardInterrupt:
         pass
     finally:
-        for ending in (signal.SIGTERM, signal.SIGINT):
+        for ending in _ENDINGS:
             signal.signal(ending, signal.SIG_IGN)
         for child in children:
             child.terminate()
@@ -132,6 +133,8 @@ def _supervise(
 
 
 def _serve_share(plan: Plan, shared: SharedWorkerState, share: _Share, mistakes: "SimpleQueue[str]") -> None:
+    for ending in _ENDINGS:  # Until it serves, it has nothing to drain.
+        signal.signal(ending, signal.SIG_DFL)
     for parents_socket in share.inherited:
         parents_socket.close()
     start_logging(plan.log_format)
@@ -139,8 +142,7 @@ def _serve_share(plan: Plan, shared: SharedWorkerState, share: _Share, mistakes:
     count_across_processes()
     batcher = RemoteBatcher(share.links) if share.links else None
     try:
-        with suppress(KeyboardInterrupt):
-            load_server(plan, shared, share.cores, batcher, share.pipe).run([])
+        load_server(plan, shared, share.cores, batcher, share.pipe).run([])
     except UserError as error:
         mistakes.put(str(error))
     finally:
