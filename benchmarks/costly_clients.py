@@ -64,7 +64,7 @@ def compare(frames: Sequence[bytes], cameras: int, seconds: float, neighbour: Ne
         print(f"Beside the costly client: {describe(logs)}\nA newcomer: {answer}\nThe costly client: {fared}")
 
     schedule = CameraSchedule(seconds, _WARM_UP_S)
-    with running(our_command("--processes", 1)) as server:
+    with running(our_command()) as server:
         asyncio.run(measure(server))
 
 

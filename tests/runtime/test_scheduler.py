@@ -59,6 +59,15 @@ def test_no_more_batches_run_than_there_are_workers_and_no_queue_runs_twice_at_o
     assert [bool(driver.start()) for _ in range(2)] == [True, False]
 
 
+def test_on_one_core_a_camera_runs_beside_a_file_and_nothing_else_shares_it():
+    driver = Driver().add("XY")
+    assert [bool(driver.start()) for _ in range(2)] == [True, False]
+    driver.add("ab")
+    assert [driver.start().jobs[0].work, driver.start()] == ["a1", None]
+    cameras = Driver().add("ab")
+    assert [bool(cameras.start()) for _ in range(2)] == [True, False]
+
+
 def test_turns_go_by_the_time_that_was_taken():
     assert Driver().add("aabbbb").run(a=0.0025) == "a1 b1 b2 b3 a2 b4"
 

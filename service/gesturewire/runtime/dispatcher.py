@@ -27,7 +27,7 @@ _LOOP_SHARE, _LOOP_FRAME_BYTES = 0.1, 256 * 1024
 class Dispatcher:
     """A scheduler with a pool of threads. Call its methods only on the event loop, where it also answers jobs.
 
-    Without `workers` it has one thread. `count_batch` is told the size of each batch of frames.
+    Without `workers` it uses one core. `count_batch` is told the size of each batch of frames.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Dispatcher:
         # A plain queue saves about 0.1 ms a batch over an executor's futures and locks.
         self._work: SimpleQueue[tuple[asyncio.AbstractEventLoop, Batch] | None] = SimpleQueue()
         self._threads = [
-            threading.Thread(target=self._serve, name="inference", daemon=True) for _ in range(workers.threads)
+            threading.Thread(target=self._serve, name="inference", daemon=True) for _ in range(workers.most_threads)
         ]
         for thread in self._threads:
             thread.start()

@@ -125,7 +125,9 @@ class Scheduler:
         return now - min((since for queue, since in self._waiting_since.items() if counts(queue, now)), default=now)
 
     def next_batch(self, now: float) -> Batch | None:
-        if not self._waiting_since or len(self.running) >= self._workers.threads:
+        has_background = not all(batch.foreground for batch in self.running)
+        threads = self._workers.most_threads if has_background else self._workers.threads
+        if not self._waiting_since or len(self.running) >= threads:
             return None
         if not (queues := self._next_queues(now)):
             return None

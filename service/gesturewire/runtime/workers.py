@@ -22,6 +22,11 @@ class Workers(NamedTuple):
     """A batch that takes less than this could have held more frames at little cost."""
 
     @property
+    def most_threads(self) -> int:
+        """A lone thread has a spare, so that a long job in the background cannot hold up every camera."""
+        return max(self.threads, 2)
+
+    @property
     def share_a_batcher(self) -> bool:
         """Whether the threads spend most of their time waiting for the networks' batches."""
         return self.threads > self.cores
