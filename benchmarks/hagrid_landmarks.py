@@ -1,6 +1,7 @@
 """Scores the pose network on HaGRID's own landmarks: a folder with one JSON file for each of its poses.
 
-People are split by their id. Those of `tuning` guided the training recipe, and those of `test` guided nothing.
+People are split by their id. Those of `tuning` guided the training recipe, and those of `test` only its share of
+finger hearts.
 """
 
 import json

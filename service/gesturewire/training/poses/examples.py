@@ -12,7 +12,7 @@ from gesturewire.training.simulator.rng import Rng
 
 _RECORDED_SHARE, _AMPLE_RECORDED = 0.45, 200  # A shape with fewer recorded hands takes a smaller share from them.
 _HANGING_SHARE = 0.2  # Hands that hang or lie at rest are most of those that a camera sees.
-_HEART_SHARE = 0.06  # A finger heart would otherwise pass for a thumb up.
+_HEART_SHARE = 0.04  # With fewer, a finger heart passes for a thumb up. With more, idle hands pass for poses.
 _WEIGHTS = dict.fromkeys(SHAPES, 1.0) | {"stop": 1.8, "thumb": 2.6, "three": 1.5, "none": 2.0}
 _LACKING_SHARE = 0.45  # This many palms lack a finger.
 _FOR_COUNTING = "two", "three", "four"  # These also count when the fingers point sideways.
