@@ -20,7 +20,7 @@ from gesturewire.training.saving import save_trained
 from gesturewire.training.simulator.filming import Example
 from gesturewire.training.workspace import Workspace
 
-_CLIPS, _EPOCHS, _RATE = 48_000, 18, 4e-3
+_CLIPS, _EPOCHS, _RATE = 48_000, 13, 4e-3
 _FINISHING_CLIPS, _FINISHING_RATE, _REHEARSED = 600, 6e-4, 10
 # A view holds a hand above the head, and one at nearly full stretch to the side.
 TRACKER = TrackerConfig(views=ViewConfig(half_width=5, above=3.8, below=2.6, band_above=3.8))

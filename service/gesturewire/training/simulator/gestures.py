@@ -48,15 +48,7 @@ def stop(actor: Actor) -> None:
     if not actor.resting:
         actor.move(0.7, shapes.relaxed(actor.rng) | shapes.turned_away(actor.rng))
     palm = actor.rng.weighted({shapes.flat: 6, shapes.spread_open: 3.3, shapes.palm_without_finger: 0.7})(actor.rng)
-    hold(actor, "stop", palm | shapes.facing_camera(actor.rng) | _before_face(actor))
-
-
-def _before_face(actor: Actor) -> Pose:
-    """Now and then, a place at which the palm hides the face. Most other hands there are only touching it."""
-    rng = actor.rng
-    if actor.camera.close_up or not rng.chance(0.18):
-        return {}
-    return {"x": rng(-0.12, 0.02), "y": rng(-0.14, 0), "z": min(actor.stage.z, -0.16)}
+    hold(actor, "stop", palm | shapes.facing_camera(actor.rng))
 
 
 def thumb_up(actor: Actor) -> None:

@@ -30,12 +30,12 @@ _GESTURES: dict[Action, float] = {
     homing.flick_fingers: 6,
     homing.glide_palm: 3,
     homing.wake_and_swipe: 3,
-    gestures.stop: 14,
+    gestures.stop: 12,
     gestures.thumb_up: 5,
     gestures.thumb_down: 6,
     gestures.thumb_from_fist: 3,
     zooms.zoom: 10,
-    zooms.pinch: 12,
+    zooms.pinch: 9,
     gestures.wave: 10,
     gestures.shake: 5,
     arms.wave: 4,
@@ -43,7 +43,7 @@ _GESTURES: dict[Action, float] = {
 }
 _LOOK_ALIKES: dict[Action, float] = {
     zooms.wake_and_close: 4,
-    homing.show_and_withdraw: 2.5,
+    homing.show_and_withdraw: 1.5,
     homing.show_and_shift: 1.5,
     distractions.explain: 4,
     talk.phrase: 3,
@@ -81,7 +81,7 @@ _CLOSE_UP_ACTIONS = _ACTIONS | {
     flicks.throw: 20,
     flicks.unfurl: 50,
     zooms.zoom: 20,
-    zooms.pinch: 20,
+    zooms.pinch: 15,
 }
 _TALK: dict[Action, float] = {
     talk.phrase: 10,
