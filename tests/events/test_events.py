@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from gesturewire.sample.clips import GESTURES, film
@@ -60,6 +61,14 @@ def test_a_picture_that_has_long_been_still_holds_no_movement(engine, label, cou
 def test_stop_waits_for_a_hand_that_may_be_a_palm(engine):
     frames, head = [(hand("fist"),), (hand("stop"),)], [head_says("stop", 0), head_says("stop", TICK_MS)]
     assert [event.time_ms for event in outputs(engine, frames, head)] == [pytest.approx(TICK_MS)]
+
+
+def test_a_finger_heart_is_no_thumb_up_until_the_thumb_stands_free(engine):
+    thumb = hand("thumb", turn=-70)
+    heart = replace(thumb, points=thumb.points.copy())
+    heart.points[7:9] = thumb.points[3:5].mean() + np.array([0, 0.02])
+    head = [head_says("thumb_up", 0), head_says("thumb_up", TICK_MS)]
+    assert [event.time_ms for event in outputs(engine, [(heart,), (thumb,)], head)] == [pytest.approx(TICK_MS)]
 
 
 def test_motion_with_no_hand_and_no_face_counts_only_when_nobody_else_is_there(engine):

@@ -171,8 +171,8 @@ class Arbiter:
             return None
         if (motion := candidate.person.motion) and motion.cut.is_suspected:
             return Reason.CUT
-        if candidate.label == "stop" and candidate.hand and not self._reader.may_be_palm(candidate.hand):
-            return Reason.NO_PALM
+        if candidate.hand and self._reader.rules_out(candidate.hand, candidate.label):
+            return Reason.WRONG_SHAPE
         since_ms = candidate.time_ms - self._head_settled_ms.get(candidate.person.id, -math.inf)
         return Reason.QUIET if since_ms < self._selection.detector.quiet_ms else None
 

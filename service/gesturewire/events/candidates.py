@@ -74,8 +74,8 @@ class Reason(StrEnum):
     """The picture has just leapt, as it does at a cut."""
     NO_MOVEMENT = auto()
     """Nothing moved, or what moved was not a person."""
-    NO_PALM = auto()
-    """The head took something for `stop` that has nothing of a palm's shape, such as an ear."""
+    WRONG_SHAPE = auto()
+    """The head saw a pose that the hand's shape rules out, as when it takes an ear for a palm."""
     REFLECTION = auto()
     """Its maker is someone else's image in a mirror or a window."""
     NOT_REPORTED = auto()

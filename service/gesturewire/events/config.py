@@ -31,6 +31,8 @@ class PoseConfig:
     """The probability at which a hand shows a pose."""
     least_palm: float = 0.03
     """Below this probability of an open palm, the head's `stop` is not believed."""
+    least_thumb_gap: float = 0.42
+    """Nor is its `thumb_up`, while the thumb's tip is this near to the index finger, as in a finger heart."""
     steady_ms: float = 190
     steady_place: float = 0.35
     steady_fingers: float = 0.25

@@ -17,6 +17,7 @@ from gesturewire.models.taught.repertoire import CONFIDENCE_AT_THRESHOLD, Repert
 from gesturewire.perception.observation import TrackedHand
 
 _PALMS = [LABELS.index("stop"), LABELS.index("four")]  # Some people hold a palm up with the thumb folded.
+_THUMB_TIP, _INDEX_FINGER = 4, [6, 7, 8]
 
 
 class PoseReader:
@@ -46,10 +47,15 @@ class PoseReader:
         """True when the hand is near enough to a pose to go on holding it."""
         return self.probabilities(hand)[label] > self._config.kept_share * self._thresholds[label]
 
-    def may_be_palm(self, hand: FollowedHand) -> bool:
-        """The hand's side is left out, since the tracker gets that wrong now and then."""
-        probabilities = shipped_network().probabilities(hand.tracked.points)
-        return bool(probabilities[_PALMS].sum() > self._config.least_palm)
+    def rules_out(self, hand: FollowedHand, label: str) -> bool:
+        """True when the hand's shape is plainly not that of this label of the head's."""
+        points = hand.tracked.points
+        if label == "stop":  # The hand's side is left out, since the tracker gets that wrong now and then.
+            return bool(shipped_network().probabilities(points)[_PALMS].sum() <= self._config.least_palm)
+        if label == "thumb_up":
+            gap = np.abs(points[_INDEX_FINGER] - points[_THUMB_TIP]).min()
+            return bool(gap < self._config.least_thumb_gap * hand.palm)
+        return False
 
     def _score(self, hand: FollowedHand) -> dict[str, float]:
         taught = self._taught.pose_confidences(hand.tracked.points)
