@@ -71,6 +71,16 @@ def test_a_finger_heart_is_no_thumb_up_until_the_thumb_stands_free(engine):
     assert [event.time_ms for event in outputs(engine, [(heart,), (thumb,)], head)] == [pytest.approx(TICK_MS)]
 
 
+@pytest.mark.parametrize(
+    ("widths", "hands", "after_ms", "count"), [(1, (), 400, 0), (0.3, (), 400, 1), (1, PALM, 400, 1), (1, (), 1200, 1)]
+)
+def test_a_swipe_needs_its_hand_only_while_the_face_is_on_the_move(engine, widths, hands, after_ms, count):
+    before = person(hands)
+    step = widths * before.face.width
+    after = replace(before, face=before.face._replace(left=before.face.left + step, right=before.face.right + step))
+    assert len(outputs(engine, [[before]] + [[after]] * 20, [head_says("swipe_left", after_ms)])) == count
+
+
 def test_motion_with_no_hand_and_no_face_counts_only_when_nobody_else_is_there(engine):
     shadow, both = replace(person((), 1), face=None), [*SWIPE, head_says("swipe_left", 0, 1)]
     assert [(event.person, event.hand) for event in outputs(engine, [[shadow]], both)] == [(1, None)]

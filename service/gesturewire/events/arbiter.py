@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gesturewire.events.candidates import Candidate, Event, Reason, Refusal, Source
 from gesturewire.events.config import EventConfig
-from gesturewire.events.latches import Cooldown, Holds, PoseLatches, Repeats, Wakefulness
+from gesturewire.events.latches import Cooldown, Holds, PoseLatches, Repeats, Shifts, Wakefulness
 from gesturewire.events.poses import PoseReader
 from gesturewire.events.selection import Selection
 from gesturewire.events.spotting import Movements
@@ -63,6 +63,7 @@ class Arbiter:
         self._cooldown = Cooldown(selection.detector.cooldown_ms, config.arbiter)
         self._latches = PoseLatches(reader, config.arbiter)
         self._holds = Holds()
+        self._shifts = Shifts(config.arbiter)
         self._repeats = Repeats(
             selection.options.repeat_ms, self._latches, reader, 1000 / selection.spec.fps, config.arbiter
         )
@@ -75,6 +76,7 @@ class Arbiter:
     def begin_frame(self, time_ms: float, people: Sequence[Person]) -> list[Attention]:
         """Let time pass, before the frame's candidates are decided. Returns who has fallen asleep."""
         self._latches.update(time_ms)
+        self._shifts.update(time_ms, people)
         return self._awake.expire(time_ms, people)
 
     def decide(self, scene: Scene, candidates: Sequence[Candidate]) -> Decisions:
@@ -189,6 +191,8 @@ class Arbiter:
     def _doubt_head(self, candidate: Candidate, scene: Scene) -> Reason | None:
         person, hand, label = candidate.person, candidate.hand, candidate.label
         if label in _MOVEMENTS and person.still_ms > self._config.still_ms:
+            return Reason.NO_MOVEMENT
+        if label in _MOVEMENTS and not hand and person.id in self._shifts:
             return Reason.NO_MOVEMENT
         # Beside people with faces, mere motion in the rest of the room is a shadow, a door or a pet.
         if not (hand or person.face) and any(other.face for other in scene.people):

@@ -73,7 +73,7 @@ class Reason(StrEnum):
     CUT = auto()
     """The picture has just leapt, as it does at a cut."""
     NO_MOVEMENT = auto()
-    """Nothing moved, or what moved was not a person."""
+    """Nothing moved, or what moved was a whole body, or was not a person."""
     WRONG_SHAPE = auto()
     """The head saw a pose that the hand's shape rules out, as when it takes an ear for a palm."""
     REFLECTION = auto()

@@ -134,6 +134,9 @@ class LyingConfig:
 class ArbiterConfig:
     still_ms: float = 1000
     """A view that has been still for this long has no movement in it, though its landmarks may waver."""
+    shifted_widths: float = 0.5
+    shifted_ms: float = 1000
+    """For this long after a face has shifted this far between two sightings, motion with no hand is its body's."""
     after_pinch_ms: float = 300
     """A gesture that began this soon after a pinch is the hand letting go."""
     turned_away: float = 0.35

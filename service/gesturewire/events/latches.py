@@ -1,4 +1,4 @@
-"""What the arbiter remembers from frame to frame: who is awake, what is cooling down, and which poses are held."""
+"""What the arbiter remembers between frames: who is awake or on the move, what is cooling down, and what is held."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -56,6 +56,27 @@ class Wakefulness:
 
     def clear(self) -> None:
         self._people.clear()
+
+
+class Shifts:
+    """Whose face has lately moved, as it does when they bend, turn or walk."""
+
+    def __init__(self, config: ArbiterConfig) -> None:
+        self._config = config
+        self._places: dict[int, complex] = {}
+        self._shifted_ms: dict[int, float] = {}
+
+    def __contains__(self, person: int) -> bool:
+        return person in self._shifted_ms
+
+    def update(self, time_ms: float, people: Sequence[Person]) -> None:
+        faces = {person.id: person.face for person in people if person.face}
+        # Time can jump back, which ends a shift too.
+        self._shifted_ms = {p: ms for p, ms in self._shifted_ms.items() if 0 <= time_ms - ms < self._config.shifted_ms}
+        for person, face in faces.items():
+            if abs(face.centre - self._places.get(person, face.centre)) > self._config.shifted_widths * face.width:
+                self._shifted_ms[person] = time_ms
+        self._places = {person: face.centre for person, face in faces.items()}
 
 
 class Cooldown:
