@@ -240,6 +240,12 @@ def test_cameras_may_use_all_of_the_workers_time_and_no_more():
     assert 24 <= 29 - len(Simulation(2, [0.005] * 29).shed) <= 26
 
 
+@pytest.mark.parametrize(("age_s", "shed"), [(60, 6), (1, 24)], ids=["settled", "a rush"])
+def test_a_long_wait_sheds_few_cameras_at_a_time_unless_they_have_just_come(age_s, shed):
+    shedder, cameras = LoadShedder(), dict.fromkeys(range(40), CameraUse(age_s, 0.003))
+    assert [len(shedder.excess(1, 1, 0.3, cameras, now)) for now in (0, 2)] == [0, shed]
+
+
 def test_beside_a_gpu_more_batches_than_cores_are_under_way_and_their_waits_are_not_load():
     driver = Driver()
     driver.scheduler = Scheduler(Workers(cores=1, threads=3), Overload.SHED)

@@ -22,7 +22,9 @@ _SATURATED_GRACE_S = 3.0  # New cameras cost double for about this long, while t
 _NEW_FOR_S = 3.0
 _RUSH_WAIT_S = 0.25  # A shorter wait passes by itself, once newcomers have settled and tracking has stepped down.
 _SHED_EVERY_S = 0.7
-_MOST_SHED, _SPARE = 0.6, 0.85
+_SPARE = 0.85
+# A stream that loses frames costs more, which makes a small excess look like a large one. So few go at a time.
+_MOST_SHED, _MOST_SHED_IN_RUSH = 0.15, 0.6
 _OUTLIER_RATIO = 2.0  # Costly cameras that are closer than this to the cheapest are just on a slow model or machine.
 
 
@@ -93,5 +95,5 @@ class LoadShedder:
             return 0
         self._overloaded_since = self._shed_at = now
         # Cameras take turns, so the wait is in proportion to their number.
-        share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED)
+        share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED_IN_RUSH if rushed else _MOST_SHED)
         return max(int(share * len(camera_ages_s)), 1)
