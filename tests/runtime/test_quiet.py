@@ -96,4 +96,4 @@ def test_idle_cameras_neither_fill_a_server_nor_hide_a_rush():
 def test_the_cameras_that_cause_an_overload_are_shed_before_idle_ones_that_are_newer():
     shedder, cameras = LoadShedder(), {number: CameraUse(60, 0, is_thinned=number >= 30) for number in range(300)}
     shed = [number for now in (0, 2.5) for number in shedder.excess(1, 1, 0.1, cameras, now)]
-    assert shed == list(range(29, 15, -1))
+    assert shed == list(range(29, 25, -1))

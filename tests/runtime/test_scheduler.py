@@ -60,12 +60,19 @@ def test_no_more_batches_run_than_there_are_workers_and_no_queue_runs_twice_at_o
 
 
 def test_on_one_core_a_camera_runs_beside_a_file_and_nothing_else_shares_it():
-    driver = Driver().add("XY")
+    driver = Driver()
+    driver.add("a").run()
+    driver.add("XY")
     assert [bool(driver.start()) for _ in range(2)] == [True, False]
     driver.add("ab")
-    assert [driver.start().jobs[0].work, driver.start()] == ["a1", None]
+    assert [driver.start().jobs[0].work, driver.start()] == ["b1", None]
     cameras = Driver().add("ab")
     assert [bool(cameras.start()) for _ in range(2)] == [True, False]
+
+
+def test_on_one_core_a_file_is_decoded_beside_its_inference_while_no_camera_streams():
+    driver = Driver().add("XYZ")
+    assert [bool(driver.start()) for _ in range(3)] == [True, True, False]
 
 
 def test_turns_go_by_the_time_that_was_taken():
@@ -209,8 +216,8 @@ def test_beside_four_tasks_cameras_keep_every_frame_and_the_tasks_share_the_rest
 
 
 def test_tasks_get_equal_time_and_not_equal_turns():
-    run = Simulation(1, [], [0.01, 0.5])
-    assert [run.done[task] * step_s for task, step_s in run.tasks.items()] == pytest.approx([15, 15], abs=0.6)
+    run = Simulation(2, [], [0.01, 0.5] * 2)
+    assert [run.done[task] * step_s for task, step_s in run.tasks.items()] == pytest.approx([15] * 4, abs=0.6)
 
 
 @pytest.mark.parametrize("costly_s", [0.1, 0.3])

@@ -13,7 +13,6 @@ from gesturewire.evaluation.sweeping import Sweep
 from gesturewire.progress import with_bar
 from gesturewire_client import Modality, StreamError
 from gesturewire_client.frames import TimedImage
-from gesturewire_client.reading_ahead import read_ahead_in_thread
 
 Player = Callable[[Clip, Iterator[TimedImage]], Playback]
 
@@ -24,12 +23,9 @@ def play_all(
     modalities: Sequence[Modality] = (Modality.COLOUR,),
     sweep: Sweep | None = None,
 ) -> list[Playback]:
-    has_spare_cores = len(clips) < usable_cores()
-
     def play(clip: Clip) -> Playback:
-        frames = clip_images(clip, modalities)
         try:
-            playback = player(clip, read_ahead_in_thread(frames) if has_spare_cores else frames)
+            playback = player(clip, clip_images(clip, modalities))
         except StreamError as error:
             raise UserError(str(error)) from error
         return replace(sweep.apply(playback) if sweep else playback, evidence=[])

@@ -179,7 +179,8 @@ class Scheduler:
 
     def _next_queues(self, now: float) -> list[Queue]:
         """The queue whose turn it is, and those that can share its batch."""
-        background_workers = max(self._workers.cores - 1, 1) if self._has_foreground(now) else self._workers.threads
+        beside_cameras = max(self._workers.cores - 1, 1)
+        background_workers = beside_cameras if self._has_foreground(now) else self._workers.most_threads
         background_may_run = sum(not batch.foreground for batch in self.running) < background_workers
         foreground = {queue for queue in self._waiting_since if queue.is_foreground(now)}
         eligible = [

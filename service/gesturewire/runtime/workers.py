@@ -23,7 +23,7 @@ class Workers(NamedTuple):
 
     @property
     def most_threads(self) -> int:
-        """A lone thread has a spare, so that a long job in the background cannot hold up every camera."""
+        """A lone thread has a spare, for the cameras that a long job would hold up, or else for decoding a file."""
         return max(self.threads, 2)
 
     @property
