@@ -43,9 +43,11 @@ class Server:
     def usage(self) -> Usage:
         """The resource usage of the server and its worker processes together."""
         family = [parent := psutil.Process(self.pid), *parent.children(recursive=True)]
+        # Workers are forks, and the parent's count already has the pages that they share with it.
+        unshared = sum(worker.memory_full_info().uss for worker in family[1:])
         return Usage(
             cpu_s=sum(sum(process.cpu_times()[:2]) for process in family),
-            memory_mb=sum(map(_own_bytes, family)) / 1e6,
+            memory_mb=(parent.memory_info().rss + unshared) / 1e6,
             threads=sum(process.num_threads() for process in family),
             files=sum(process.num_fds() for process in family),
         )
@@ -58,11 +60,6 @@ class Server:
         """The Prometheus samples, keyed by their name and any label values, joined with spaces."""
         samples = (s for family in text_string_to_metric_families(self.get("/metrics")) for s in family.samples)
         return {" ".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
-
-
-def _own_bytes(process: psutil.Process) -> int:
-    """A process's memory. On Linux, where workers are forks, it has only its share of the pages that others use too."""
-    return int(process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss)
 
 
 def our_command(*options: object) -> list[str]:
