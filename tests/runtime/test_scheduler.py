@@ -247,10 +247,12 @@ def test_cameras_may_use_all_of_the_workers_time_and_no_more():
     assert 24 <= 29 - len(Simulation(2, [0.005] * 29).shed) <= 26
 
 
-@pytest.mark.parametrize(("age_s", "shed"), [(60, 6), (1, 24)], ids=["settled", "a rush"])
-def test_a_long_wait_sheds_few_cameras_at_a_time_unless_they_have_just_come(age_s, shed):
+@pytest.mark.parametrize(("age_s", "shed"), [(60, [6, 12, 24, 24]), (1, [24] * 4)], ids=["settled", "a rush"])
+def test_a_long_wait_sheds_few_cameras_at_first_unless_they_have_just_come(age_s, shed):
     shedder, cameras = LoadShedder(), dict.fromkeys(range(40), CameraUse(age_s, 0.003))
-    assert [len(shedder.excess(1, 1, 0.3, cameras, now)) for now in (0, 2)] == [0, shed]
+    for start in (0, 60):
+        assert [len(shedder.excess(1, 1, 0.3, cameras, start + seconds)) for seconds in (0, 2, 3, 4, 5)] == [0, *shed]
+        assert not shedder.excess(0.5, 0, 0, cameras, start + 6)
 
 
 def test_beside_a_gpu_more_batches_than_cores_are_under_way_and_their_waits_are_not_load():

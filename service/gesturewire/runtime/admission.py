@@ -23,8 +23,9 @@ _NEW_FOR_S = 3.0
 _RUSH_WAIT_S = 0.25  # A shorter wait passes by itself, once newcomers have settled and tracking has stepped down.
 _SHED_EVERY_S = 0.7
 _SPARE = 0.85
-# A stream that loses frames costs more, which makes a small excess look like a large one. So few go at a time.
-_MOST_SHED, _MOST_SHED_IN_RUSH = 0.15, 0.6
+# A stream that loses frames costs more, which makes a small excess look like a large one. So few go at first, and the
+# share doubles each time that it was not enough.
+_FIRST_SHED, _MOST_SHED = 0.15, 0.6
 _OUTLIER_RATIO = 2.0  # Costly cameras that are closer than this to the cheapest are just on a slow model or machine.
 
 
@@ -56,6 +57,7 @@ class LoadShedder:
 
     def __init__(self) -> None:
         self._overloaded_since, self._late_since, self._shed_at = math.inf, math.inf, -math.inf
+        self._next_share = _FIRST_SHED
 
     def excess(
         self, load: float, late_share: float, turn_wait_s: float, cameras: Mapping[Key, CameraUse], now: float
@@ -78,6 +80,8 @@ class LoadShedder:
 
     def _count(self, saturated: bool, turn_wait_s: float, camera_ages_s: Sequence[float], now: float) -> int:
         late = turn_wait_s > _LONGEST_WAIT_S
+        if not late:
+            self._next_share = _FIRST_SHED
         if len(camera_ages_s) < 2 or not (saturated or late):
             self._overloaded_since = self._late_since = math.inf
             return 0
@@ -94,6 +98,8 @@ class LoadShedder:
         if now - self._shed_at < _SHED_EVERY_S:
             return 0
         self._overloaded_since = self._shed_at = now
+        largest_share = _MOST_SHED if rushed else self._next_share
+        self._next_share = min(2 * largest_share, _MOST_SHED)
         # Cameras take turns, so the wait is in proportion to their number.
-        share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, _MOST_SHED_IN_RUSH if rushed else _MOST_SHED)
+        share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, largest_share)
         return max(int(share * len(camera_ages_s)), 1)
