@@ -15,7 +15,7 @@ TWO = "--processes", 2, "--device", "cpu"
 def workers(server):
     """The processes that serve connections. There must be some, since a check of an empty list would pass."""
     children = psutil.Process(server.process.pid).children(recursive=True)
-    found = [child for child in children if "resource_tracker" not in " ".join(child.cmdline())]
+    found = [child for child in children if "multiprocessing.resource_tracker" not in " ".join(child.cmdline())]
     assert len(found) == 2
     return found
 
