@@ -8,6 +8,7 @@ import pytest
 
 from gesturewire import Engine, UserError
 from gesturewire.evaluation.recording import replayed
+from gesturewire.events.candidates import Reason
 from gesturewire.models.taught.tracks import Track
 from gesturewire.teaching.correcting import TOO_STILL, correct
 from gesturewire.teaching.labelled_takes import LabelledTake, Player
@@ -127,6 +128,16 @@ def test_a_correction_is_narrowed_to_spare_a_gesture_that_is_near(engine, no_sto
 def test_a_gesture_that_a_correction_silenced_is_won_back_by_correcting_it_too(engine, no_stop, silenced):
     correction, _ = correct(engine, track_of_event(engine, silenced), "stop", seen_as="stop", taught=[no_stop])
     assert [fired(play(engine, take, no_stop, correction)) for take in (PALM, silenced)] == [[], ["stop"]]
+
+
+def test_a_correction_outranks_the_check_of_a_poses_shape_only_for_its_like(engine):
+    bent, again = recording(shown("fist")), recording(shown("fist", 1500, turn=3))
+    assert fired(play(engine, again)) == []
+    [correction] = mend(Player(engine), LabelledTake("bent fingers", "stop", bent)).corrections
+    assert fired(play(engine, again, correction)) == ["stop"]
+    other = play(engine, recording(shown("ok")), correction)
+    assert fired(other) == []
+    assert Reason.WRONG_SHAPE in [refusal.reason for result in other for refusal in result.refusals]
 
 
 def test_a_taught_gesture_can_be_silenced(engine):

@@ -22,6 +22,7 @@ from gesturewire.models.hands.vocabulary import LABELS, POSES
 from gesturewire.models.poses.vocabulary import LABELS as POSE_LABELS
 from gesturewire.models.poses.vocabulary import OPTIONAL_POSES
 from gesturewire.models.spec import BACKGROUND
+from gesturewire.models.taught.counter_templates import is_vouched_for
 from gesturewire.perception.observation import Person
 from gesturewire_client.protocol import Attention, Pose
 from gesturewire_client.taught import Correction
@@ -173,10 +174,17 @@ class Arbiter:
             return None
         if (motion := candidate.person.motion) and motion.cut.is_suspected:
             return Reason.CUT
-        if candidate.hand and self._reader.rules_out(candidate.hand, candidate.label):
+        if self._has_wrong_shape(candidate):
             return Reason.WRONG_SHAPE
         since_ms = candidate.time_ms - self._head_settled_ms.get(candidate.person.id, -math.inf)
         return Reason.QUIET if since_ms < self._selection.detector.quiet_ms else None
+
+    def _has_wrong_shape(self, candidate: Candidate) -> bool:
+        """A correction outranks the check, since not every hand can make a pose's usual shape."""
+        hand, label = candidate.hand, candidate.label
+        if not (hand and self._reader.rules_out(hand, label)):
+            return False
+        return not is_vouched_for(self._selection.corrections, label, hand.tracked.points)
 
     def _begin_quiet(self, candidate: Candidate) -> None:
         """Even a gesture that is not reported has an end, which must not be taken for another gesture."""

@@ -82,6 +82,15 @@ def overruling(corrections: Sequence[Correction], label: str, trail: Trail, is_p
     return None if nearest and any(trace.distance_from(template) < least for template in vouching) else nearest
 
 
+def is_vouched_for(corrections: Sequence[Correction], pose: str, points: Points) -> bool:
+    """True when a correction which names this pose shows a hand of this shape."""
+    for correction in (correction for correction in corrections if correction.label == pose):
+        distances = np.linalg.norm(_saved_template(correction.track).shapes - hand_shape(points), axis=-1)
+        if (distances < correction.reach * _POSE_DISTANCE).any():
+            return True
+    return False
+
+
 @lru_cache(maxsize=MAX_CORRECTIONS)
 def _saved_template(text: str) -> Trace:
     return template_of(Track.from_text(text))
