@@ -247,11 +247,16 @@ def test_cameras_may_use_all_of_the_workers_time_and_no_more():
     assert 24 <= 29 - len(Simulation(2, [0.005] * 29).shed) <= 26
 
 
-@pytest.mark.parametrize(("age_s", "shed"), [(60, [6, 12, 24, 24]), (1, [24] * 4)], ids=["settled", "a rush"])
-def test_a_long_wait_sheds_few_cameras_at_first_unless_they_have_just_come(age_s, shed):
+@pytest.mark.parametrize(
+    ("age_s", "wait_s", "first"),
+    [(60, 0.5, 6), (1, 0.26, 6), (1, 0.5, 20)],
+    ids=["settled", "a small rush", "a large rush"],
+)
+def test_a_long_wait_sheds_few_cameras_at_first_unless_far_too_many_have_just_come(age_s, wait_s, first):
     shedder, cameras = LoadShedder(), dict.fromkeys(range(40), CameraUse(age_s, 0.003))
     for start in (0, 60):
-        assert [len(shedder.excess(1, 1, 0.3, cameras, start + seconds)) for seconds in (0, 2, 3, 4, 5)] == [0, *shed]
+        shed = [len(shedder.excess(1, 1, wait_s, cameras, start + seconds)) for seconds in (0, 2, 3, 4, 5)]
+        assert shed == [0, first, max(first, 12), 24, 24]
         assert not shedder.excess(0.5, 0, 0, cameras, start + 6)
 
 

@@ -55,7 +55,7 @@ def test_a_passing_stall_sheds_nobody_unless_newcomers_have_caused_it():
         return 0.3 if 1 < seconds < 2 else 0
 
     assert shed_over(5, stall, [60] * 10) == 10
-    assert shed_over(5, stall, [60] * 8 + [1, 1]) == 4
+    assert shed_over(5, stall, [60] * 8 + [1, 1]) == 9
 
 
 @pytest.mark.parametrize(("late_share", "left"), [(0.2, [9, 8]), (0.02, [10, 10])])

@@ -98,8 +98,10 @@ class LoadShedder:
         if now - self._shed_at < _SHED_EVERY_S:
             return 0
         self._overloaded_since = self._shed_at = now
-        largest_share = _MOST_SHED if rushed else self._next_share
-        self._next_share = min(2 * largest_share, _MOST_SHED)
+        # Of a rush, enough go for the wait to become one that passes by itself.
+        rush_share = min(1 - _RUSH_WAIT_S / turn_wait_s, _MOST_SHED) if rushed else 0
+        largest_share = max(rush_share, self._next_share)
+        self._next_share = min(2 * self._next_share, _MOST_SHED)
         # Cameras take turns, so the wait is in proportion to their number.
         share = min(1 - _SPARE * _LONGEST_WAIT_S / turn_wait_s, largest_share)
         return max(int(share * len(camera_ages_s)), 1)
