@@ -248,15 +248,15 @@ def test_cameras_may_use_all_of_the_workers_time_and_no_more():
 
 
 @pytest.mark.parametrize(
-    ("age_s", "wait_s", "first"),
-    [(60, 0.5, 6), (1, 0.26, 6), (1, 0.5, 20)],
+    ("age_s", "wait_s", "expected"),
+    [(60, 0.5, [0, 6, 12, 24, 24]), (1, 0.26, [0, 6, 12, 24, 24]), (1, 0.5, [0, 20, 20, 24, 24])],
     ids=["settled", "a small rush", "a large rush"],
 )
-def test_a_long_wait_sheds_few_cameras_at_first_unless_far_too_many_have_just_come(age_s, wait_s, first):
+def test_a_long_wait_sheds_few_cameras_at_first_unless_far_too_many_have_just_come(age_s, wait_s, expected):
     shedder, cameras = LoadShedder(), dict.fromkeys(range(40), CameraUse(age_s, 0.003))
     for start in (0, 60):
         shed = [len(shedder.excess(1, 1, wait_s, cameras, start + seconds)) for seconds in (0, 2, 3, 4, 5)]
-        assert shed == [0, first, max(first, 12), 24, 24]
+        assert shed == expected
         assert not shedder.excess(0.5, 0, 0, cameras, start + 6)
 
 

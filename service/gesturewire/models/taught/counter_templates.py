@@ -84,8 +84,10 @@ def overruling(corrections: Sequence[Correction], label: str, trail: Trail, is_p
 
 def is_vouched_for(corrections: Sequence[Correction], pose: str, points: Points) -> bool:
     """True when a correction which names this pose shows a hand of this shape."""
-    for correction in (correction for correction in corrections if correction.label == pose):
-        distances = np.linalg.norm(_saved_template(correction.track).shapes - hand_shape(points), axis=-1)
+    shape = hand_shape(points)
+    naming = [correction for correction in corrections if correction.label == pose]
+    for correction in naming:
+        distances = np.linalg.norm(_saved_template(correction.track).shapes - shape, axis=-1)
         if (distances < correction.reach * _POSE_DISTANCE).any():
             return True
     return False
